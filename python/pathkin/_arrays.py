@@ -1,0 +1,45 @@
+"""Array types, and the one way in which users' numbers and times become float64."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+AnyArray: TypeAlias = NDArray[Any]
+
+
+def as_floats(values: ArrayLike, what: str) -> Floats:
+    """An aligned, C-ordered float64 array. Masked values become NaN; text is not parsed."""
+    try:
+        array = np.asanyarray(values)
+    except ValueError as error:
+        raise ValueError(f"{what} has points of different dimensions") from error
+    has_text = array.dtype == object and any(isinstance(x, str | bytes) for x in array.flat)
+    if array.dtype.kind not in "biufO" or has_text:
+        found = "text" if has_text or array.dtype.kind in "SUT" else array.dtype
+        raise TypeError(f"{what} must hold real numbers, not {found}")
+    try:
+        if hasattr(array, "filled"):
+            array = array.astype(np.float64).filled(np.nan)
+        return np.require(array, np.float64, "CAE")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise TypeError(f"{what} must hold real numbers: {error}") from error
+
+
+def as_seconds(times: ArrayLike, what: str) -> Floats:
+    """Numbers as they are, durations in seconds, and dates in seconds since 1970 (UTC)."""
+    array = np.asanyarray(times)
+    if array.ndim != 1:
+        raise ValueError(f"{what} must be one-dimensional, not of shape {array.shape}")
+    if array.dtype == object and all(hasattr(time, "utcoffset") for time in array):
+        utc = [t.replace(tzinfo=None) - t.utcoffset() if t.tzinfo else t for t in array]
+        array = np.array(utc, "datetime64[us]")
+    if array.dtype.kind == "M":
+        array = array - np.datetime64(0, "s")
+    if array.dtype.kind == "m":
+        array = array / np.timedelta64(1, "s")
+    return as_floats(array, what)

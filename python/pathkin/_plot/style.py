@@ -1,0 +1,55 @@
+"""The one look that every picture shares."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
+
+from pathkin._arrays import Floats, Indices
+
+FIGURE_SIZE = (9.0, 7.0)
+DOTS_PER_INCH = 150
+NOISE_COLOR = "#BBBBBB"
+
+# Okabe and Ito's colours, then Paul Tol's: both sets are made for colour-blind readers.
+PALETTE = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"),
+    *("#332288", "#999933", "#882255", "#222222", "#44AA99", "#AA4499"),
+)
+
+
+def cluster_colors(labels: Indices) -> Floats:
+    """One RGBA row a label; noise (-1) is grey."""
+    colors = to_rgba_array([*PALETTE, NOISE_COLOR])
+    return np.asarray(colors[np.where(labels < 0, len(PALETTE), labels % len(PALETTE))])
+
+
+def new_figure() -> Figure:
+    """A figure for a file. It needs no display and no pyplot."""
+    return Figure(figsize=FIGURE_SIZE, dpi=DOTS_PER_INCH, layout="constrained")
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    """`ax`, or the axes of a new pyplot figure."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=FIGURE_SIZE, layout="constrained").add_subplot()
+
+
+def frame_map(ax: Axes, *, geographic: bool) -> None:
+    """Fit the view to what was drawn, with a unit of distance as long on both axes."""
+    ax.autoscale_view()
+    stretch = 1.0
+    if geographic:
+        stretch = 1 / max(math.cos(math.radians(sum(ax.get_ylim()) / 2)), 0.05)
+    ax.set_aspect(stretch, adjustable="datalim")
+    ax.set_xlabel("longitude" if geographic else "x")
+    ax.set_ylabel("latitude" if geographic else "y")
+    ax.ticklabel_format(useOffset=False)
+    ax.spines[["top", "right"]].set_visible(False)

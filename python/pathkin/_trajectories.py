@@ -1,0 +1,247 @@
+"""The collection of paths."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pathkin import _core
+from pathkin._arrays import AnyArray, Floats, Indices, as_floats, as_seconds
+from pathkin._trajectory import Trajectory
+
+if TYPE_CHECKING:
+    from narwhals.typing import IntoDataFrame
+
+PathsLike: TypeAlias = "Trajectories | Iterable[ArrayLike]"
+
+
+class Trajectories:
+    """An immutable collection of paths of any lengths, checked once when it is built.
+
+    Args:
+        paths: A sequence of `(n, d)` or `(n,)` array-likes, or a 3-D array. They are copied.
+        times: For each path, one number or datetime a point. Points are put in time order.
+        ids: One label a path; by default 0, 1, 2 and so on.
+        geographic: Whether points are (lon, lat) in degrees. Distances are then in metres.
+
+    Paths taken from another collection keep their ids, times and space.
+    """
+
+    _native: _core.Paths
+    _ids: AnyArray
+
+    def __init__(
+        self,
+        paths: PathsLike,
+        *,
+        times: Iterable[ArrayLike] | None = None,
+        ids: Iterable[Any] | None = None,
+        geographic: bool = False,
+    ) -> None:
+        items = as_item_list(paths)
+        known = [item for item in items if isinstance(item, Trajectory)]
+        if len({path.geographic for path in known}) > 1:
+            raise ValueError("cannot mix planar paths with geographic ones")
+        geographic = geographic or any(path.geographic for path in known)
+        if known and len(known) == len(items):
+            ids = [path.id for path in known] if ids is None else ids
+            known_times = [path.times for path in known if path.times is not None]
+            times = known_times if times is None and len(known_times) == len(known) else times
+
+        self._ids = _as_ids(range(len(items)) if ids is None else ids)
+        if len(self._ids) != len(items):
+            raise ValueError(f"there are {len(self._ids)} ids for {len(items)} paths")
+        seconds = None
+        if times is not None:
+            seconds = [as_seconds(t, f"the times of path {i}") for i, t in enumerate(times)]
+        with naming_paths(None if ids is None else self._ids):
+            self._native = _core.Paths(items, seconds, geographic)
+
+    @classmethod
+    def from_frame(
+        cls,
+        df: IntoDataFrame,
+        *,
+        id: str | None = None,
+        t: str | None = None,
+        x: str | None = None,
+        y: str | None = None,
+        z: str | None = None,
+        lon: str | None = None,
+        lat: str | None = None,
+        geographic: bool | None = None,
+    ) -> Trajectories:
+        """Group a pandas, Polars or Arrow frame with one row a point. See `read` for the options."""
+        from pathkin._io.frames import from_frame
+
+        return from_frame(df, id=id, t=t, x=x, y=y, z=z, lon=lon, lat=lat, geographic=geographic)
+
+    @classmethod
+    def _from_rows(
+        cls,
+        ids: AnyArray,
+        codes: ArrayLike,
+        columns: Sequence[ArrayLike],
+        times: ArrayLike | None,
+        geographic: bool,
+    ) -> Trajectories:
+        """Group rows. `ids` are in order of first appearance; equal `codes` mark one path's rows."""
+        axes = [as_floats(column, "a coordinate column") for column in columns]
+        seconds = None if times is None else as_seconds(times, "the time column")
+        codes = np.require(codes, np.int64, "CAE")
+        with naming_paths(ids):
+            return cls._wrap(_core.Paths.from_rows(codes, axes, seconds, geographic), ids)
+
+    @classmethod
+    def _wrap(cls, native: _core.Paths, ids: AnyArray) -> Trajectories:
+        paths = cls.__new__(cls)
+        paths._native, paths._ids = native, _as_ids(ids)
+        return paths
+
+    @property
+    def ids(self) -> AnyArray:
+        """One label a path."""
+        return self._ids
+
+    @property
+    def geographic(self) -> bool:
+        """Whether points are (lon, lat) in degrees, and distances in metres."""
+        return self._native.geographic
+
+    @property
+    def dimension(self) -> int:
+        """The number of coordinates in a point."""
+        return self._native.dimension
+
+    @property
+    def points(self) -> Floats:
+        """The points of all paths, one after another, as a read-only `(total, d)` array."""
+        return self._native.coordinates.reshape(-1, self.dimension)
+
+    @property
+    def lengths(self) -> Indices:
+        """The number of points in each path."""
+        return np.diff(self._native.offsets)
+
+    @cached_property
+    def times(self) -> list[Floats] | None:
+        """Each path's times, if there are any. Dates become seconds since 1970 (UTC)."""
+        times = self._native.times
+        return None if times is None else np.split(times, self._native.offsets[1:-1])
+
+    @property
+    def centroid(self) -> Floats:
+        """The mean of all points; on the sphere, the place above their centre of mass."""
+        return self._native.centroid()
+
+    def to_frame(self, *, backend: str | None = None) -> Any:
+        """One row a point: `id`, `t` if there are times, and the coordinates.
+
+        `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
+        """
+        from pathkin._io.tables import make_frame
+
+        columns = {"id": np.repeat(self.ids, self.lengths)}
+        if (times := self._native.times) is not None:
+            columns["t"] = times.copy()
+        columns.update(zip(self._axis_names(), self.points.T.copy(), strict=True))
+        return make_frame(columns, backend)
+
+    def _axis_names(self) -> list[str]:
+        if self.geographic:
+            return ["lon", "lat"]
+        if self.dimension <= 3:
+            return ["x", "y", "z"][: self.dimension]
+        return [f"x{axis}" for axis in range(self.dimension)]
+
+    def __len__(self) -> int:
+        return len(self._native)
+
+    def __iter__(self) -> Iterator[Trajectory]:
+        return (self[index] for index in range(len(self)))
+
+    @overload
+    def __getitem__(self, key: int | np.integer[Any]) -> Trajectory: ...
+    @overload
+    def __getitem__(self, key: slice | Sequence[int] | AnyArray) -> Trajectories: ...
+    def __getitem__(self, key: Any) -> Trajectory | Trajectories:
+        if isinstance(key, int | np.integer):
+            if not -len(self) <= key < len(self):
+                raise IndexError(f"there is no path {key} among {len(self)}")
+            index = int(key) % len(self)
+            rows = slice(*self._native.offsets[index : index + 2])
+            times = self._native.times
+            times = None if times is None else times[rows]
+            return Trajectory(self.points[rows], self.ids.item(index), times, self.geographic)
+        if isinstance(key, str | float | tuple):
+            raise TypeError("index by position, slice, list or mask; by id, use T[T.ids == id]")
+        indices = np.arange(len(self))[key]
+        return self._wrap(self._native.select(indices.tolist()), self.ids[indices])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        codes = np.repeat(np.arange(len(self)), self.lengths)
+        rows = (self.ids, codes, list(self.points.T), self._native.times, self.geographic)
+        return Trajectories._from_rows, rows
+
+    def __repr__(self) -> str:
+        space = "geographic" if self.geographic else f"{self.dimension}-D planar"
+        timed = "" if self._native.times is None else ", with times"
+        return f"<Trajectories: {len(self):,} paths, {len(self.points):,} points, {space}{timed}>"
+
+
+def as_trajectories(paths: PathsLike, *, geographic: bool = False) -> Trajectories:
+    """`paths` itself if it is a collection already; bare arrays take the given space."""
+    return paths if isinstance(paths, Trajectories) else Trajectories(paths, geographic=geographic)
+
+
+def as_item_list(items: Any) -> list[Any]:
+    """The items of a collection, refusing whatever could as well be a single item."""
+    if isinstance(items, str | bytes | bytearray):
+        raise ValueError(
+            "a bare string could be one item or many: pass [q] for one string, "
+            "or list(q) for its characters"
+        )
+    if hasattr(items, "columns"):
+        raise TypeError("a data frame must be grouped first: use Trajectories.from_frame(df)")
+    if isinstance(items, np.ndarray) and items.ndim == 2:
+        raise ValueError(
+            f"a 2-D array of shape {items.shape} could be one path or many: pass [q] for one "
+            "path, or X[:, :, None] for a series in each row"
+        )
+    if isinstance(items, Mapping | Set) or not isinstance(items, Iterable):
+        raise TypeError(f"expected a sequence of paths, not {type(items).__name__}")
+    return list(items)
+
+
+@contextmanager
+def naming_paths(ids: AnyArray | None) -> Iterator[None]:
+    """Add the id to an error in which the core names a path by its position."""
+    try:
+        yield
+    except ValueError as error:
+        index = getattr(error, "path_index", None)
+        if index is not None and ids is not None and ids.item(index) != index:
+            named = f"path {index} (id {ids.item(index)!r})"
+            error.args = (str(error).replace(f"path {index}", named, 1),)
+        raise
+
+
+def _as_ids(ids: Iterable[Any]) -> AnyArray:
+    if isinstance(ids, range):
+        array: AnyArray = np.arange(ids.start, ids.stop, ids.step)
+    elif isinstance(ids, np.ndarray) and ids.ndim == 1:
+        array = ids.copy()
+    else:
+        # NumPy's own guess would turn mixed labels into text, and huge integers into floats.
+        array = np.fromiter(ids, object)
+        if all(isinstance(id, np.integer) or type(id) is int for id in array) and all(
+            -(2**63) <= id < 2**63 for id in array
+        ):
+            array = array.astype(np.int64)
+    array.flags.writeable = False
+    return array

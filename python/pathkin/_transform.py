@@ -1,0 +1,34 @@
+"""New views of the same paths."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pathkin._job import Progress, start_job
+from pathkin._trajectories import PathsLike, Trajectories, as_trajectories
+
+
+def resample(
+    T: PathsLike,
+    points: int,
+    *,
+    by: Literal["length", "time"] = "length",
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Trajectories:
+    """Interpolate every path at `points` places, evenly spaced by length or by time.
+
+    The first and last points stay as they are. Geographic paths follow great circles.
+    """
+    paths = as_trajectories(T)
+    with start_job(threads, progress) as job:
+        return Trajectories._wrap(paths._native.resample(points, by, job), paths.ids)
+
+
+def symbolize(T: PathsLike, *, cell: float) -> list[list[tuple[int, ...]]]:
+    """The grid cells that each path's points fall in, as tokens for `Edit` and `LCSS(0)`.
+
+    Consecutive repeats are dropped. Cells are `cell` wide (in metres, for geographic paths) and
+    counted from the origin, so the tokens of different calls can be compared.
+    """
+    return as_trajectories(T)._native.symbolize(cell)

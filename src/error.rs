@@ -1,0 +1,174 @@
+//! Everything that can go wrong, with the index and the value at fault.
+
+use std::{fmt, io, path::PathBuf};
+
+/// The result of any fallible call in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call was refused or did not finish.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message describes it")]
+pub enum Error {
+    #[error("{name} must be {expected}, not {value}")]
+    Option {
+        name: &'static str,
+        expected: String,
+        value: String,
+    },
+    #[error("there are {found} {what}, where {expected} are needed")]
+    Count {
+        what: &'static str,
+        found: usize,
+        expected: usize,
+    },
+
+    #[error("path {path} has no points")]
+    EmptyPath { path: usize },
+    #[error("path {path} has {found} {what}, where {expected} are needed")]
+    PathCount {
+        path: usize,
+        what: &'static str,
+        found: usize,
+        expected: usize,
+    },
+    #[error("path {path}, point {point}: {fault}")]
+    Point {
+        path: usize,
+        point: usize,
+        fault: PointFault,
+    },
+    #[error("geographic points are (lon, lat), but these have {dimension} coordinates")]
+    GeographicDimension { dimension: usize },
+    #[error("these paths have no times; pass times, or go by length")]
+    NoTimes,
+    #[error("there are no paths")]
+    NoPaths,
+
+    #[error("cannot compare {left}-dimensional points with {right}-dimensional ones")]
+    DimensionMismatch { left: usize, right: usize },
+    #[error("cannot compare planar paths with geographic ones")]
+    SpaceMismatch,
+    #[error("no coordinate exceeds {largest:e}, so squared distances would vanish; rescale them")]
+    TinyCoordinates { largest: f64 },
+    #[error(
+        "the lock-step Euclidean distance needs paths of one length, but path {path} has {points} \
+         points and another has {expected}; use resample first"
+    )]
+    UnequalLengths {
+        path: usize,
+        points: usize,
+        expected: usize,
+    },
+    #[error("a distance is too large for float32; use float64")]
+    Float32Overflow,
+
+    #[error("{len} distances are not a condensed matrix, which has n (n - 1) / 2 for n items")]
+    NotCondensed { len: usize },
+    #[error("the distance between items {row} and {column} is {value:?}, not one from 0 to 1e150")]
+    BadDistance {
+        row: usize,
+        column: usize,
+        value: f64,
+    },
+    #[error(
+        "a square distance matrix must be symmetric, but [{row}, {column}] is {value:?} and \
+         [{column}, {row}] is {mirrored:?}"
+    )]
+    Asymmetric {
+        row: usize,
+        column: usize,
+        value: f64,
+        mirrored: f64,
+    },
+    #[error("a square distance matrix needs a diagonal of 0, but [{row}, {row}] is {value:?}")]
+    NonZeroDiagonal { row: usize, value: f64 },
+
+    #[error("{what} would take {needed}, but {available} of memory is free; {advice}")]
+    OutOfMemory {
+        what: String,
+        needed: Bytes,
+        available: Bytes,
+        advice: &'static str,
+    },
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("could not start threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error("the computation was cancelled")]
+    Cancelled,
+}
+
+impl Error {
+    /// The index of the path at fault, if one is.
+    pub fn path(&self) -> Option<usize> {
+        match *self {
+            Self::EmptyPath { path }
+            | Self::PathCount { path, .. }
+            | Self::Point { path, .. }
+            | Self::UnequalLengths { path, .. } => Some(path),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn option(
+        name: &'static str,
+        expected: impl Into<String>,
+        value: impl fmt::Debug,
+    ) -> Self {
+        Self::Option {
+            name,
+            expected: expected.into(),
+            value: format!("{value:?}"),
+        }
+    }
+
+    /// For `map_err`: names the file that an I/O error concerns.
+    pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        |source| Self::Io {
+            path: path.into(),
+            source,
+        }
+    }
+
+    pub(crate) fn check_count(what: &'static str, found: usize, expected: usize) -> Result<()> {
+        if found == expected {
+            return Ok(());
+        }
+        Err(Self::Count {
+            what,
+            found,
+            expected,
+        })
+    }
+}
+
+/// What is wrong with one point.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message describes it")]
+pub enum PointFault {
+    #[error("a coordinate is {0}, not a finite number")]
+    NotFinite(f64),
+    #[error("the coordinate {0:e} is past the limit of 1e100")]
+    TooLarge(f64),
+    #[error("latitude {0} is outside -90 to 90; the order is (lon, lat): are the axes swapped?")]
+    Latitude(f64),
+    #[error("longitude {0} is outside -360 to 360; projected coordinates are planar data")]
+    Longitude(f64),
+    #[error("the time is {0:?}, not a finite number up to 1e100")]
+    Time(f64),
+}
+
+/// A size in bytes, which prints in the unit that suits it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Bytes(pub u128);
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const UNITS: [&str; 6] = ["B", "kB", "MB", "GB", "TB", "PB"];
+        let power = (self.0.max(1).ilog10() as usize / 3).min(UNITS.len() - 1);
+        let value = self.0 as f64 / 1000_f64.powi(power as i32);
+        write!(formatter, "{value:.1} {}", UNITS[power])
+    }
+}

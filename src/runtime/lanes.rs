@@ -1,0 +1,137 @@
+//! A vector of `f64` that reads like a number, so that formulas carry no SIMD plumbing.
+
+use std::ops::{Add, Div, Mul, Sub};
+
+use fearless_simd::prelude::*;
+
+/// As many `f64` as one register holds. Every operation acts on each lane alone.
+#[derive(Clone, Copy)]
+pub(crate) struct Lanes<S: Simd>(pub S::f64s);
+
+impl<S: Simd> Lanes<S> {
+    pub const WIDTH: usize = S::f64s::LEN;
+
+    #[inline(always)]
+    pub fn splat(simd: S, value: f64) -> Self {
+        Self(S::f64s::splat(simd, value))
+    }
+
+    /// The first `WIDTH` of `values`.
+    #[inline(always)]
+    pub fn load(simd: S, values: &[f64]) -> Self {
+        Self(S::f64s::from_slice(simd, &values[..Self::WIDTH]))
+    }
+
+    /// Overwrites the first `WIDTH` of `values`.
+    #[inline(always)]
+    pub fn store(self, values: &mut [f64]) {
+        self.0.store_slice(&mut values[..Self::WIDTH]);
+    }
+
+    /// `value` in lanes of this width.
+    #[inline(always)]
+    pub fn constant(self, value: f64) -> Self {
+        Self::splat(self.0.token(), value)
+    }
+
+    #[inline(always)]
+    pub fn min(self, other: Self) -> Self {
+        Self(self.0.min(other.0))
+    }
+
+    #[inline(always)]
+    pub fn max(self, other: Self) -> Self {
+        Self(self.0.max(other.0))
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        Self(self.0.abs())
+    }
+
+    /// `self * factor + term`, rounded once where the CPU can fuse the two.
+    #[inline(always)]
+    pub fn mul_add(self, factor: Self, term: Self) -> Self {
+        Self(self.0.mul_add(factor.0, term.0))
+    }
+
+    /// `then` in the lanes that are at most `limit`, and `otherwise` in the rest.
+    #[inline(always)]
+    pub fn if_at_most(self, limit: Self, then: Self, otherwise: Self) -> Self {
+        Self(self.0.simd_le(limit.0).select(then.0, otherwise.0))
+    }
+
+    #[inline(always)]
+    pub fn all_at_most(self, limit: Self) -> bool {
+        self.0.simd_le(limit.0).all_true()
+    }
+
+    /// The correctly rounded square root.
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        Self(self.0.sqrt())
+    }
+
+    /// A square root of finite lanes that is faster on AVX-512. It is exact for perfect squares
+    /// and otherwise within one rounding of [`Lanes::sqrt`], so one quantity must never be
+    /// computed by both.
+    #[inline(always)]
+    pub fn fast_sqrt(self) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx512) = self.0.token().level().as_avx512() {
+            let squares = fearless_simd::f64x8::from_slice(avx512, self.0.as_slice());
+            return Self::load(self.0.token(), refined_root(avx512, squares).as_slice());
+        }
+        self.sqrt()
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    /// A 14-bit reciprocal root and two refinements, which keep off the slow square-root unit.
+    #[inline(always)]
+    fn refined_root(
+        avx512: Avx512,
+        squares: fearless_simd::f64x8<fearless_simd::Avx512>,
+    ) -> fearless_simd::f64x8<fearless_simd::Avx512> {
+        use std::arch::x86_64::{
+            _mm512_add_pd, _mm512_fmadd_pd, _mm512_fnmadd_pd, _mm512_mul_pd, _mm512_rsqrt14_pd,
+            _mm512_set1_pd,
+        };
+        let squares = squares.into();
+        let half = _mm512_set1_pd(0.5);
+        // The least normal double keeps the reciprocal of 0 finite, so that its root comes out as 0.
+        let guarded = _mm512_add_pd(squares, _mm512_set1_pd(f64::MIN_POSITIVE));
+        let reciprocal = _mm512_rsqrt14_pd(guarded);
+        let root = _mm512_mul_pd(squares, reciprocal);
+        let slope = _mm512_mul_pd(reciprocal, half);
+        let error = _mm512_fnmadd_pd(root, slope, half);
+        let root = _mm512_fmadd_pd(root, error, root);
+        let slope = _mm512_fmadd_pd(slope, error, slope);
+        let residual = _mm512_fnmadd_pd(root, root, squares);
+        _mm512_fmadd_pd(residual, slope, root).simd_into(avx512)
+    }
+);
+
+macro_rules! operators {
+    ($($name:ident $method:ident),*) => {$(
+        impl<S: Simd> $name for Lanes<S> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(self.0.$method(other.0))
+            }
+        }
+
+        impl<S: Simd> $name<f64> for Lanes<S> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: f64) -> Self {
+                Self(self.0.$method(other))
+            }
+        }
+    )*};
+}
+operators!(Add add, Sub sub, Mul mul, Div div);

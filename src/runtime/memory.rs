@@ -1,0 +1,144 @@
+//! Large allocations that fail cleanly, aligned scratch space, and shared output.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+use sysinfo::System;
+
+use crate::{Bytes, Error, Result};
+
+/// Below this size, asking the system what is free costs more than it can save.
+const CHECKED_BYTES: u128 = 64 << 20;
+const CACHE_LINE: usize = 64;
+
+/// A need for memory whose size the user's input sets.
+pub(crate) struct Allocation {
+    /// What the memory is for, as the subject of a sentence.
+    pub what: String,
+    /// What the user can do if it does not fit.
+    pub advice: &'static str,
+}
+
+impl Allocation {
+    /// Fails unless `bytes` are free. The system would grant more, and kill the process later.
+    pub fn check(&self, bytes: u128) -> Result<()> {
+        if bytes >= CHECKED_BYTES && bytes > free_memory().0 {
+            return Err(self.refusal(bytes));
+        }
+        Ok(())
+    }
+
+    /// `len` zeros, whose pages are committed only as they are written.
+    pub fn zeros<T: Pod>(&self, len: u128) -> Result<Vec<T>> {
+        let bytes = len.saturating_mul(size_of::<T>() as u128);
+        self.check(bytes)?;
+        let mut values = usize::try_from(len)
+            .ok()
+            .and_then(|len| bytemuck::try_zeroed_vec(len).ok())
+            .ok_or_else(|| self.refusal(bytes))?;
+        prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
+        Ok(values)
+    }
+
+    fn refusal(&self, bytes: u128) -> Error {
+        Error::OutOfMemory {
+            what: self.what.clone(),
+            needed: Bytes(bytes),
+            available: free_memory(),
+            advice: self.advice,
+        }
+    }
+}
+
+fn free_memory() -> Bytes {
+    if !sysinfo::IS_SUPPORTED_SYSTEM {
+        return Bytes(u128::MAX);
+    }
+    let mut system = System::new();
+    system.refresh_memory();
+    let in_container = system.cgroup_limits().map_or(u64::MAX, |limit| {
+        limit.total_memory.saturating_sub(limit.rss)
+    });
+    Bytes((system.available_memory().min(in_container) + system.free_swap()).into())
+}
+
+/// Faulting a matrix in by small pages can take longer than computing it.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages(bytes: &mut [u8]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = bytes.as_ptr().align_offset(HUGE_PAGE);
+    if let Some(pages) = bytes
+        .get_mut(start..)
+        .filter(|rest| rest.len() >= HUGE_PAGE)
+    {
+        let len = pages.len() / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the range lies inside `bytes`, and this advice changes no contents.
+        unsafe { libc::madvise(pages.as_mut_ptr().cast(), len, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages(_: &mut [u8]) {}
+
+/// Starts loading `values[index]` into the cache. An index out of range is harmless.
+#[inline(always)]
+pub(crate) fn prefetch<T>(values: &[T], index: usize) {
+    let address = values.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has this instruction, which never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
+/// Reusable scratch space that starts on a cache line, so that no vector straddles two.
+#[derive(Debug, Default)]
+pub(crate) struct AlignedBuffer(Vec<u64>);
+
+impl AlignedBuffer {
+    /// Room for `len` values, holding whatever an earlier use left there.
+    #[inline]
+    pub fn take<T: Pod>(&mut self, len: usize) -> &mut [T] {
+        let words = (len * size_of::<T>() + CACHE_LINE).div_ceil(size_of::<u64>());
+        if self.0.len() < words {
+            self.0 = vec![0; words];
+        }
+        let start = self.0.as_ptr().align_offset(CACHE_LINE);
+        &mut bytemuck::cast_slice_mut(&mut self.0[start..])[..len]
+    }
+}
+
+/// A slice whose interleaved parts are written by several threads.
+pub(crate) struct SharedSlice<'a, T> {
+    start: *mut T,
+    len: usize,
+    borrow: PhantomData<&'a mut [T]>,
+}
+
+// SAFETY: the only access is through `part`, whose callers keep their parts apart.
+unsafe impl<T: Send> Sync for SharedSlice<'_, T> {}
+
+impl<'a, T> SharedSlice<'a, T> {
+    pub fn new(values: &'a mut [T]) -> Self {
+        Self {
+            start: values.as_mut_ptr(),
+            len: values.len(),
+            borrow: PhantomData,
+        }
+    }
+
+    /// The `len` values from `offset` on.
+    ///
+    /// # Safety
+    /// No other part that overlaps this one may be alive.
+    #[inline(always)]
+    #[allow(clippy::mut_from_ref, reason = "the caller promises exclusive use")]
+    pub unsafe fn part(&self, offset: usize, len: usize) -> &mut [T] {
+        assert!(offset <= self.len && len <= self.len - offset);
+        // SAFETY: the range is in bounds, and the caller holds it alone.
+        unsafe { std::slice::from_raw_parts_mut(self.start.add(offset), len) }
+    }
+}

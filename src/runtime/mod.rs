@@ -1,0 +1,166 @@
+//! Threads, cancellation, progress, SIMD dispatch, memory and files.
+
+mod file;
+mod lanes;
+mod memory;
+mod pool;
+mod simd;
+
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc;
+use std::time::Duration;
+
+pub(crate) use file::write_npy;
+pub(crate) use lanes::Lanes;
+pub(crate) use memory::{AlignedBuffer, Allocation, SharedSlice, prefetch};
+pub use simd::SimdLevel;
+pub(crate) use simd::with_simd;
+
+use crate::{Error, Result};
+
+const MAX_THREADS: usize = 1024;
+const WATCH_INTERVAL: Duration = Duration::from_millis(50);
+
+/// How a computation runs, and the handle through which to follow or cancel it.
+///
+/// Results never depend on the number of threads.
+#[derive(Debug, Default)]
+pub struct Runtime {
+    threads: Option<NonZeroUsize>,
+    simd: SimdLevel,
+    cancelled: AtomicBool,
+    counters: Counters,
+}
+
+/// On a cache line of their own, since workers write these while kernels poll `cancelled`.
+#[derive(Debug, Default)]
+#[repr(align(128))]
+struct Counters {
+    done: AtomicU64,
+    total: AtomicU64,
+}
+
+/// How far a computation has come, in units of its own choosing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// The work finished so far. It never falls.
+    pub done: u64,
+    /// All the work that is known of.
+    pub total: u64,
+}
+
+impl Runtime {
+    /// All cores, and the widest SIMD lanes that this CPU has.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Uses exactly this many threads.
+    ///
+    /// # Errors
+    /// Unless `threads` is from 1 to 1,024.
+    pub fn with_threads(mut self, threads: usize) -> Result<Self> {
+        if !(1..=MAX_THREADS).contains(&threads) {
+            let expected = format!("from 1 to {MAX_THREADS}");
+            return Err(Error::option("threads", expected, threads));
+        }
+        self.threads = NonZeroUsize::new(threads);
+        Ok(self)
+    }
+
+    /// Uses this instruction set instead of the best one.
+    pub fn with_simd(mut self, simd: SimdLevel) -> Self {
+        self.simd = simd;
+        self
+    }
+
+    /// The instruction set in use.
+    pub fn simd(&self) -> SimdLevel {
+        self.simd
+    }
+
+    /// Makes every call on this runtime, running or to come, end with [`Error::Cancelled`].
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    /// Whether [`Runtime::cancel`] was called.
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+
+    /// The work done on this runtime so far.
+    pub fn progress(&self) -> Progress {
+        let done = self.counters.done.load(Relaxed);
+        let total = self.counters.total.load(Relaxed).max(done);
+        Progress { done, total }
+    }
+
+    /// Runs `work` on the pool, while this thread calls `watcher` twenty times a second and once
+    /// more after success. A `Break` cancels the work.
+    ///
+    /// # Errors
+    /// Those of `work`, or [`Error::Cancelled`].
+    pub fn watch<T: Send>(
+        &self,
+        work: impl FnOnce() -> Result<T> + Send,
+        mut watcher: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<T> {
+        let mut report = || {
+            if !self.is_cancelled() && watcher(self.progress()).is_break() {
+                self.cancel();
+            }
+        };
+        let pool = pool::get(self.threads)?;
+        // A worker that waited here could be the only one able to do the work.
+        let result = if pool.current_thread_index().is_some() {
+            work()
+        } else {
+            let mut result = Err(Error::Cancelled);
+            pool.in_place_scope(|scope| {
+                let (running, finished) = mpsc::channel::<()>();
+                scope.spawn(|_| {
+                    result = work();
+                    drop(running);
+                });
+                while finished.recv_timeout(WATCH_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout)
+                {
+                    report();
+                }
+            });
+            result
+        }?;
+        report();
+        self.check().map(|()| result)
+    }
+
+    /// Runs `work` where rayon's parallel iterators use this runtime's threads.
+    pub(crate) fn install<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.check()?;
+        pool::get(self.threads)?.install(work)
+    }
+
+    /// Announces work to come. A call with several stages announces their sum first, which
+    /// absorbs what each stage then announces for itself.
+    pub(crate) fn plan(&self, units: u64) {
+        let total = self.counters.done.load(Relaxed).saturating_add(units);
+        self.counters.total.fetch_max(total, Relaxed);
+    }
+
+    /// Records finished work, and fails if the rest is no longer wanted.
+    pub(crate) fn advance(&self, units: u64) -> Result<()> {
+        self.counters.done.fetch_add(units, Relaxed);
+        self.check()
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.is_cancelled() {
+            Err(Error::Cancelled)
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,295 @@
+//! A ragged collection of paths, checked once so that no kernel can fail.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::space::MAX_MAGNITUDE;
+use super::{Collection, Space, sphere};
+use crate::{Error, PointFault, Result};
+
+/// In data that is all smaller than this, squared differences underflow.
+const MIN_MAGNITUDE: f64 = 1e-100;
+
+/// Paths of any lengths in one space. Each has at least one point, and every number is finite.
+///
+/// ```
+/// use pathkin::{Collection, Space, Trajectories};
+///
+/// let paths = [vec![[0.0, 0.0], [3.0, 4.0]], vec![[1.0, 1.0]]];
+/// let paths = Trajectories::from_paths(paths, Space::Planar)?;
+/// assert_eq!((paths.len(), paths.path(1)), (2, &[1.0, 1.0][..]));
+/// # Ok::<(), pathkin::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Trajectories {
+    space: Space,
+    dimension: usize,
+    coordinates: Vec<f64>,
+    /// Path `i` has the points `offsets[i]..offsets[i + 1]`.
+    offsets: Vec<usize>,
+    times: Option<Vec<f64>>,
+    ids: Option<Vec<String>>,
+    largest: f64,
+    vectors: OnceLock<Vec<f64>>,
+}
+
+impl Trajectories {
+    /// Collects paths whose dimension is known at compile time.
+    ///
+    /// # Errors
+    /// As [`Trajectories::builder`] and [`TrajectoriesBuilder::push`].
+    pub fn from_paths<const D: usize>(
+        paths: impl IntoIterator<Item = impl AsRef<[[f64; D]]>>,
+        space: Space,
+    ) -> Result<Self> {
+        let mut builder = Self::builder(D, space)?;
+        for path in paths {
+            builder.push(path.as_ref().as_flattened(), None)?;
+        }
+        Ok(builder.build())
+    }
+
+    /// Starts a collection whose points have `dimension` coordinates.
+    ///
+    /// # Errors
+    /// If `dimension` is 0, or is not 2 in geographic space.
+    pub fn builder(dimension: usize, space: Space) -> Result<TrajectoriesBuilder> {
+        if dimension == 0 {
+            return Err(Error::option("the dimension", "at least 1", dimension));
+        }
+        if space == Space::Geographic && dimension != 2 {
+            return Err(Error::GeographicDimension { dimension });
+        }
+        Ok(TrajectoriesBuilder(Self {
+            space,
+            dimension,
+            coordinates: Vec::new(),
+            offsets: vec![0],
+            times: None,
+            ids: None,
+            largest: 0.0,
+            vectors: OnceLock::new(),
+        }))
+    }
+
+    /// Names the paths.
+    ///
+    /// # Errors
+    /// Unless there is one id for each path.
+    pub fn with_ids(mut self, ids: impl IntoIterator<Item = impl ToString>) -> Result<Self> {
+        let ids: Vec<_> = ids.into_iter().map(|id| id.to_string()).collect();
+        Error::check_count("ids", ids.len(), self.len())?;
+        self.ids = Some(ids);
+        Ok(self)
+    }
+
+    /// The space that the points lie in.
+    pub fn space(&self) -> Space {
+        self.space
+    }
+
+    /// The number of coordinates in a point.
+    pub fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    /// The coordinates of all paths, point after point.
+    pub fn coordinates(&self) -> &[f64] {
+        &self.coordinates
+    }
+
+    /// The index of each path's first point, and then the number of points.
+    pub fn offsets(&self) -> &[usize] {
+        &self.offsets
+    }
+
+    /// The time of every point, if the paths have times. Times never fall within a path.
+    pub fn times(&self) -> Option<&[f64]> {
+        self.times.as_deref()
+    }
+
+    /// The name of every path, if they were named.
+    pub fn ids(&self) -> Option<&[String]> {
+        self.ids.as_deref()
+    }
+
+    /// The coordinates of one path, point after point. Like a slice, it panics out of range.
+    pub fn path(&self, index: usize) -> &[f64] {
+        let points = self.points(index);
+        &self.coordinates[points.start * self.dimension..points.end * self.dimension]
+    }
+
+    /// The times of one path.
+    pub fn path_times(&self, index: usize) -> Option<&[f64]> {
+        self.times().map(|times| &times[self.points(index)])
+    }
+
+    /// The given paths, in the given order.
+    ///
+    /// # Errors
+    /// If an index is out of range.
+    pub fn select(&self, indices: &[usize]) -> Result<Self> {
+        let mut builder = Self::builder(self.dimension, self.space)?;
+        for &index in indices {
+            if index >= self.len() {
+                let expected = format!("below {}", self.len());
+                return Err(Error::option("an index", expected, index));
+            }
+            builder.push(self.path(index), self.path_times(index))?;
+        }
+        match self.ids() {
+            Some(ids) => builder.build().with_ids(indices.iter().map(|&i| &ids[i])),
+            None => Ok(builder.build()),
+        }
+    }
+
+    /// The mean of all points. On the sphere it is the place above their centre of mass.
+    ///
+    /// # Errors
+    /// If there are no paths.
+    pub fn centroid(&self) -> Result<Vec<f64>> {
+        let (coordinates, dimension) = self.cartesian();
+        let first = coordinates.get(..dimension).ok_or(Error::NoPaths)?;
+        let count = self.offsets[self.len()] as f64;
+        // Summing differences keeps the digits that a large common offset would use up.
+        let mean = |axis: usize| {
+            let values = coordinates[axis..].iter().step_by(dimension);
+            first[axis] + values.map(|value| value - first[axis]).sum::<f64>() / count
+        };
+        Ok(match self.space {
+            Space::Planar => (0..dimension).map(mean).collect(),
+            Space::Geographic => sphere::to_lon_lat([0, 1, 2].map(mean)).to_vec(),
+        })
+    }
+
+    /// The greatest absolute value of any coordinate.
+    pub(crate) fn largest_magnitude(&self) -> f64 {
+        self.largest
+    }
+
+    /// The indices of one path's points.
+    #[inline]
+    pub(crate) fn points(&self, index: usize) -> Range<usize> {
+        self.offsets[index]..self.offsets[index + 1]
+    }
+
+    /// All points on straight axes, and the number of axes. On the sphere they are 3-D vectors,
+    /// whose chords order pairs of points as great circles do.
+    pub(crate) fn cartesian(&self) -> (&[f64], usize) {
+        let to_vectors = || {
+            let points = self.coordinates.chunks_exact(2);
+            points.flat_map(sphere::to_vector).collect()
+        };
+        match self.space {
+            Space::Planar => (&self.coordinates, self.dimension),
+            Space::Geographic => (self.vectors.get_or_init(to_vectors), 3),
+        }
+    }
+}
+
+impl Collection for Trajectories {
+    fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    fn item_len(&self, index: usize) -> usize {
+        self.points(index).len()
+    }
+
+    fn check_comparable(&self, other: &Self) -> Result<()> {
+        if self.is_empty() || other.is_empty() {
+            return Ok(());
+        }
+        if self.space != other.space {
+            return Err(Error::SpaceMismatch);
+        }
+        if self.dimension != other.dimension {
+            return Err(Error::DimensionMismatch {
+                left: self.dimension,
+                right: other.dimension,
+            });
+        }
+        let largest = self.largest.max(other.largest);
+        if largest > 0.0 && largest < MIN_MAGNITUDE {
+            return Err(Error::TinyCoordinates { largest });
+        }
+        Ok(())
+    }
+}
+
+/// Builds [`Trajectories`] one path at a time.
+#[derive(Debug)]
+pub struct TrajectoriesBuilder(Trajectories);
+
+impl TrajectoriesBuilder {
+    /// Adds a path, given point after point. If it has `times`, its points are put in time order,
+    /// ties as they came. Either every path has times or none has.
+    ///
+    /// # Errors
+    /// If the path is empty, a number is not finite or is out of range, or a count is wrong. The
+    /// builder is then unchanged.
+    pub fn push(&mut self, coordinates: &[f64], times: Option<&[f64]>) -> Result<()> {
+        self.check(coordinates, times)?;
+        let paths = &mut self.0;
+        let dimension = paths.dimension;
+        match times {
+            Some(times) if !times.is_sorted() => {
+                let mut order: Vec<usize> = (0..times.len()).collect();
+                // Adding 0 makes -0 and 0 tie.
+                order.sort_by(|&a, &b| (times[a] + 0.0).total_cmp(&(times[b] + 0.0)));
+                for point in order {
+                    let values = &coordinates[point * dimension..][..dimension];
+                    paths.coordinates.extend_from_slice(values);
+                    paths.times.get_or_insert_default().push(times[point]);
+                }
+            }
+            _ => {
+                paths.coordinates.extend_from_slice(coordinates);
+                if let Some(times) = times {
+                    paths.times.get_or_insert_default().extend_from_slice(times);
+                }
+            }
+        }
+        paths.offsets.push(paths.coordinates.len() / dimension);
+        let magnitudes = coordinates.iter().map(|value| value.abs());
+        paths.largest = magnitudes.fold(paths.largest, f64::max);
+        Ok(())
+    }
+
+    /// The finished collection.
+    pub fn build(self) -> Trajectories {
+        self.0
+    }
+
+    fn check(&self, coordinates: &[f64], times: Option<&[f64]>) -> Result<()> {
+        let paths = &self.0;
+        let path = paths.len();
+        let points = coordinates.len().div_ceil(paths.dimension);
+        if points == 0 {
+            return Err(Error::EmptyPath { path });
+        }
+        let count = |what, found, expected| {
+            (found == expected).then_some(()).ok_or(Error::PathCount {
+                path,
+                what,
+                found,
+                expected,
+            })
+        };
+        count("coordinates", coordinates.len(), points * paths.dimension)?;
+        let timed = paths.times.is_some() || (path == 0 && times.is_some());
+        let times = times.unwrap_or_default();
+        count("times", times.len(), if timed { points } else { 0 })?;
+
+        for (point, values) in coordinates.chunks_exact(paths.dimension).enumerate() {
+            let bad_time = times
+                .get(point)
+                .filter(|time| time.is_nan() || time.abs() > MAX_MAGNITUDE)
+                .map(|&time| PointFault::Time(time));
+            if let Some(fault) = paths.space.fault(values).or(bad_time) {
+                return Err(Error::Point { path, point, fault });
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! Validated collections of paths and of token sequences, and the spaces that paths lie in.
+
+mod collection;
+mod resample;
+mod rows;
+mod sequences;
+mod space;
+pub(crate) mod sphere;
+mod symbolize;
+
+pub use collection::{Trajectories, TrajectoriesBuilder};
+pub use resample::{Spacing, resample};
+pub use sequences::{Sequences, Vocabulary};
+pub use space::Space;
+pub use sphere::EARTH_RADIUS;
+pub use symbolize::symbolize;
+
+use crate::Result;
+
+/// Items that a [`Measure`](crate::Measure) can compare.
+pub trait Collection: Sync {
+    /// The number of items.
+    fn len(&self) -> usize;
+
+    /// Whether there are no items.
+    fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of points or tokens in one item.
+    fn item_len(&self, index: usize) -> usize;
+
+    /// Checks what every measure needs of two collections.
+    ///
+    /// # Errors
+    /// If their items cannot be compared.
+    fn check_comparable(&self, _other: &Self) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,123 @@
+//! Strings and other sequences of tokens, which are only ever equal or not.
+
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use super::Collection;
+
+/// Sequences of tokens, any of which may be empty.
+///
+/// Two collections can be compared if both came from text, both from bytes, or both from one
+/// [`Vocabulary`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sequences {
+    /// Small numbers, since kernels index tables with them.
+    symbols: Vec<u32>,
+    offsets: Vec<usize>,
+    alphabet_len: usize,
+}
+
+impl Default for Sequences {
+    fn default() -> Self {
+        Self {
+            symbols: Vec::new(),
+            offsets: vec![0],
+            alphabet_len: 0,
+        }
+    }
+}
+
+impl Sequences {
+    /// One token a Unicode code point.
+    pub fn from_text(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut sequences = Self::default();
+        for text in texts {
+            sequences.push(text.as_ref().chars().map(u32::from));
+        }
+        sequences
+    }
+
+    /// One token a byte.
+    pub fn from_bytes(strings: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        let mut sequences = Self::default();
+        for bytes in strings {
+            sequences.push(bytes.as_ref().iter().copied().map(u32::from));
+        }
+        sequences
+    }
+
+    /// The numbers that stand for one sequence's tokens. Like a slice, it panics out of range.
+    #[inline]
+    pub fn symbols(&self, index: usize) -> &[u32] {
+        &self.symbols[self.offsets[index]..self.offsets[index + 1]]
+    }
+
+    /// One more than the largest symbol.
+    pub(crate) fn alphabet_len(&self) -> usize {
+        self.alphabet_len
+    }
+
+    pub(crate) fn push(&mut self, symbols: impl IntoIterator<Item = u32>) {
+        let start = self.symbols.len();
+        self.symbols.extend(symbols);
+        self.offsets.push(self.symbols.len());
+        if let Some(&largest) = self.symbols[start..].iter().max() {
+            self.alphabet_len = self.alphabet_len.max(largest as usize + 1);
+        }
+    }
+}
+
+impl Collection for Sequences {
+    fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    fn item_len(&self, index: usize) -> usize {
+        self.symbols(index).len()
+    }
+}
+
+/// Numbers tokens of any type, so that sequences of them can be compared.
+///
+/// ```
+/// use pathkin::{Edit, Runtime, Vocabulary, distance};
+///
+/// let mut words = Vocabulary::default();
+/// let a = words.encode(["the quick fox".split(' ')]);
+/// let b = words.encode(["the slow brown fox".split(' ')]);
+/// assert_eq!(distance((&a, 0), (&b, 0), &Edit, &Runtime::new())?, 2.0);
+/// # Ok::<(), pathkin::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Vocabulary<Token>(HashMap<Token, u32>);
+
+impl<Token> Default for Vocabulary<Token> {
+    fn default() -> Self {
+        Self(HashMap::default())
+    }
+}
+
+impl<Token: Hash + Eq> Vocabulary<Token> {
+    /// Turns sequences of tokens into [`Sequences`], learning the tokens that are new.
+    pub fn encode(
+        &mut self,
+        sequences: impl IntoIterator<Item = impl IntoIterator<Item = Token>>,
+    ) -> Sequences {
+        let mut encoded = Sequences::default();
+        for tokens in sequences {
+            encoded.push(tokens.into_iter().map(|token| {
+                let next = self.0.len() as u32;
+                *self.0.entry(token).or_insert(next)
+            }));
+        }
+        encoded
+    }
+
+    /// Every token met so far, at the index of its symbol.
+    pub fn tokens(&self) -> Vec<&Token> {
+        let mut entries: Vec<_> = self.0.iter().collect();
+        entries.sort_unstable_by_key(|&(_, symbol)| symbol);
+        entries.into_iter().map(|(token, _)| token).collect()
+    }
+}

@@ -1,0 +1,53 @@
+//! Great-circle geometry, by way of 3-D vectors.
+
+/// The mean radius of the Earth in metres: the sphere that geographic data lies on.
+pub const EARTH_RADIUS: f64 = 6_371_008.8;
+
+/// The position of (lon, lat) in metres from the Earth's centre.
+pub(crate) fn to_vector(point: &[f64]) -> [f64; 3] {
+    // Every spelling of a place gets one vector, so that it is at distance 0 from itself.
+    let lon = match point[0] {
+        _ if point[1].abs() == 90.0 => 0.0,
+        lon if lon > 180.0 => lon - 360.0,
+        lon if lon <= -180.0 => lon + 360.0,
+        lon => lon,
+    };
+    let (sin_lon, cos_lon) = lon.to_radians().sin_cos();
+    let (sin_lat, cos_lat) = point[1].to_radians().sin_cos();
+    [cos_lat * cos_lon, cos_lat * sin_lon, sin_lat].map(|part| part * EARTH_RADIUS)
+}
+
+/// The (lon, lat) that a vector of any length points at.
+pub(crate) fn to_lon_lat([x, y, z]: [f64; 3]) -> [f64; 2] {
+    [y.atan2(x), z.atan2(x.hypot(y))].map(f64::to_degrees)
+}
+
+/// The angle between two position vectors, accurate from 0 to the antipode.
+fn angle(a: [f64; 3], b: [f64; 3]) -> f64 {
+    let norm = |sign: f64| {
+        let squares = (0..3).map(|axis| (a[axis] + sign * b[axis]).powi(2));
+        squares.sum::<f64>().sqrt()
+    };
+    2.0 * norm(-1.0).atan2(norm(1.0))
+}
+
+pub(super) fn distance(from: &[f64], to: &[f64]) -> f64 {
+    EARTH_RADIUS * angle(to_vector(from), to_vector(to))
+}
+
+pub(super) fn interpolate(from: &[f64], to: &[f64], fraction: f64) -> [f64; 2] {
+    let (a, b) = (to_vector(from), to_vector(to));
+    let angle = angle(a, b);
+    if angle == 0.0 {
+        return [from[0], from[1]];
+    }
+    if angle > std::f64::consts::PI - 1e-9 {
+        // Every great circle joins antipodes: take the meridian, over the north pole.
+        return to_lon_lat(to_vector(&[from[0], from[1] + 180.0 * fraction]));
+    }
+    let (near, far) = (((1.0 - fraction) * angle).sin(), (fraction * angle).sin());
+    let [lon, lat] = to_lon_lat([0, 1, 2].map(|axis| near * a[axis] + far * b[axis]));
+    // Data written from 0 to 360 stays so.
+    let eastward = lon < 0.0 && from[0].max(to[0]) > 180.0;
+    [if eastward { lon + 360.0 } else { lon }, lat]
+}

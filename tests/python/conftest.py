@@ -1,0 +1,40 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import pathkin as pk
+from pathkin.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public data sets, which the project does not ship."""
+    folder = Path(os.environ.get("PATHKIN_DATA", Path(__file__).parents[3] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip(f"no real data at {folder}; set PATHKIN_DATA")
+    return folder
+
+
+@pytest.fixture(params=pk.simd_levels())
+def each_simd_level(request, monkeypatch):
+    monkeypatch.setenv("PATHKIN_SIMD", request.param)
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs the command line; gives its exit status, standard output and standard error."""
+
+    def run(*args):
+        try:
+            main([str(arg) for arg in args])
+            status = 0
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run
