@@ -60,6 +60,8 @@ pub enum Error {
         points: usize,
         expected: usize,
     },
+    #[error("the gap is not a point of this space: {0}")]
+    Gap(PointFault),
     #[error("a distance is too large for float32; use float64")]
     Float32Overflow,
 
@@ -129,6 +131,13 @@ impl Error {
             path: path.into(),
             source,
         }
+    }
+
+    pub(crate) fn check_index(index: usize, len: usize) -> Result<()> {
+        if index < len {
+            return Ok(());
+        }
+        Err(Self::option("an index", format!("below {len}"), index))
     }
 
     pub(crate) fn check_count(what: &'static str, found: usize, expected: usize) -> Result<()> {

@@ -1,12 +1,26 @@
 //! Trajectory similarity and clustering on SIMD lanes and all cores.
 
+mod cluster;
+mod engine;
 mod error;
+mod measure;
+mod pairwise;
 #[cfg(feature = "python")]
 mod python;
 mod runtime;
 mod trajectory;
 
+pub use cluster::{
+    Clustering, Cut, Dendrogram, Distances, KMedoids, Linkage, Merge, Precision, RECIPE_POINTS,
+    Values, agglomerative, assign, cluster, kmedoids, linkage,
+};
+pub use engine::{Tile, Workspace};
 pub use error::{Bytes, Error, PointFault, Result};
+pub use measure::{
+    DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Lcss, Match, Measure, Warping,
+    Windowed,
+};
+pub use pairwise::{Float, Pairs, cdist, distance, pdist};
 pub use runtime::{Progress, Runtime, SimdLevel};
 pub use trajectory::{
     Collection, EARTH_RADIUS, Sequences, Space, Spacing, Trajectories, TrajectoriesBuilder,

@@ -1,15 +1,35 @@
 """Trajectory similarity and clustering on SIMD lanes and all cores."""
 
+from pathkin._cluster import agglomerative, cluster, kmedoids, linkage
+from pathkin._clustering import Clustering
 from pathkin._core import VERSION as __version__
 from pathkin._core import simd_levels
+from pathkin._measures import DTW, EDR, ERP, LCSS, DiscreteFrechet, Edit, Euclidean, Measure
+from pathkin._pairwise import cdist, distance, pdist
 from pathkin._trajectories import Trajectories
 from pathkin._trajectory import Trajectory
 from pathkin._transform import resample, symbolize
 
 __all__ = [
+    "DTW",
+    "EDR",
+    "ERP",
+    "LCSS",
+    "Clustering",
+    "DiscreteFrechet",
+    "Edit",
+    "Euclidean",
+    "Measure",
     "Trajectories",
     "Trajectory",
     "__version__",
+    "agglomerative",
+    "cdist",
+    "cluster",
+    "distance",
+    "kmedoids",
+    "linkage",
+    "pdist",
     "resample",
     "simd_levels",
     "symbolize",

@@ -76,7 +76,7 @@ class Trajectories:
         lat: str | None = None,
         geographic: bool | None = None,
     ) -> Trajectories:
-        """Group a pandas, Polars or Arrow frame with one row a point. See `read` for the options."""
+        """Group a pandas, Polars or Arrow frame with one row a point, as `read` does."""
         from pathkin._io.frames import from_frame
 
         return from_frame(df, id=id, t=t, x=x, y=y, z=z, lon=lon, lat=lat, geographic=geographic)
@@ -90,7 +90,7 @@ class Trajectories:
         times: ArrayLike | None,
         geographic: bool,
     ) -> Trajectories:
-        """Group rows. `ids` are in order of first appearance; equal `codes` mark one path's rows."""
+        """Group rows. `ids` are in order of first appearance; equal `codes` mark one path."""
         axes = [as_floats(column, "a coordinate column") for column in columns]
         seconds = None if times is None else as_seconds(times, "the time column")
         codes = np.require(codes, np.int64, "CAE")

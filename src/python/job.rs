@@ -47,6 +47,21 @@ impl Job {
         interruption.map_or_else(|| Ok(result?), Err)
     }
 
+    /// As [`Job::run`], but work of few table cells stays on this thread: it ends sooner than
+    /// another could wake.
+    pub fn run_sized<T: Send>(
+        &self,
+        py: Python<'_>,
+        cells: usize,
+        work: impl FnOnce(&Runtime) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        const FEW_CELLS: usize = 1 << 22;
+        if cells > FEW_CELLS || self.report.is_some() {
+            return self.run(py, work);
+        }
+        Ok(py.detach(|| work(&self.runtime))?)
+    }
+
     fn tick(&self, py: Python<'_>, Progress { done, total }: Progress) -> PyResult<()> {
         py.check_signals()?;
         if let Some(report) = self.report.as_ref().filter(|_| total > 0) {

@@ -1,19 +1,33 @@
 //! The `pathkin._core` extension module. It converts and calls; the facade documents.
 #![allow(clippy::needless_pass_by_value, reason = "PyO3 passes arguments so")]
 
+mod cluster;
 mod convert;
 mod job;
+mod measure;
+mod pairwise;
 mod paths;
+mod tokens;
 
 use pyo3::prelude::*;
 
 #[pymodule]
 mod _core {
     #[pymodule_export]
+    use super::cluster::{agglomerative, assign, kmedoids, linkage};
+    #[pymodule_export]
     use super::job::{Job, simd_levels};
     #[pymodule_export]
+    use super::measure::Measure;
+    #[pymodule_export]
+    use super::pairwise::{distance, matrix};
+    #[pymodule_export]
     use super::paths::Paths;
+    #[pymodule_export]
+    use super::tokens::{Tokens, encode};
 
+    #[pymodule_export]
+    const RECIPE_POINTS: usize = crate::RECIPE_POINTS;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

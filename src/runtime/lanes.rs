@@ -28,6 +28,16 @@ impl<S: Simd> Lanes<S> {
         self.0.store_slice(&mut values[..Self::WIDTH]);
     }
 
+    /// Overwrites all of `values`, of which there are at most `WIDTH`.
+    #[inline(always)]
+    pub fn store_partly(self, values: &mut [f64]) {
+        if values.len() == Self::WIDTH {
+            self.store(values);
+        } else {
+            values.copy_from_slice(&self.0.as_slice()[..values.len()]);
+        }
+    }
+
     /// `value` in lanes of this width.
     #[inline(always)]
     pub fn constant(self, value: f64) -> Self {
@@ -64,6 +74,12 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub fn all_at_most(self, limit: Self) -> bool {
         self.0.simd_le(limit.0).all_true()
+    }
+
+    /// The least of the lanes.
+    #[inline(always)]
+    pub fn least(self) -> f64 {
+        self.0.reduce_min()
     }
 
     /// The correctly rounded square root.

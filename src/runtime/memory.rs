@@ -107,7 +107,8 @@ impl AlignedBuffer {
             self.0 = vec![0; words];
         }
         let start = self.0.as_ptr().align_offset(CACHE_LINE);
-        &mut bytemuck::cast_slice_mut(&mut self.0[start..])[..len]
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut self.0[start..]);
+        bytemuck::cast_slice_mut(&mut bytes[..len * size_of::<T>()])
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::space::MAX_MAGNITUDE;
-use super::{Collection, Space, sphere};
+use super::{Cartesian, Collection, Points, Space, sphere};
 use crate::{Error, PointFault, Result};
 
 /// In data that is all smaller than this, squared differences underflow.
@@ -131,10 +131,7 @@ impl Trajectories {
     pub fn select(&self, indices: &[usize]) -> Result<Self> {
         let mut builder = Self::builder(self.dimension, self.space)?;
         for &index in indices {
-            if index >= self.len() {
-                let expected = format!("below {}", self.len());
-                return Err(Error::option("an index", expected, index));
-            }
+            Error::check_index(index, self.len())?;
             builder.push(self.path(index), self.path_times(index))?;
         }
         match self.ids() {
@@ -148,7 +145,11 @@ impl Trajectories {
     /// # Errors
     /// If there are no paths.
     pub fn centroid(&self) -> Result<Vec<f64>> {
-        let (coordinates, dimension) = self.cartesian();
+        let Points {
+            coordinates,
+            dimension,
+            ..
+        } = self.cartesian();
         let first = coordinates.get(..dimension).ok_or(Error::NoPaths)?;
         let count = self.offsets[self.len()] as f64;
         // Summing differences keeps the digits that a large common offset would use up.
@@ -172,17 +173,23 @@ impl Trajectories {
     pub(crate) fn points(&self, index: usize) -> Range<usize> {
         self.offsets[index]..self.offsets[index + 1]
     }
+}
 
-    /// All points on straight axes, and the number of axes. On the sphere they are 3-D vectors,
-    /// whose chords order pairs of points as great circles do.
-    pub(crate) fn cartesian(&self) -> (&[f64], usize) {
+impl Cartesian for Trajectories {
+    /// On the sphere, points are 3-D vectors, whose chords order pairs as great circles do.
+    fn cartesian(&self) -> Points<'_> {
         let to_vectors = || {
             let points = self.coordinates.chunks_exact(2);
             points.flat_map(sphere::to_vector).collect()
         };
-        match self.space {
+        let (coordinates, dimension) = match self.space {
             Space::Planar => (&self.coordinates, self.dimension),
             Space::Geographic => (self.vectors.get_or_init(to_vectors), 3),
+        };
+        Points {
+            coordinates,
+            offsets: &self.offsets,
+            dimension,
         }
     }
 }

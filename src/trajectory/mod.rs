@@ -1,5 +1,6 @@
 //! Validated collections of paths and of token sequences, and the spaces that paths lie in.
 
+mod cartesian;
 mod collection;
 mod resample;
 mod rows;
@@ -8,6 +9,7 @@ mod space;
 pub(crate) mod sphere;
 mod symbolize;
 
+pub(crate) use cartesian::{Cartesian, Points};
 pub use collection::{Trajectories, TrajectoriesBuilder};
 pub use resample::{Spacing, resample};
 pub use sequences::{Sequences, Vocabulary};

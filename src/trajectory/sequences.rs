@@ -1,21 +1,23 @@
 //! Strings and other sequences of tokens, which are only ever equal or not.
 
 use std::hash::Hash;
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
-use super::Collection;
+use super::{Cartesian, Collection, Points};
 
 /// Sequences of tokens, any of which may be empty.
 ///
 /// Two collections can be compared if both came from text, both from bytes, or both from one
 /// [`Vocabulary`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Sequences {
     /// Small numbers, since kernels index tables with them.
     symbols: Vec<u32>,
     offsets: Vec<usize>,
     alphabet_len: usize,
+    coordinates: OnceLock<Vec<f64>>,
 }
 
 impl Default for Sequences {
@@ -24,6 +26,7 @@ impl Default for Sequences {
             symbols: Vec::new(),
             offsets: vec![0],
             alphabet_len: 0,
+            coordinates: OnceLock::new(),
         }
     }
 }
@@ -75,6 +78,18 @@ impl Collection for Sequences {
 
     fn item_len(&self, index: usize) -> usize {
         self.symbols(index).len()
+    }
+}
+
+impl Cartesian for Sequences {
+    /// Each symbol is a point on a line, so equal tokens are those at distance 0.
+    fn cartesian(&self) -> Points<'_> {
+        let to_points = || self.symbols.iter().copied().map(f64::from).collect();
+        Points {
+            coordinates: self.coordinates.get_or_init(to_points),
+            offsets: &self.offsets,
+            dimension: 1,
+        }
     }
 }
 

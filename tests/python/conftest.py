@@ -1,10 +1,9 @@
 import os
 from pathlib import Path
 
+import pathkin as pk
 import pytest
 from hypothesis import settings
-
-import pathkin as pk
 from pathkin.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from pathkin import __version__
+from pathkin.cli import cluster, matrix
 
 _USER_MISTAKE = 2
 _INTERRUPTED = 130
@@ -19,6 +20,10 @@ _INTERRUPTED = 130
 @click.version_option(__version__)
 def pathkin() -> None:
     """Find which paths are alike."""
+
+
+pathkin.add_command(cluster.cluster)
+pathkin.add_command(matrix.matrix)
 
 
 def main(args: Sequence[str] | None = None) -> None:

@@ -1,0 +1,166 @@
+"""Clustering by k-medoids and by agglomeration."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from pathkin import _core
+from pathkin._arrays import AnyArray, Floats, Indices, as_floats
+from pathkin._clustering import Clustering
+from pathkin._items import Items, ItemsLike, as_items
+from pathkin._job import Progress, start_job
+from pathkin._measures import MeasureLike, as_measure
+from pathkin._trajectories import Trajectories
+from pathkin._transform import resample
+
+Linkage: TypeAlias = Literal[
+    "single", "complete", "average", "centroid", "ward", "weighted", "median"
+]
+
+PRECOMPUTED = "precomputed"
+
+
+def cluster(
+    X: ItemsLike,
+    *,
+    k: int | None = None,
+    measure: MeasureLike = "dtw",
+    points: int | None = _core.RECIPE_POINTS,
+    method: Literal["kmedoids"] | Linkage | None = None,
+    threshold: float | None = None,
+    dtype: DTypeLike = "float64",
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Clustering:
+    """Cluster paths by route, with the recommended recipe: resample, DTW, k-medoids.
+
+    Resampling each path to `points` by length (`None`: not at all) removes the effect of speed
+    and sampling rate. The result's distances are between the resampled paths, and its `params`
+    record the recipe. `method` can also be a linkage, which is cut by `k` or by `threshold`; a
+    threshold alone means average linkage.
+    """
+    if method is None:
+        method = "kmedoids" if threshold is None else "average"
+    if method == "kmedoids" and threshold is not None:
+        raise ValueError('a threshold needs a linkage as its method, such as "average"')
+    if k is None and threshold is None:
+        raise ValueError("k is required: pass the number of clusters")
+    paths = None
+    if measure != PRECOMPUTED:
+        (items,) = as_items(as_measure(measure), X)
+        paths = items if isinstance(items, Trajectories) else None
+        X = items if isinstance(items, Trajectories) else items.items
+    if paths is None:
+        points = None
+    elif points is not None:
+        X = resample(paths, points, threads=threads, progress=False)
+
+    options: dict[str, Any] = {"k": k, "dtype": dtype, "threads": threads, "progress": progress}
+    if method == "kmedoids":
+        result = kmedoids(X, measure, seed=seed, **options)
+    else:
+        result = agglomerative(X, measure, method=method, threshold=threshold, **options)
+    return replace(result, params={**result.params, "points": points}, _paths=paths)
+
+
+def kmedoids(
+    X: ItemsLike,
+    measure: MeasureLike,
+    *,
+    k: int,
+    restarts: int = 5,
+    dtype: DTypeLike = "float64",
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Clustering:
+    """Find `k` items to which the summed distance from all items is low.
+
+    Each of `restarts` searches swaps medoids until no swap helps, and the best is kept. It holds
+    n (n - 1) / 2 distances of `dtype`. With `measure="precomputed"`, `X` is a condensed or square
+    matrix.
+    """
+    source = _Source(X, measure, dtype)
+    with start_job(threads, progress) as job:
+        arrays = _core.kmedoids(source.native, k, restarts, seed, job)
+    return source.clustering(arrays, method="kmedoids", k=k, restarts=restarts, seed=seed)
+
+
+def linkage(
+    X: ItemsLike,
+    measure: MeasureLike,
+    *,
+    method: Linkage = "average",
+    dtype: DTypeLike = "float64",
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Floats:
+    """The hierarchy of merges, as SciPy's `(n - 1, 4)` linkage matrix.
+
+    `X`, `measure` and `dtype` are as in `kmedoids`.
+    """
+    source = _Source(X, measure, dtype)
+    with start_job(threads, progress) as job:
+        return _core.linkage(source.native, method, job)
+
+
+def agglomerative(
+    X: ItemsLike,
+    measure: MeasureLike,
+    *,
+    k: int | None = None,
+    threshold: float | None = None,
+    method: Linkage = "average",
+    dtype: DTypeLike = "float64",
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Clustering:
+    """Cut the hierarchy of `linkage` into exactly `k` clusters, or at the height `threshold`."""
+    if (k is None) == (threshold is None):
+        raise ValueError("pass either k or threshold")
+    source = _Source(X, measure, dtype)
+    with start_job(threads, progress) as job:
+        arrays = _core.agglomerative(source.native, method, k, threshold, job)
+    return source.clustering(arrays, method=method, k=k, threshold=threshold)
+
+
+class _Source:
+    """What is clustered: items under a measure, or a precomputed matrix."""
+
+    native: _core.Source
+    _items: Items | None = None
+
+    def __init__(self, X: ItemsLike, measure: MeasureLike, dtype: DTypeLike) -> None:
+        if measure == PRECOMPUTED:
+            self.native = _as_matrix(X)
+        else:
+            measure = as_measure(measure)
+            (self._items,) = as_items(measure, X)
+            self.native = (self._items._native, measure._native, np.dtype(dtype).name)
+        self._measure = measure
+
+    def clustering(self, arrays: tuple[Indices, Indices, Floats], **params: Any) -> Clustering:
+        labels, medoids, _ = arrays
+        items, params = self._items, {"measure": self._measure, **params}
+        if items is None:
+            return Clustering(*arrays, np.arange(len(labels)), params)
+        paths = items if isinstance(items, Trajectories) else None
+        return Clustering(*arrays, items.ids, params, paths, items[medoids])
+
+
+def _as_matrix(X: ItemsLike) -> AnyArray:
+    if isinstance(X, Trajectories):
+        raise TypeError('with measure="precomputed", pass a matrix of distances, not paths')
+    matrix = np.asanyarray(X)
+    if (matrix.ndim != 1 and matrix.shape != matrix.shape[:1] * 2) or matrix.ndim == 0:
+        raise ValueError(f"a precomputed matrix is condensed or square, not {matrix.shape}")
+    if matrix.flags.f_contiguous:
+        matrix = matrix.T  # The same numbers, if it is symmetric, and no copy.
+    if matrix.dtype == np.float32 and not hasattr(matrix, "mask"):
+        return np.require(matrix, requirements="CAE")
+    return as_floats(matrix, "a precomputed matrix")

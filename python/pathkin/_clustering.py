@@ -1,0 +1,117 @@
+"""The result of clustering."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pathkin import _core
+from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._items import ItemsLike, as_items
+from pathkin._job import Progress, start_job
+from pathkin._trajectories import Trajectories
+from pathkin._transform import resample
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """A partition of some items, with a typical member for each cluster.
+
+    Attributes:
+        labels: Each item's cluster, from 0.
+        medoids: For each cluster, the position of the member that is nearest to the rest.
+        distances: Each item's distance to the medoid of its cluster.
+        ids: Each item's id.
+        params: The method, the measure and their options.
+    """
+
+    labels: Indices
+    medoids: Indices
+    distances: Floats
+    ids: AnyArray
+    params: dict[str, Any]
+    # The items as they were given, and the medoids as they were measured.
+    _paths: Trajectories | None = field(default=None, repr=False)
+    _medoid_items: ItemsLike = field(default=None, repr=False)
+
+    @property
+    def k(self) -> int:
+        """The number of clusters."""
+        return len(self.medoids)
+
+    @property
+    def sizes(self) -> Indices:
+        """The number of items in each cluster."""
+        return np.bincount(self.labels, minlength=self.k)
+
+    @property
+    def cost(self) -> float:
+        """The sum of the distances to the medoids."""
+        return float(self.distances.sum())
+
+    def predict(
+        self, Y: ItemsLike, *, threads: int | None = None, progress: Progress = None
+    ) -> Indices:
+        """For each of `Y`, the cluster with the nearest medoid.
+
+        New paths are resampled if the clustered ones were. After a precomputed matrix, `Y` is the
+        `(new, clustered)` matrix of distances.
+        """
+        if self._medoid_items is None:
+            return self._predict_from_distances(np.asarray(Y))
+        measure = self.params["measure"]
+        items, medoids = as_items(measure, Y, self._medoid_items)
+        if isinstance(items, Trajectories) and self.params.get("points") is not None:
+            items = resample(items, self.params["points"], threads=threads, progress=False)
+        with start_job(threads, progress) as job:
+            return _core.assign(items._native, medoids._native, measure._native, job)
+
+    def _predict_from_distances(self, matrix: AnyArray) -> Indices:
+        if matrix.ndim != 2 or matrix.shape[1] != len(self.labels):
+            raise ValueError(
+                f"this clustering is of a precomputed matrix, so predict needs the distances to "
+                f"its items, of shape (new, {len(self.labels)}), not {matrix.shape}"
+            )
+        to_medoids = matrix[:, self.medoids]
+        if not (to_medoids >= 0).all():
+            raise ValueError("a distance to a medoid is negative or NaN")
+        return np.asarray(to_medoids.argmin(axis=1))
+
+    def to_frame(self, *, backend: str | None = None) -> Any:
+        """One row an item: `id`, `cluster`, `is_medoid` and `distance`.
+
+        `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
+        """
+        from pathkin._io.tables import make_frame
+
+        return make_frame(
+            {name: values.copy() for name, values in self._columns().items()}, backend
+        )
+
+    def _columns(self) -> dict[str, AnyArray]:
+        return {
+            "id": self.ids,
+            "cluster": self.labels,
+            "is_medoid": np.isin(np.arange(len(self.labels)), self.medoids),
+            "distance": self.distances,
+        }
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the paths by cluster, with each medoid bold and an arrow at its end."""
+        from pathkin._plot.clusters import draw_clusters
+
+        if self._paths is None:
+            raise ValueError("only a clustering of paths can be drawn")
+        return draw_clusters(self._paths, self.labels, self.medoids, ax)
+
+    def __repr__(self) -> str:
+        sizes = np.array2string(self.sizes, threshold=12, separator=", ", max_line_width=200)
+        return (
+            f"<Clustering: {len(self.labels):,} items in {self.k:,} clusters "
+            f"of sizes {sizes}, cost {self.cost:.6g}>"
+        )

@@ -1,0 +1,185 @@
+"""The ways of comparing two paths or sequences. Each is a frozen, picklable value."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY, dataclass, fields
+from functools import cache, cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pathkin import _core
+from pathkin._arrays import as_floats
+
+MeasureLike: TypeAlias = "Measure | str"
+
+
+@dataclass(frozen=True)
+class Measure(ABC):
+    """The base of every measure. Below, the two paths have n and m points."""
+
+    def __post_init__(self) -> None:
+        self._native  # noqa: B018 - building it checks the options
+
+    @abstractmethod
+    def _build(self) -> _core.Measure: ...
+
+    @cached_property
+    def _native(self) -> _core.Measure:
+        return self._build()
+
+    @property
+    def is_metric(self) -> bool:
+        """Whether the triangle inequality holds with these options."""
+        return self._native.is_metric
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+@dataclass(frozen=True)
+class Euclidean(Measure):
+    """The root of the summed squared distances between first points, second points, and so on.
+
+    The paths must have one length: see `resample`. A metric. Time O(n).
+    """
+
+    def _build(self) -> _core.Measure:
+        return _core.Measure.euclidean()
+
+
+@dataclass(frozen=True)
+class Edit(Measure):
+    """Levenshtein's distance between strings, bytes or sequences of hashable tokens.
+
+    A metric. Time O(n m / 64).
+    """
+
+    def _build(self) -> _core.Measure:
+        return _core.Measure.edit()
+
+
+@dataclass(frozen=True)
+class DiscreteFrechet(Measure):
+    """The shortest leash with which both paths can be walked point by point.
+
+    A metric. Time O(n m).
+    """
+
+    def _build(self) -> _core.Measure:
+        return _core.Measure.discrete_frechet()
+
+
+@dataclass(frozen=True, kw_only=True)
+class DTW(Measure):
+    """Dynamic time warping: the least total cost of walking both paths, where either may wait.
+
+    Not a metric. Time O(n m).
+
+    Args:
+        window: Pair only points whose positions differ by at most this, plus the difference in
+            length on the longer path's side.
+        cost: What a pair of points costs. No root is taken of a sum of squares.
+        normalize: Divide by n + m.
+    """
+
+    window: int | None = None
+    cost: Literal["distance", "squared"] = "distance"
+    normalize: bool = False
+
+    def _build(self) -> _core.Measure:
+        return _core.Measure.dtw(self.window, self.cost, self.normalize)
+
+
+@dataclass(frozen=True)
+class LCSS(Measure):
+    """One minus the share of the shorter path that is in the longest common subsequence.
+
+    From 0 to 1. `LCSS(0)` also compares strings and tokens. Not a metric. Time O(n m).
+
+    Args:
+        eps: Points this far apart, or nearer, match. In metres for geographic paths.
+        window: As in `DTW`.
+        match: Whether `eps` bounds their distance, or their difference along every axis.
+    """
+
+    eps: float
+    _: KW_ONLY
+    window: int | None = None
+    match: Literal["ball", "axis"] = "ball"
+
+    def _build(self) -> _core.Measure:
+        return _core.Measure.lcss(self.eps, self.window, self.match)
+
+
+@dataclass(frozen=True)
+class EDR(Measure):
+    """Edit distance on real sequences: how many points must be added, dropped or moved.
+
+    Not a metric. Time O(n m). The options are those of `LCSS`, and `normalize` divides by
+    max(n, m).
+    """
+
+    eps: float
+    _: KW_ONLY
+    window: int | None = None
+    match: Literal["ball", "axis"] = "ball"
+    normalize: bool = False
+
+    def _build(self) -> _core.Measure:
+        return _core.Measure.edr(self.eps, self.window, self.match, self.normalize)
+
+
+@dataclass(frozen=True)
+class ERP(Measure):
+    """Edit distance with real penalty: a skipped point costs its distance from the gap.
+
+    A metric if there is no window. Time O(n m).
+
+    Args:
+        gap: A point in the paths' space, usually `T.centroid`.
+        window: As in `DTW`.
+    """
+
+    gap: ArrayLike
+    _: KW_ONLY
+    window: int | None = None
+
+    def _build(self) -> _core.Measure:
+        gap = np.atleast_1d(as_floats(self.gap, "gap"))
+        if gap.ndim != 1:
+            raise ValueError(f"gap must be one point, not an array of shape {gap.shape}")
+        object.__setattr__(self, "gap", tuple(gap.tolist()))
+        return _core.Measure.erp(gap.tolist(), self.window)
+
+
+MEASURES: dict[str, type[Measure]] = {
+    "dtw": DTW,
+    "discrete_frechet": DiscreteFrechet,
+    "euclidean": Euclidean,
+    "edit": Edit,
+    "lcss": LCSS,
+    "edr": EDR,
+    "erp": ERP,
+}
+
+
+def as_measure(measure: MeasureLike) -> Measure:
+    """A measure, from itself or from the name of one that has no required option."""
+    if isinstance(measure, Measure):
+        return measure
+    if isinstance(measure, str):
+        return _named(measure)
+    raise TypeError(f'measure must be a name or a value, as "dtw" or pk.DTW(), not {measure!r}')
+
+
+@cache
+def _named(name: str) -> Measure:
+    kind = MEASURES.get(name.lower())
+    if kind is None:
+        raise ValueError(f"unknown measure {name!r}: choose from {', '.join(MEASURES)}")
+    for option in {"eps", "gap"} & {field.name for field in fields(kind)}:
+        raise ValueError(f"no {option} suits all units, so pass pk.{kind.__name__}({option})")
+    return kind()

@@ -1,0 +1,89 @@
+"""The options that choose a measure."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import click
+
+from pathkin._items import ItemsLike
+from pathkin._measures import MEASURES, Measure
+from pathkin._trajectories import Trajectories
+from pathkin._transform import symbolize
+
+_SETTINGS = ("eps", "gap", "window", "cost", "match", "normalize")
+
+
+@dataclass(frozen=True)
+class MeasureChoice:
+    """A measure as the user named it. Its gap may still have to come from the data."""
+
+    name: str
+    settings: dict[str, Any]
+    cell: float | None
+
+    def __post_init__(self) -> None:
+        for setting in self.settings.keys() - self._accepted():
+            raise click.UsageError(f"--{setting} does not apply to --measure {self.name}")
+        if "eps" in self._accepted() and "eps" not in self.settings:
+            if self.cell is None:
+                raise click.UsageError(f"--measure {self.name} needs --eps, in the data's unit")
+            self.settings["eps"] = 0.0
+        if self.name == "edit" and self.cell is None:
+            raise click.UsageError("--measure edit compares grid cells, so it needs --cell")
+        if self.cell is not None and (
+            self.name not in ("edit", "lcss") or self.settings.get("eps")
+        ):
+            raise click.UsageError("--cell applies only to edit, and to lcss without --eps")
+
+    def _accepted(self) -> set[str]:
+        return {field.name for field in fields(MEASURES[self.name])}
+
+    def build(self, paths: Trajectories) -> Measure:
+        settings = dict(self.settings)
+        if "gap" in self._accepted() and "gap" not in settings:
+            settings["gap"] = paths.centroid.tolist()
+            gap = ",".join(map(repr, settings["gap"]))
+            click.echo(f"pathkin: the gap is the centroid: --gap={gap}", err=True)
+        return MEASURES[self.name](**settings)
+
+    def items(self, paths: Trajectories) -> ItemsLike:
+        """What the measure compares: the paths, or the cells that they visit."""
+        return paths if self.cell is None else symbolize(paths, cell=self.cell)
+
+
+def _point(text: str) -> list[float]:
+    return [float(part) for part in text.split(",")]
+
+
+_OPTIONS = [
+    click.option(
+        "--measure",
+        type=click.Choice(list(MEASURES), case_sensitive=False),
+        default="dtw",
+        help="How to compare two paths.",
+    ),
+    click.option("--eps", type=float, help="lcss, edr: how near points match; metres for lon/lat."),
+    click.option(
+        "--gap", type=_point, metavar="X,Y", help="erp: the gap.  [default: the centroid]"
+    ),
+    click.option("--window", type=int, help="dtw, lcss, edr, erp: how many points to warp by."),
+    click.option("--cost", type=click.Choice(["distance", "squared"]), help="dtw: a pair's cost."),
+    click.option("--match", type=click.Choice(["ball", "axis"]), help="lcss, edr: shape of eps."),
+    click.option("--normalize", is_flag=True, default=None, help="dtw, edr: divide by length."),
+    click.option("--cell", type=float, help="edit, lcss: compare the grid cells of this width."),
+]
+
+
+def chooses_measure(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --measure and its settings; the command gets them as `choice`."""
+
+    @functools.wraps(command)
+    def with_choice(*args: Any, measure: str, cell: float | None, **given: Any) -> None:
+        settings = {name: value for name in _SETTINGS if (value := given.pop(name)) is not None}
+        command(*args, choice=MeasureChoice(measure, settings, cell), **given)
+
+    return functools.reduce(lambda inner, add: add(inner), reversed(_OPTIONS), with_choice)

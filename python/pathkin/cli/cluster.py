@@ -1,0 +1,81 @@
+"""`pathkin cluster`."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from pathkin import _cluster, _core
+from pathkin._io.tables import check_table_path, write_table
+from pathkin.cli import _options
+from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
+from pathkin.cli._measure import MeasureChoice, chooses_measure
+
+
+@click.command()
+@click.option("-k", type=int, help="The number of clusters.")
+@click.option("--threshold", type=float, help="Instead of -k: the height to cut a linkage at.")
+@click.option(
+    "--method",
+    type=click.Choice(["kmedoids", *get_args(_cluster.Linkage)]),
+    help="How to cluster.  [default: kmedoids; with --threshold, average]",
+)
+@click.option(
+    "--points",
+    type=click.IntRange(min=0),
+    default=_core.RECIPE_POINTS,
+    help="Resample each path to this many points first; 0 for not at all.",
+)
+@click.option("--out", type=_options.OUTPUT, help="A .csv, .tsv or .parquet file for the labels.")
+@_options.plot
+@chooses_measure
+@reads_trajectories
+@_options.dtype
+@_options.seed
+@_options.threads
+def cluster(
+    source: Source,
+    choice: MeasureChoice,
+    k: int | None,
+    threshold: float | None,
+    method: Any,
+    points: int,
+    out: Path | None,
+    plot: Path | None,
+    **options: Any,
+) -> None:
+    """Group the paths in FILE by route.
+
+    Prints id,cluster,is_medoid,distance with one row a path. A medoid is its cluster's most
+    typical path, and the distance is to that path.
+    """
+    if (k is None) == (threshold is None):
+        raise click.UsageError("pass either -k, the number of clusters, or --threshold")
+    refuse_overwriting(source, out, plot)
+    check_table_path(out)
+    if plot:
+        from pathkin._plot import files
+
+        files.check_picture_path(plot)
+
+    paths = source.read()
+    result = _cluster.cluster(
+        choice.items(paths),
+        k=k,
+        threshold=threshold,
+        method=method,
+        measure=choice.build(paths),
+        points=points or None,
+        **options,
+    )
+    result = replace(result, ids=paths.ids, _paths=paths)
+    with ExitStack() as outputs:
+        if plot:
+            outputs.enter_context(files.saving_picture(result.plot, plot))
+        write_table(result._columns(), out)
+    summary = f"{len(paths):,} paths in {result.k:,} clusters, cost {result.cost:.6g}"
+    click.echo(f"pathkin: {summary}", err=True)

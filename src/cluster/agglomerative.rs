@@ -1,0 +1,70 @@
+//! Flat clusters from a hierarchy.
+
+use super::linkage::{self, Dendrogram, Linkage};
+use super::{Clustering, Distances};
+use crate::{Error, Result, Runtime};
+
+/// Where to cut a hierarchy.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cut {
+    /// Into exactly this many clusters, even among tied heights.
+    Count(usize),
+    /// Into the largest subtrees in which no merge is higher than this.
+    Threshold(f64),
+}
+
+/// Builds the hierarchy of [`linkage`](super::linkage()) and cuts it. Clusters are numbered in the
+/// order of their first members.
+///
+/// # Errors
+/// If the cut is impossible, and as [`linkage`](super::linkage()).
+pub fn agglomerative(
+    distances: &Distances<'_>,
+    method: Linkage,
+    cut: Cut,
+    runtime: &Runtime,
+) -> Result<Clustering> {
+    match cut {
+        Cut::Count(k) => distances.check_k(k)?,
+        Cut::Threshold(height) if height >= 0.0 => distances.check_k(1)?,
+        Cut::Threshold(height) => return Err(Error::option("threshold", "0 or more", height)),
+    }
+    distances.with_matrix(linkage::units(distances.len()), runtime, |matrix| {
+        let labels = linkage::build(matrix, method, runtime)?.cut(cut);
+        Clustering::from_labels(matrix, labels, runtime)
+    })
+}
+
+impl Dendrogram {
+    /// Each item's cluster, numbered in the order of first members. A count is clamped to what
+    /// is possible.
+    pub fn cut(&self, cut: Cut) -> Vec<usize> {
+        let n = self.merges.len() + 1;
+        // Heights can fall under centroid and median linkage, so a merge needs its parts too.
+        let mut made = vec![true; n];
+        for (step, merge) in self.merges.iter().enumerate() {
+            made.push(match cut {
+                Cut::Count(k) => step < n.saturating_sub(k),
+                Cut::Threshold(limit) => {
+                    merge.height <= limit && made[merge.left] && made[merge.right]
+                }
+            });
+        }
+        let mut roots: Vec<_> = (0..made.len()).collect();
+        for (step, merge) in self.merges.iter().enumerate().rev() {
+            if made[n + step] {
+                roots[merge.left] = roots[n + step];
+                roots[merge.right] = roots[n + step];
+            }
+        }
+        let mut numbers = vec![None; roots.len()];
+        let mut count = 0;
+        let number = |&root: &usize| {
+            *numbers[root].get_or_insert_with(|| {
+                count += 1;
+                count - 1
+            })
+        };
+        roots[..n].iter().map(number).collect()
+    }
+}

@@ -1,0 +1,141 @@
+//! What a clustering is computed from.
+
+use super::matrix::{Matrix, Shape, Values, each_precision};
+use crate::pairwise::pair_count;
+use crate::{Collection, Error, Measure, Pairs, Result, Runtime};
+
+/// The type in which a matrix of distances is held.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+pub enum Precision {
+    /// Eight bytes a pair.
+    #[default]
+    #[strum(serialize = "float64")]
+    F64,
+    /// Four bytes a pair, and seven digits.
+    #[strum(serialize = "float32")]
+    F32,
+}
+
+/// The distances among some items: a matrix that the caller has, which is never copied or
+/// changed, or a measure that gives one once the other options have been checked.
+pub struct Distances<'a> {
+    len: usize,
+    source: Source<'a>,
+}
+
+enum Source<'a> {
+    Given(Matrix<'a>),
+    Measured(Box<Compute<'a>>),
+}
+
+type Compute<'a> = dyn Fn(&Runtime) -> Result<Computed> + Sync + 'a;
+
+enum Computed {
+    F64(Vec<f64>),
+    F32(Vec<f32>),
+}
+
+impl<'a> Distances<'a> {
+    /// The distances that `measure` gives among `items`.
+    ///
+    /// # Errors
+    /// If the measure cannot compare the items.
+    pub fn measured<C: Collection>(
+        items: &'a C,
+        measure: &'a dyn Measure<C>,
+        precision: Precision,
+    ) -> Result<Self> {
+        const ADVICE: &str = "use float32, or cluster a sample and assign the rest with predict";
+        let pairs = Pairs::within(items, measure)?;
+        let compute = move |runtime: &Runtime| match precision {
+            Precision::F64 => pairs.in_memory(ADVICE, runtime).map(Computed::F64),
+            Precision::F32 => pairs.in_memory(ADVICE, runtime).map(Computed::F32),
+        };
+        Ok(Self {
+            len: items.len(),
+            source: Source::Measured(Box::new(compute)),
+        })
+    }
+
+    /// A matrix in the order of [`pdist`](crate::pdist).
+    ///
+    /// # Errors
+    /// If no number of items has that many pairs.
+    pub fn condensed(values: impl Into<Values<'a>>) -> Result<Self> {
+        let values = values.into();
+        let pairs = each_precision!(values, values => values.len());
+        let len = (2 * pairs).isqrt() + 1;
+        if pair_count(len) != pairs {
+            return Err(Error::NotCondensed { len: pairs });
+        }
+        Ok(Self::given(values, len, Shape::Condensed))
+    }
+
+    /// A symmetric matrix with a diagonal of 0, row after row.
+    ///
+    /// # Errors
+    /// If the number of values is not a square.
+    pub fn square(values: impl Into<Values<'a>>) -> Result<Self> {
+        let values = values.into();
+        let count = each_precision!(values, values => values.len());
+        let len = count.isqrt();
+        Error::check_count("values in a square matrix", count, len * len)?;
+        Ok(Self::given(values, len, Shape::Square))
+    }
+
+    fn given(values: Values<'a>, len: usize, shape: Shape) -> Self {
+        let source = Source::Given(Matrix { values, len, shape });
+        Self { len, source }
+    }
+
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no items.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Fails unless the items can form `k` clusters.
+    pub(super) fn check_k(&self, k: usize) -> Result<()> {
+        if self.is_empty() {
+            return Err(Error::NoPaths);
+        }
+        if !(1..=self.len).contains(&k) {
+            let expected = format!("from 1 to the number of items, {}", self.len);
+            return Err(Error::option("k", expected, k));
+        }
+        Ok(())
+    }
+
+    /// Runs `work`, which will report `units` of progress, on the pool with a valid matrix.
+    pub(super) fn with_matrix<T: Send>(
+        &self,
+        units: u64,
+        runtime: &Runtime,
+        work: impl FnOnce(&Matrix<'_>) -> Result<T> + Send,
+    ) -> Result<T> {
+        runtime.install(|| {
+            let computed;
+            let matrix = match &self.source {
+                Source::Given(matrix) => *matrix,
+                Source::Measured(compute) => {
+                    runtime.plan(pair_count(self.len) as u64 + units);
+                    computed = compute(runtime)?;
+                    Matrix {
+                        values: match &computed {
+                            Computed::F64(values) => Values::F64(values),
+                            Computed::F32(values) => Values::F32(values),
+                        },
+                        len: self.len,
+                        shape: Shape::Condensed,
+                    }
+                }
+            };
+            runtime.plan(units);
+            work(&matrix.validated(runtime)?)
+        })
+    }
+}

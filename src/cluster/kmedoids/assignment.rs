@@ -1,0 +1,136 @@
+//! Each item's two nearest medoids, from which the cost of any swap follows.
+
+use rayon::prelude::*;
+
+use crate::cluster::Clustering;
+use crate::cluster::matrix::Matrix;
+use crate::{Result, Runtime};
+
+/// A medoid's position in the list of medoids, and an item's distance to it.
+#[derive(Clone, Copy)]
+pub(super) struct Link {
+    pub medoid: usize,
+    pub distance: f64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Nearest {
+    pub first: Link,
+    pub second: Link,
+}
+
+impl Nearest {
+    const NONE: Self = {
+        let link = Link {
+            medoid: usize::MAX,
+            distance: f64::INFINITY,
+        };
+        Self {
+            first: link,
+            second: link,
+        }
+    };
+
+    fn offer(&mut self, medoid: usize, distance: f64) {
+        let link = Link { medoid, distance };
+        if distance < self.first.distance {
+            (self.first, self.second) = (link, self.first);
+        } else if distance < self.second.distance {
+            self.second = link;
+        }
+    }
+
+    fn among(medoids: &[usize], item: usize, matrix: &Matrix<'_>) -> Self {
+        let mut nearest = Self::NONE;
+        for (position, &medoid) in medoids.iter().enumerate() {
+            nearest.offer(position, matrix.get(item, medoid));
+        }
+        nearest
+    }
+}
+
+pub(super) struct Assignment {
+    pub medoids: Vec<usize>,
+    pub is_medoid: Vec<bool>,
+    pub nearest: Vec<Nearest>,
+}
+
+impl Assignment {
+    pub fn without_medoids(n: usize) -> Self {
+        Self {
+            medoids: Vec::new(),
+            is_medoid: vec![false; n],
+            nearest: vec![Nearest::NONE; n],
+        }
+    }
+
+    pub fn cost(&self) -> f64 {
+        self.nearest
+            .iter()
+            .map(|nearest| nearest.first.distance)
+            .sum()
+    }
+
+    /// Makes `item`, whose distances are `row`, one more medoid.
+    pub fn add(&mut self, item: usize, row: &[f64]) {
+        for (nearest, &distance) in self.nearest.iter_mut().zip(row) {
+            nearest.offer(self.medoids.len(), distance);
+        }
+        self.medoids.push(item);
+        self.is_medoid[item] = true;
+    }
+
+    /// Makes `item`, whose distances are `row`, the medoid at `position`.
+    pub fn swap(&mut self, position: usize, item: usize, row: &[f64], matrix: &Matrix<'_>) {
+        self.is_medoid[self.medoids[position]] = false;
+        self.is_medoid[item] = true;
+        self.medoids[position] = item;
+        let medoids = &self.medoids;
+        let items = self.nearest.par_iter_mut().zip(row).enumerate();
+        items
+            .with_min_len(2048)
+            .for_each(|(other, (nearest, &distance))| {
+                let Nearest { first, second } = *nearest;
+                if first.medoid != position && second.medoid != position {
+                    nearest.offer(position, distance);
+                } else if distance <= second.distance {
+                    // No third medoid is nearer than the old second, so none can come between.
+                    let kept = if first.medoid == position {
+                        second
+                    } else {
+                        first
+                    };
+                    *nearest = Nearest::NONE;
+                    nearest.offer(position, distance);
+                    nearest.offer(kept.medoid, kept.distance);
+                } else {
+                    *nearest = Nearest::among(medoids, other, matrix);
+                }
+            });
+    }
+
+    /// Puts the medoids in order and breaks ties by it, so that the history leaves no trace.
+    pub fn into_clustering(mut self, matrix: &Matrix<'_>, runtime: &Runtime) -> Result<Clustering> {
+        self.medoids.sort_unstable();
+        let medoids = self.medoids;
+        let link = |item| {
+            runtime.check()?;
+            Ok(medoids.binary_search(&item).map_or_else(
+                |_| {
+                    let Link { medoid, distance } = Nearest::among(&medoids, item, matrix).first;
+                    (medoid, distance)
+                },
+                |own| (own, 0.0),
+            ))
+        };
+        let (labels, distances) = (0..matrix.len)
+            .into_par_iter()
+            .map(link)
+            .collect::<Result<_>>()?;
+        Ok(Clustering {
+            labels,
+            medoids,
+            distances,
+        })
+    }
+}

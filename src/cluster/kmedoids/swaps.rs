@@ -1,0 +1,164 @@
+//! The search for swaps that lower the cost.
+//!
+//! When a candidate at distance `d` from an item replaces a medoid, the item's cost changes by
+//!
+//! ```text
+//! min(d - first, 0)                                      whichever medoid leaves, plus
+//! clamp(d, first, second) - first                        if it is the item's own.
+//! ```
+//!
+//! So one pass over the items prices a candidate against all k medoids. A round prices many
+//! candidates side by side, in lanes and on all threads, and then tries the best for each medoid.
+
+use std::ops::Range;
+
+use fearless_simd::Simd;
+use rayon::prelude::*;
+
+use super::assignment::{Assignment, Nearest};
+use crate::cluster::matrix::{Matrix, STRIPE};
+use crate::runtime::{AlignedBuffer, Lanes, with_simd};
+use crate::{Result, Runtime};
+
+/// A pass is cut by the data alone, so that the thread count cannot change the result.
+const ROUNDS_A_PASS: usize = 16;
+/// A smaller share of the cost could be rounding, and chasing it might never end.
+const LEAST_GAIN: f64 = 1e-13;
+
+#[derive(Clone, Copy)]
+struct Swap {
+    candidate: usize,
+    position: usize,
+    change: f64,
+}
+
+/// Swaps until a whole pass finds no gain.
+pub(super) fn descend(
+    matrix: &Matrix<'_>,
+    assignment: &mut Assignment,
+    runtime: &Runtime,
+) -> Result<()> {
+    let stripes = matrix.len.div_ceil(STRIPE);
+    let round_len = stripes.div_ceil(ROUNDS_A_PASS).next_multiple_of(4);
+    let rounds = (0..stripes)
+        .step_by(round_len)
+        .map(|first| first..stripes.min(first + round_len));
+    let items: Vec<_> = (0..matrix.len).collect();
+    let mut row = vec![0.0; matrix.len];
+    let mut idle_stripes = 0;
+    for round in rounds.cycle() {
+        idle_stripes += round.len();
+        let threshold = -LEAST_GAIN * assignment.cost();
+        for Swap {
+            candidate,
+            position,
+            ..
+        } in promising(matrix, assignment, round, threshold, runtime)?
+        {
+            runtime.check()?;
+            // The swaps before it have changed its price.
+            matrix.read_row(candidate, &items, &mut row);
+            if change(&assignment.nearest, position, &row) < threshold {
+                assignment.swap(position, candidate, &row, matrix);
+                idle_stripes = 0;
+            }
+        }
+        if idle_stripes >= stripes {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// For each medoid the best swap that is priced below `threshold`, best first.
+fn promising(
+    matrix: &Matrix<'_>,
+    assignment: &Assignment,
+    stripes: Range<usize>,
+    threshold: f64,
+    runtime: &Runtime,
+) -> Result<Vec<Swap>> {
+    let price = |buffer: &mut AlignedBuffer, stripe: usize| {
+        runtime.check()?;
+        let first = stripe * STRIPE;
+        let prices = buffer.take(assignment.medoids.len() + 1);
+        with_simd!(runtime.simd(), simd => price_stripe(simd, matrix, &assignment.nearest, first, prices));
+        let (shared, own) = (&prices[0], &prices[1..]);
+        let best = |candidate: usize| {
+            let lane = candidate - first;
+            let position = (1..own.len()).fold(0, |best, m| {
+                if own[m][lane] < own[best][lane] {
+                    m
+                } else {
+                    best
+                }
+            });
+            Swap {
+                candidate,
+                position,
+                change: shared[lane] + own[position][lane],
+            }
+        };
+        let candidates =
+            (first..matrix.len.min(first + STRIPE)).filter(|&item| !assignment.is_medoid[item]);
+        Ok(candidates
+            .map(best)
+            .filter(|swap| swap.change < threshold)
+            .collect())
+    };
+    let swaps: Vec<Vec<Swap>> = stripes
+        .into_par_iter()
+        .map_init(AlignedBuffer::default, price)
+        .collect::<Result<_>>()?;
+    let mut swaps = swaps.concat();
+    swaps.sort_by(|a, b| a.change.total_cmp(&b.change));
+    let mut taken = vec![false; assignment.medoids.len()];
+    swaps.retain(|swap| !std::mem::replace(&mut taken[swap.position], true));
+    Ok(swaps)
+}
+
+/// Fills `prices` with the part that all medoids share, and then with each medoid's own part.
+#[inline(always)]
+fn price_stripe<S: Simd>(
+    simd: S,
+    matrix: &Matrix<'_>,
+    nearest: &[Nearest],
+    first: usize,
+    prices: &mut [[f64; STRIPE]],
+) {
+    let width = Lanes::<S>::WIDTH;
+    let zero = Lanes::splat(simd, 0.0);
+    let mut shared = [zero; STRIPE];
+    prices.fill([0.0; STRIPE]);
+    matrix.for_each_in_stripe(
+        first,
+        #[inline(always)]
+        |item, distances| {
+            let Nearest { first, second } = nearest[item];
+            let own = &mut prices[1 + first.medoid];
+            let most = zero.constant(second.distance - first.distance);
+            for v in 0..STRIPE / width {
+                let farther = Lanes::load(simd, &distances[v * width..]) - first.distance;
+                shared[v] = shared[v] + farther.min(zero);
+                let own = &mut own[v * width..];
+                (Lanes::load(simd, own) + farther.max(zero).min(most)).store(own);
+            }
+        },
+    );
+    for (out, shared) in prices[0].chunks_exact_mut(width).zip(shared) {
+        shared.store(out);
+    }
+}
+
+/// The change in cost when the item whose distances are `row` replaces the medoid at `position`.
+fn change(nearest: &[Nearest], position: usize, row: &[f64]) -> f64 {
+    let change = |(Nearest { first, second }, &distance): (&Nearest, &f64)| {
+        let kept = if first.medoid == position {
+            second.distance
+        } else {
+            first.distance
+        };
+        (if distance < kept { distance } else { kept }) - first.distance
+    };
+    nearest.iter().zip(row).map(change).sum()
+}

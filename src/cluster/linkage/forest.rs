@@ -1,0 +1,194 @@
+//! The clusters that are alive during agglomeration, and the distances between them.
+//!
+//! The matrix is never written. A merged cluster owns a row of its distances to every cluster
+//! that was alive at its birth, so the distance of a pair is in the row of the younger one. That
+//! saves a copy of the matrix, and the column writes that miss the cache at every step.
+
+use super::method::{Linkage, Parts};
+use super::scan::{PADDING, least};
+use super::{Join, units_per_merge};
+use crate::cluster::matrix::Matrix;
+use crate::runtime::{Allocation, Lanes, with_simd};
+use crate::{Result, Runtime};
+
+/// Free memory is checked once for this many new rows.
+const ROWS_A_CHECK: usize = 1024;
+
+/// A cluster is known by its slot: the highest index among its items.
+pub(super) struct Forest<'a> {
+    matrix: &'a Matrix<'a>,
+    method: Linkage,
+    runtime: &'a Runtime,
+    /// Higher is younger, and an empty slot is infinite. Among single items, the last is oldest.
+    pub births: Vec<f64>,
+    sizes: Vec<f64>,
+    /// The slots of single items, ascending.
+    singles: Vec<usize>,
+    /// The slots of merged clusters, oldest first.
+    merged: Vec<usize>,
+    /// Empty for the single items whose rows are not loaded.
+    rows: Vec<Vec<f64>>,
+    /// For each row, the youngest birth that it knows of.
+    known: Vec<f64>,
+    spare_rows: Vec<Vec<f64>>,
+    allocated: usize,
+    pub joins: Vec<Join>,
+}
+
+impl<'a> Forest<'a> {
+    pub fn new(matrix: &'a Matrix<'a>, method: Linkage, runtime: &'a Runtime) -> Self {
+        let n = matrix.len;
+        let mut births: Vec<_> = (1..=n).map(|rank| -(rank as f64)).collect();
+        births.resize(n.next_multiple_of(PADDING), f64::INFINITY);
+        Self {
+            matrix,
+            method,
+            runtime,
+            sizes: vec![1.0; births.len()],
+            births,
+            singles: (0..n).collect(),
+            merged: Vec::new(),
+            rows: vec![Vec::new(); n],
+            known: vec![-1.0; n],
+            spare_rows: Vec::new(),
+            allocated: 0,
+            joins: Vec::with_capacity(n),
+        }
+    }
+
+    pub fn is_one_tree(&self) -> bool {
+        self.joins.len() + 1 == self.matrix.len
+    }
+
+    pub fn is_alive(&self, slot: usize) -> bool {
+        self.births[slot].is_finite()
+    }
+
+    /// The distances from a cluster to all that are alive, by slot. Its own is infinite.
+    pub fn row(&mut self, slot: usize) -> Result<&[f64]> {
+        if self.rows[slot].is_empty() {
+            let mut row = self.blank_row()?;
+            self.matrix.read_row(slot, &self.singles, &mut row);
+            row[slot] = f64::INFINITY;
+            (self.rows[slot], self.known[slot]) = (row, -1.0);
+        }
+        let mut row = std::mem::take(&mut self.rows[slot]);
+        let known = self
+            .merged
+            .partition_point(|&other| self.births[other] <= self.known[slot]);
+        for &younger in &self.merged[known..] {
+            row[younger] = self.rows[younger][slot];
+        }
+        self.known[slot] = self.joins.len() as f64;
+        self.rows[slot] = row;
+        Ok(&self.rows[slot])
+    }
+
+    /// The first of the clusters nearest to `slot`, and its distance.
+    pub fn nearest(&mut self, slot: usize) -> Result<(usize, f64)> {
+        self.row(slot)?;
+        Ok(least(
+            self.runtime.simd(),
+            &self.rows[slot],
+            &self.births,
+            f64::MAX,
+        ))
+    }
+
+    /// The same among older clusters alone, which needs no scattered reads. `scratch` is as long
+    /// as `births`.
+    pub fn nearest_older(&self, slot: usize, scratch: &mut [f64]) -> (usize, f64) {
+        let (row, from) = if self.sizes[slot] > 1.0 {
+            (&self.rows[slot][..], 0)
+        } else {
+            self.matrix.read_later(slot, scratch);
+            (&*scratch, slot / PADDING * PADDING)
+        };
+        let older = self.births[slot] - 1.0;
+        let (position, distance) = least(
+            self.runtime.simd(),
+            &row[from..],
+            &self.births[from..],
+            older,
+        );
+        (from + position, distance)
+    }
+
+    /// Gives up the row of a single item, which can be read again.
+    pub fn unload(&mut self, slot: usize) {
+        if self.sizes[slot] == 1.0 && !self.rows[slot].is_empty() {
+            self.spare_rows.push(std::mem::take(&mut self.rows[slot]));
+        }
+    }
+
+    /// Merges two clusters that are `height` apart, and gives the slot of the result.
+    pub fn merge(&mut self, a: usize, b: usize, height: f64) -> Result<usize> {
+        let (x, y) = (a.min(b), a.max(b));
+        self.row(x)?;
+        self.row(y)?;
+        let parts = Parts {
+            x: self.sizes[x],
+            y: self.sizes[y],
+            apart: height,
+        };
+        let to_x = std::mem::take(&mut self.rows[x]);
+        let (method, sizes, to_y) = (self.method, &self.sizes[..], &mut self.rows[y][..]);
+        with_simd!(self.runtime.simd(), simd => update_row(simd, method, parts, &to_x, to_y, sizes));
+        to_y[y] = f64::INFINITY;
+        self.spare_rows.push(to_x);
+
+        for slot in [x, y] {
+            if let Ok(position) = self.singles.binary_search(&slot) {
+                self.singles.remove(position);
+            } else {
+                let position = self
+                    .merged
+                    .partition_point(|&other| self.births[other] < self.births[slot]);
+                self.merged.remove(position);
+            }
+        }
+        self.joins.push(Join::new(x, y, height));
+        self.merged.push(y);
+        self.sizes[y] += self.sizes[x];
+        self.births[x] = f64::INFINITY;
+        self.births[y] = self.joins.len() as f64;
+        self.known[y] = self.births[y];
+        self.runtime.advance(units_per_merge(self.matrix.len))?;
+        Ok(y)
+    }
+
+    fn blank_row(&mut self) -> Result<Vec<f64>> {
+        if let Some(row) = self.spare_rows.pop() {
+            return Ok(row);
+        }
+        self.allocated += 1;
+        if self.allocated.is_multiple_of(ROWS_A_CHECK) {
+            let allocation = Allocation {
+                what: "the distances between clusters".into(),
+                advice: "use float32, or cluster fewer items",
+            };
+            allocation.check((ROWS_A_CHECK * size_of_val(&self.births[..])) as u128)?;
+        }
+        Ok(vec![0.0; self.births.len()])
+    }
+}
+
+/// Empty slots are updated too, since skipping them would cost more. Nothing reads them.
+#[inline(always)]
+fn update_row<S: fearless_simd::Simd>(
+    simd: S,
+    method: Linkage,
+    parts: Parts,
+    to_x: &[f64],
+    to_y: &mut [f64],
+    sizes: &[f64],
+) {
+    let width = Lanes::<S>::WIDTH;
+    let others = to_x.chunks_exact(width).zip(sizes.chunks_exact(width));
+    for (to_y, (to_x, sizes)) in to_y.chunks_exact_mut(width).zip(others) {
+        let (to_x, sizes) = (Lanes::load(simd, to_x), Lanes::load(simd, sizes));
+        method
+            .update(parts, to_x, Lanes::load(simd, to_y), sizes)
+            .store(to_y);
+    }
+}

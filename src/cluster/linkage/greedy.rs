@@ -1,0 +1,37 @@
+//! Always merging the nearest pair of all, for the methods under which heights can fall.
+
+use rayon::prelude::*;
+
+use super::forest::Forest;
+use super::scan::least;
+use super::{Join, Linkage};
+use crate::cluster::matrix::Matrix;
+use crate::{Result, Runtime};
+
+/// Each cluster remembers its nearest older one. A newborn is older than none, so that distance
+/// can only grow, and is looked up again only when it is the least of all and its partner is gone.
+pub(super) fn joins(matrix: &Matrix<'_>, method: Linkage, runtime: &Runtime) -> Result<Vec<Join>> {
+    let mut forest = Forest::new(matrix, method, runtime);
+    let blank = vec![0.0; forest.births.len()];
+    let nearest = (0..matrix.len)
+        .into_par_iter()
+        .map_with(blank.clone(), |scratch, slot| {
+            runtime
+                .check()
+                .map(|()| forest.nearest_older(slot, scratch))
+        });
+    let (mut partners, mut bounds): (Vec<_>, Vec<_>) = nearest.collect::<Result<_>>()?;
+    bounds.resize(blank.len(), f64::INFINITY);
+
+    let mut scratch = blank;
+    while !forest.is_one_tree() {
+        runtime.check()?;
+        let (mut slot, bound) = least(runtime.simd(), &bounds, &forest.births, f64::MAX);
+        // A partner that has merged since has left its slot empty, or to a younger cluster.
+        if forest.births[partners[slot]] < forest.births[slot] {
+            slot = forest.merge(slot, partners[slot], bound)?;
+        }
+        (partners[slot], bounds[slot]) = forest.nearest_older(slot, &mut scratch);
+    }
+    Ok(forest.joins)
+}

@@ -1,0 +1,119 @@
+//! Agglomerative hierarchies.
+
+mod chain;
+mod forest;
+mod greedy;
+mod method;
+mod scan;
+mod spanning_tree;
+
+pub use method::Linkage;
+
+use super::Distances;
+use super::matrix::Matrix;
+use crate::{Result, Runtime};
+
+/// One step of a hierarchy. Items are nodes `0..n`, and step `i` makes node `n + i`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Merge {
+    /// The lower-numbered of the two nodes.
+    pub left: usize,
+    /// The higher-numbered one.
+    pub right: usize,
+    /// The distance between them.
+    pub height: f64,
+    /// The number of items in the new node.
+    pub size: usize,
+}
+
+/// The `n - 1` merges that join `n` items, as in SciPy's linkage matrix.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dendrogram {
+    pub(super) merges: Vec<Merge>,
+}
+
+/// Merges the two nearest clusters until one is left. It takes O(n²) time, and memory for one
+/// row of distances for each merged cluster alive at a time.
+///
+/// # Errors
+/// If there are no items, the matrix is not one of distances, or it does not fit in memory.
+pub fn linkage(
+    distances: &Distances<'_>,
+    method: Linkage,
+    runtime: &Runtime,
+) -> Result<Dendrogram> {
+    distances.check_k(1)?;
+    distances.with_matrix(units(distances.len()), runtime, |matrix| {
+        build(matrix, method, runtime)
+    })
+}
+
+/// A merge counts for this share of `n` pairs, which is about its cost beside measuring them.
+fn units_per_merge(n: usize) -> u64 {
+    n as u64 / 32 + 1
+}
+
+pub(super) fn units(n: usize) -> u64 {
+    (n as u64 - 1) * units_per_merge(n)
+}
+
+pub(super) fn build(matrix: &Matrix<'_>, method: Linkage, runtime: &Runtime) -> Result<Dendrogram> {
+    let mut joins = match method {
+        Linkage::Single => spanning_tree::joins(matrix, runtime)?,
+        Linkage::Centroid | Linkage::Median => {
+            return greedy::joins(matrix, method, runtime)
+                .map(|joins| Dendrogram::from_joins(&joins));
+        }
+        _ => chain::joins(matrix, method, runtime)?,
+    };
+    joins.sort_by(|a, b| a.height.total_cmp(&b.height));
+    Ok(Dendrogram::from_joins(&joins))
+}
+
+/// A merge of the clusters that hold two items.
+struct Join {
+    items: [usize; 2],
+    height: f64,
+}
+
+impl Join {
+    fn new(a: usize, b: usize, height: f64) -> Self {
+        // Adding 0 turns -0 into 0, which would otherwise sort apart from it.
+        Self {
+            items: [a, b],
+            height: height + 0.0,
+        }
+    }
+}
+
+impl Dendrogram {
+    /// The steps, in order.
+    pub fn merges(&self) -> &[Merge] {
+        &self.merges
+    }
+
+    fn from_joins(joins: &[Join]) -> Self {
+        let n = joins.len() + 1;
+        let mut parents: Vec<_> = (0..2 * n - 1).collect();
+        let mut merges: Vec<Merge> = Vec::with_capacity(n - 1);
+        for join in joins {
+            let [a, b] = join.items.map(|mut node| {
+                while parents[node] != node {
+                    parents[node] = parents[parents[node]];
+                    node = parents[node];
+                }
+                node
+            });
+            parents[a] = n + merges.len();
+            parents[b] = n + merges.len();
+            let size = |node: usize| node.checked_sub(n).map_or(1, |step| merges[step].size);
+            merges.push(Merge {
+                left: a.min(b),
+                right: a.max(b),
+                height: join.height,
+                size: size(a) + size(b),
+            });
+        }
+        Self { merges }
+    }
+}

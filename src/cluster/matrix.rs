@@ -1,0 +1,202 @@
+//! Reading a symmetric matrix, whatever its layout and precision.
+
+use std::ops::Range;
+
+use crate::pairwise::{Float, condensed_row_start};
+use crate::runtime::prefetch;
+
+/// Columns read together: enough to use every byte of the cache lines that they touch.
+pub(super) const STRIPE: usize = 32;
+/// How many scattered reads to keep in flight.
+const READ_AHEAD: usize = 32;
+/// Below this many scattered reads, waking another thread costs more than it saves.
+const PARALLEL_READS: usize = 2048;
+
+/// The numbers of a precomputed matrix.
+#[derive(Clone, Copy, Debug)]
+pub enum Values<'a> {
+    /// Double precision.
+    F64(&'a [f64]),
+    /// Single precision.
+    F32(&'a [f32]),
+}
+
+impl<'a> From<&'a [f64]> for Values<'a> {
+    fn from(values: &'a [f64]) -> Self {
+        Self::F64(values)
+    }
+}
+
+impl<'a> From<&'a [f32]> for Values<'a> {
+    fn from(values: &'a [f32]) -> Self {
+        Self::F32(values)
+    }
+}
+
+macro_rules! each_precision {
+    ($values:expr, $slice:ident => $body:expr) => {
+        match $values {
+            Values::F64($slice) => $body,
+            Values::F32($slice) => $body,
+        }
+    };
+}
+pub(super) use each_precision;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    Condensed,
+    /// Only the upper triangle is read, since the rest may differ from it in rounding.
+    Square,
+    /// Square, and known to be exactly symmetric with a diagonal of 0.
+    Mirrored,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Matrix<'a> {
+    pub values: Values<'a>,
+    pub len: usize,
+    pub shape: Shape,
+}
+
+impl Matrix<'_> {
+    /// Where the distances from `i` to the later items start.
+    #[inline(always)]
+    pub fn row_start(&self, i: usize) -> usize {
+        match self.shape {
+            Shape::Condensed => condensed_row_start(self.len, i),
+            Shape::Square | Shape::Mirrored => i * self.len + i + 1,
+        }
+    }
+
+    /// Where the distance of a pair `i < j` is.
+    #[inline(always)]
+    fn index(&self, i: usize, j: usize) -> usize {
+        self.row_start(i) + (j - i - 1)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, i: usize, j: usize) -> f64 {
+        if i == j {
+            return 0.0;
+        }
+        each_precision!(self.values, values => widen(values[self.index(i.min(j), i.max(j))]))
+    }
+
+    /// Sets `row[j]` to the distance from `i`, for every `j > i`.
+    #[inline(always)]
+    pub fn read_later(&self, i: usize, row: &mut [f64]) {
+        self.copy(self.row_start(i), &mut row[i + 1..self.len]);
+    }
+
+    /// Sets `row[j]` to the distance from `i`, for at least the ascending indices in `wanted`.
+    pub fn read_row(&self, i: usize, wanted: &[usize], row: &mut [f64]) {
+        if self.shape == Shape::Mirrored {
+            return self.copy(i * self.len, &mut row[..self.len]);
+        }
+        self.read_later(i, row);
+        row[i] = 0.0;
+        let earlier = &wanted[..wanted.partition_point(|&j| j < i)];
+        self.read_column(i, earlier, 0, row);
+    }
+
+    /// Each of these reads misses the cache, so they go ahead of need and on several threads.
+    fn read_column(&self, column: usize, rows: &[usize], first: usize, out: &mut [f64]) {
+        if rows.len() >= PARALLEL_READS && rayon::current_num_threads() > 1 {
+            let (upper, lower) = rows.split_at(rows.len() / 2);
+            let (upper_out, lower_out) = out.split_at_mut(lower[0] - first);
+            rayon::join(
+                || self.read_column(column, upper, first, upper_out),
+                || self.read_column(column, lower, lower[0], lower_out),
+            );
+            return;
+        }
+        each_precision!(self.values, values => {
+            for (position, &row) in rows.iter().enumerate() {
+                if let Some(&ahead) = rows.get(position + READ_AHEAD) {
+                    prefetch(values, self.index(ahead, column));
+                }
+                out[row - first] = widen(values[self.index(row, column)]);
+            }
+        });
+    }
+
+    /// Shows `visit` every item with its distances to the `STRIPE` items from `first` on.
+    /// Lanes past the last item hold leftovers.
+    #[inline(always)]
+    pub fn for_each_in_stripe(&self, first: usize, mut visit: impl FnMut(usize, &[f64; STRIPE])) {
+        const CHUNK: usize = 64;
+        let columns = first..self.len.min(first + STRIPE);
+        let mut chunk = [[0.0; STRIPE]; CHUNK];
+        for start in (0..self.len).step_by(CHUNK) {
+            let items = start..self.len.min(start + CHUNK);
+            self.read_block(items.clone(), columns.clone(), &mut chunk);
+            for (item, distances) in items.zip(&chunk) {
+                visit(item, distances);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn read_block(&self, items: Range<usize>, columns: Range<usize>, out: &mut [[f64; STRIPE]]) {
+        let whole_rows = self.shape == Shape::Mirrored;
+        if whole_rows || items.end <= columns.start {
+            let start = |item| {
+                if whole_rows {
+                    item * self.len + columns.start
+                } else {
+                    self.index(item, columns.start)
+                }
+            };
+            let last = if whole_rows { self.len } else { columns.start } - 1;
+            for (item, out) in items.zip(out) {
+                self.prefetch(start(last.min(item + READ_AHEAD / 2)), STRIPE);
+                if columns.len() == STRIPE {
+                    self.copy(start(item), out);
+                } else {
+                    self.copy(start(item), &mut out[..columns.len()]);
+                }
+            }
+        } else if items.start >= columns.end {
+            for (lane, column) in columns.enumerate() {
+                let start = self.index(column, items.start);
+                self.prefetch(start + out.len(), out.len());
+                each_precision!(self.values, values => {
+                    for (out, &value) in out.iter_mut().zip(&values[start..][..items.len()]) {
+                        out[lane] = widen(value);
+                    }
+                });
+            }
+        } else {
+            for (item, out) in items.zip(out) {
+                for (out, column) in out.iter_mut().zip(columns.clone()) {
+                    *out = self.get(item, column);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn copy(&self, start: usize, out: &mut [f64]) {
+        each_precision!(self.values, values => {
+            let values = &values[start..][..out.len()];
+            for (out, &value) in out.iter_mut().zip(values) {
+                *out = widen(value);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, start: usize, len: usize) {
+        each_precision!(self.values, values => {
+            for offset in (0..=len).step_by(8) {
+                prefetch(values, start + offset);
+            }
+        });
+    }
+}
+
+#[inline(always)]
+pub(super) fn widen(value: impl Float) -> f64 {
+    value.into()
+}

@@ -1,0 +1,120 @@
+//! Checking that a matrix holds distances.
+
+use rayon::prelude::*;
+
+use super::matrix::{Matrix, Shape, Values, each_precision, widen};
+use crate::pairwise::Float;
+use crate::runtime::{prefetch, with_simd};
+use crate::{Error, Result, Runtime};
+
+/// Ward's, centroid and median linkage square the distances.
+const MAX_DISTANCE: f64 = 1e150;
+/// The side of the blocks in which a square is compared with its mirror image.
+const SIDE: usize = 64;
+
+impl Matrix<'_> {
+    /// Reports the first fault, if any, and otherwise notes whether the matrix is mirrored exactly.
+    pub(super) fn validated(mut self, runtime: &Runtime) -> Result<Self> {
+        let bands = (0..self.len).into_par_iter().step_by(SIDE).with_max_len(1);
+        let exact: Vec<Result<bool>> = bands
+            .map(|first| {
+                runtime.check()?;
+                let exact = with_simd!(runtime.simd(), _simd => {
+                    each_precision!(self.values, values => self.is_plainly_right(values, first))
+                });
+                if !exact {
+                    self.check_closely(first)?;
+                }
+                Ok(exact)
+            })
+            .collect();
+        let exact = exact.into_iter().collect::<Result<Vec<_>>>()?;
+        if self.shape == Shape::Square && !exact.contains(&false) {
+            self.shape = Shape::Mirrored;
+        }
+        Ok(self)
+    }
+
+    /// A quick test of the rows from `first`, without branches.
+    #[inline(always)]
+    fn is_plainly_right<T: Float>(&self, values: &[T], first: usize) -> bool {
+        let n = self.len;
+        let rows = first..n.min(first + SIDE);
+        let largest = T::nearest(MAX_DISTANCE.min(T::LARGEST));
+        let in_range = |value: T| (value >= T::zeroed()) & (value <= largest);
+        let mut right = true;
+        if self.shape == Shape::Condensed {
+            for &value in &values[self.row_start(first)..self.row_start(rows.end)] {
+                right &= in_range(value);
+            }
+            return right;
+        }
+        let mut mirror = [[T::zeroed(); SIDE]; SIDE];
+        for start in (first..n).step_by(SIDE) {
+            let columns = start..n.min(start + SIDE);
+            for (c, column) in columns.clone().enumerate() {
+                for offset in (0..=SIDE).step_by(8) {
+                    prefetch(values, (column + 8) * n + first + offset);
+                }
+                for (mirrored, &value) in mirror.iter_mut().zip(&values[column * n..][rows.clone()])
+                {
+                    mirrored[c] = value;
+                }
+            }
+            for (row, mirrored) in rows.clone().zip(&mirror) {
+                for offset in (0..SIDE).step_by(8) {
+                    prefetch(values, row * n + start + SIDE + offset);
+                }
+                for (&value, &mirrored) in values[row * n..][columns.clone()].iter().zip(mirrored) {
+                    right &= in_range(value) & (value == mirrored);
+                }
+            }
+        }
+        right
+            && rows
+                .into_iter()
+                .all(|row| values[row * n + row] == T::zeroed())
+    }
+
+    /// Finds the fault in the rows from `first`. Differences in rounding, which matrix products
+    /// leave, are not faults.
+    fn check_closely(&self, first: usize) -> Result<()> {
+        let n = self.len;
+        let at = |index: usize| each_precision!(self.values, values => widen(values[index]));
+        let rounding = if matches!(self.values, Values::F32(_)) {
+            1e-4
+        } else {
+            1e-8
+        };
+        for row in first..n.min(first + SIDE) {
+            let mut largest = 0.0_f64;
+            for column in 0..n {
+                let value = self.get(row, column);
+                if !(0.0..=MAX_DISTANCE).contains(&value) {
+                    return Err(Error::BadDistance { row, column, value });
+                }
+                largest = largest.max(value);
+            }
+            if self.shape == Shape::Condensed {
+                continue;
+            }
+            let close = |a: f64, b: f64| (a - b).abs() <= rounding * largest;
+            let value = at(row * n + row);
+            if !close(value, 0.0) {
+                return Err(Error::NonZeroDiagonal { row, value });
+            }
+            for column in row + 1..n {
+                let (value, mirrored) = (at(row * n + column), at(column * n + row));
+                if !close(value, mirrored) {
+                    return Err(Error::Asymmetric {
+                        row,
+                        column,
+                        value,
+                        mirrored,
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+}

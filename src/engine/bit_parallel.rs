@@ -1,0 +1,220 @@
+//! Edit distance by Myers's bit-vector algorithm, with one target a lane.
+//!
+//! A column of the table is stored as its steps: bit `j` of `rises` or `falls` says that cell
+//! `j + 1` is one more or one less than cell `j`. Short targets use narrow lanes, so more fit in a
+//! register. Long ones go a word at a time, leaving carries for the next word at each query token,
+//! which keeps the match table small whatever the alphabet.
+
+use bytemuck::Pod;
+use fearless_simd::prelude::*;
+
+use super::{Tile, Workspace};
+use crate::runtime::with_simd;
+use crate::{Collection, Sequences};
+
+/// Independent vectors in flight, since each step waits on the one before.
+const VECTORS: usize = 4;
+
+/// The unsigned integer in a lane.
+trait Word: Pod + Into<u64> + SimdIntElement {
+    /// In bits.
+    const SIZE: usize = size_of::<Self>() * 8;
+    type Vector<S: Simd>: SimdInt<S, Element = Self>;
+
+    fn truncate(bits: u64) -> Self;
+}
+
+macro_rules! words {
+    ($($word:ident $vector:ident),*) => {$(
+        impl Word for $word {
+            type Vector<S: Simd> = S::$vector;
+
+            #[inline(always)]
+            fn truncate(bits: u64) -> Self {
+                bits as Self
+            }
+        }
+    )*};
+}
+words!(u16 u16s, u32 u32s, u64 u64s);
+
+/// Writes the tile's edit distances to `out`, row after row.
+pub(crate) fn fill(tile: Tile<'_, Sequences>, out: &mut [f64], workspace: &mut Workspace<'_>) {
+    let alphabet_len = tile.queries.alphabet_len().max(tile.targets.alphabet_len());
+    if workspace.symbol_slots.len() < alphabet_len {
+        workspace.symbol_slots = vec![0; alphabet_len];
+    }
+    with_simd!(workspace.runtime.simd(), simd => run(simd, tile, out, workspace));
+}
+
+#[inline(always)]
+fn run<S: Simd>(
+    simd: S,
+    tile: Tile<'_, Sequences>,
+    out: &mut [f64],
+    workspace: &mut Workspace<'_>,
+) {
+    let mut start = 0;
+    while start < tile.columns.len() {
+        let longest = |lanes: usize| {
+            let members = tile.columns[start..].iter().take(VECTORS * lanes);
+            members
+                .map(|&index| tile.targets.item_len(index))
+                .max()
+                .unwrap_or(0)
+        };
+        start += if longest(S::u16s::LEN) <= 16 {
+            pack::<S, u16, false>(simd, tile, start, 1, out, workspace)
+        } else if longest(S::u32s::LEN) <= 32 {
+            pack::<S, u32, false>(simd, tile, start, 1, out, workspace)
+        } else {
+            match longest(S::u64s::LEN).div_ceil(64) {
+                1 => pack::<S, u64, false>(simd, tile, start, 1, out, workspace),
+                words => pack::<S, u64, true>(simd, tile, start, words, out, workspace),
+            }
+        };
+    }
+}
+
+/// Measures every row against as many columns from `start` as fit, and says how many that was.
+#[inline(always)]
+fn pack<S: Simd, W: Word, const CARRY: bool>(
+    simd: S,
+    tile: Tile<'_, Sequences>,
+    start: usize,
+    words: usize,
+    out: &mut [f64],
+    workspace: &mut Workspace<'_>,
+) -> usize {
+    let lanes = W::Vector::<S>::LEN;
+    let entry_len = VECTORS * lanes;
+    let members = &tile.columns[start..tile.columns.len().min(start + entry_len)];
+    let first_row = tile.first_row(start).min(tile.rows.len());
+    let rows = &tile.rows[first_row..];
+    let slots = &mut workspace.symbol_slots;
+    if CARRY {
+        // Row 0 of the table rises at every step.
+        let tokens = rows.iter().map(|&row| tile.queries.item_len(row)).sum();
+        workspace.carries.clear();
+        workspace
+            .carries
+            .resize(tokens, [0xFF, 0xFF, 0xFF, 0xFF, 0, 0, 0, 0]);
+    }
+
+    for word in 0..words {
+        if workspace.runtime.is_cancelled() {
+            break;
+        }
+        let piece = |member: usize| {
+            let rest = tile
+                .targets
+                .symbols(member)
+                .get(word * W::SIZE..)
+                .unwrap_or(&[]);
+            &rest[..rest.len().min(W::SIZE)]
+        };
+        // Entry 0 of the match table serves the symbols that no member has.
+        let mut entries = 1;
+        for &symbol in members.iter().flat_map(|&member| piece(member)) {
+            if slots[symbol as usize] == 0 {
+                slots[symbol as usize] = entries;
+                entries += 1;
+            }
+        }
+        let buffer = workspace
+            .buffer
+            .take::<W>((usize::from(entries) + 2) * entry_len);
+        buffer.fill(W::truncate(0));
+        let (in_use, buffer) = buffer.split_at_mut(entry_len);
+        let (changes, matches) = buffer.split_at_mut(entry_len);
+        for (lane, &member) in members.iter().enumerate() {
+            let piece = piece(member);
+            in_use[lane] = W::truncate(((1_u128 << piece.len()) - 1) as u64);
+            for (bit, &symbol) in piece.iter().enumerate() {
+                let mask = &mut matches[usize::from(slots[symbol as usize]) * entry_len + lane];
+                *mask = W::truncate((*mask).into() | 1 << bit);
+            }
+        }
+
+        let mut carries = &mut workspace.carries[..];
+        for (row, &query) in (first_row..).zip(rows) {
+            let query = tile.queries.symbols(query);
+            let own;
+            (own, carries) = carries.split_at_mut(if CARRY { query.len() } else { 0 });
+            let columns = last_columns::<S, W, CARRY>(simd, query, slots, matches, own);
+            for (v, Column { rises, falls }) in columns.into_iter().enumerate() {
+                let in_use = W::Vector::<S>::from_slice(simd, &in_use[v * lanes..][..lanes]);
+                // Counting the cells that do not fall keeps the sum unsigned.
+                let change = (rises & in_use).count_ones() + (!(falls & in_use)).count_ones();
+                change.store_slice(&mut changes[v * lanes..][..lanes]);
+            }
+            let results = &mut out[row * tile.columns.len() + start..][..members.len()];
+            for (result, &change) in results.iter_mut().zip(&*changes) {
+                let above = if CARRY && word > 0 {
+                    *result
+                } else {
+                    query.len() as f64
+                };
+                *result = above + f64::from(change.into() as i32 - W::SIZE as i32);
+            }
+        }
+
+        for &symbol in members.iter().flat_map(|&member| piece(member)) {
+            slots[symbol as usize] = 0;
+        }
+    }
+    members.len()
+}
+
+/// One word of a column, as the steps down it.
+#[derive(Clone, Copy)]
+struct Column<V> {
+    rises: V,
+    falls: V,
+}
+
+/// Runs the query past one word of every target. `carries` holds, for each token, one bit a lane
+/// that says whether the cell above this word rose or fell, and gets the same for the next word.
+#[inline(always)]
+fn last_columns<S: Simd, W: Word, const CARRY: bool>(
+    simd: S,
+    query: &[u32],
+    slots: &[u16],
+    matches: &[W],
+    carries: &mut [[u8; 2 * VECTORS]],
+) -> [Column<W::Vector<S>>; VECTORS] {
+    let lanes = W::Vector::<S>::LEN;
+    let zero = W::Vector::<S>::splat(simd, W::truncate(0));
+    let one = W::Vector::<S>::splat(simd, W::truncate(1));
+    let top_bit = W::Vector::<S>::splat(simd, W::truncate(1 << (W::SIZE - 1)));
+    let mut columns = [Column {
+        rises: !zero,
+        falls: zero,
+    }; VECTORS];
+    for (position, &symbol) in query.iter().enumerate() {
+        let entry = usize::from(slots[symbol as usize]) * VECTORS * lanes;
+        let entry = &matches[entry..][..VECTORS * lanes];
+        for (v, column) in columns.iter_mut().enumerate() {
+            let (mut rose, mut fell) = (one, zero);
+            if CARRY {
+                let mask = <W::Vector<S> as SimdBase<S>>::Mask::from_bitmask;
+                rose = mask(simd, carries[position][v].into()).select(one, zero);
+                fell = mask(simd, carries[position][VECTORS + v].into()).select(one, zero);
+            }
+            let Column { rises, falls } = *column;
+            let equal = W::Vector::<S>::from_slice(simd, &entry[v * lanes..][..lanes]) | fell;
+            let same_as_diag = (((equal & rises) + rises) ^ rises) | equal | falls;
+            let above_left = falls | !(same_as_diag | rises);
+            let below_left = same_as_diag & rises;
+            if CARRY {
+                carries[position][v] = above_left.simd_ge(top_bit).to_bitmask() as u8;
+                carries[position][VECTORS + v] = below_left.simd_ge(top_bit).to_bitmask() as u8;
+            }
+            let above_left = (above_left + above_left) | rose;
+            let below_left = (below_left + below_left) | fell;
+            column.rises = below_left | !(same_as_diag | above_left);
+            column.falls = above_left & same_as_diag;
+        }
+    }
+    columns
+}

@@ -1,0 +1,54 @@
+//! What a table-filling measure says about itself.
+
+use fearless_simd::Simd;
+
+use crate::runtime::Lanes;
+
+/// A table over `0..=n` by `0..=m` for paths `a` and `b`, whose cell (0, 0) is 0.
+///
+/// Swapping `a` and `b` must leave the bits of the result unchanged.
+pub(crate) trait Recurrence: Copy {
+    /// The value of cells outside a window.
+    const OUTSIDE: f64 = f64::INFINITY;
+
+    /// A point to compare every point with once, which gives its cost of being skipped.
+    #[inline(always)]
+    fn gap(&self) -> Option<&[f64]> {
+        None
+    }
+
+    /// A cell of row 0 or column 0, from the one before it and its point's cost of being skipped.
+    #[inline(always)]
+    fn border<S: Simd>(self, previous: Lanes<S>, _skip: Lanes<S>) -> Lanes<S> {
+        previous.constant(Self::OUTSIDE)
+    }
+
+    /// Cell (i, j). It should use `up` last, since that is the last to be ready.
+    fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S>;
+
+    /// The distance, from cell (n, m).
+    #[inline(always)]
+    fn finish<S: Simd>(self, corner: Lanes<S>, _n: Lanes<S>, _m: Lanes<S>) -> Lanes<S> {
+        corner
+    }
+}
+
+/// What cell (i, j) is computed from.
+///
+/// ```text
+///           j - 1     j
+///   i - 1   diag      up
+///   i       left      (i, j)
+/// ```
+#[derive(Clone, Copy)]
+pub(crate) struct Cell<S: Simd> {
+    /// The ground cost of pairing `a[i]` with `b[j]`.
+    pub cost: Lanes<S>,
+    pub diag: Lanes<S>,
+    pub up: Lanes<S>,
+    pub left: Lanes<S>,
+    /// The ground cost between `a[i]` and the gap.
+    pub skip_a: Lanes<S>,
+    /// The ground cost between `b[j]` and the gap.
+    pub skip_b: Lanes<S>,
+}

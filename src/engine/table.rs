@@ -1,0 +1,361 @@
+//! Fills many tables at once: one query against a pack of targets, one target a lane.
+//!
+//! Only the latest row is kept, so memory is linear. Several rows advance together in registers,
+//! because one row alone would wait on the chain from each cell to the next.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use fearless_simd::Simd;
+
+use super::ground::Ground;
+use super::{Cell, Recurrence, Tile, Workspace};
+use crate::Runtime;
+use crate::runtime::{AlignedBuffer, Lanes, with_simd};
+use crate::trajectory::{Cartesian, Points};
+
+const STRIP_ROWS: usize = 4;
+/// As a dimension known at compile time: one that is not.
+const ANY: usize = 0;
+
+/// Writes the tile's distances to `out`, row after row.
+pub(crate) fn fill<G: Ground, R: Recurrence, C: Cartesian>(
+    recurrence: R,
+    tile: Tile<'_, C>,
+    out: &mut [f64],
+    workspace: &mut Workspace<'_>,
+) {
+    let batch = Batch {
+        queries: tile.queries.cartesian(),
+        targets: tile.targets.cartesian(),
+        rows: tile.rows,
+        columns: tile.columns,
+        first_row: &|position| tile.first_row(position),
+        window: tile.window,
+    };
+    let run = match batch.queries.dimension {
+        _ if G::ON_SPHERE => run::<G, R, 3>,
+        1 => run::<G, R, 1>,
+        2 => run::<G, R, 2>,
+        3 => run::<G, R, 3>,
+        _ => run::<G, R, ANY>,
+    };
+    run(recurrence, &batch, out, workspace);
+}
+
+/// A tile without its collection's type, so that each kernel is compiled once.
+struct Batch<'a> {
+    queries: Points<'a>,
+    targets: Points<'a>,
+    rows: &'a [usize],
+    columns: &'a [usize],
+    first_row: &'a dyn Fn(usize) -> usize,
+    window: Option<usize>,
+}
+
+fn run<G: Ground, R: Recurrence, const D: usize>(
+    recurrence: R,
+    batch: &Batch<'_>,
+    out: &mut [f64],
+    workspace: &mut Workspace<'_>,
+) {
+    let (runtime, buffer) = (workspace.runtime, &mut workspace.buffer);
+    with_simd!(runtime.simd(), simd => {
+        let kernel = Kernel::<_, G, R, D> {
+            simd,
+            recurrence,
+            dimension: batch.queries.dimension,
+            ground: PhantomData,
+        };
+        kernel.run(batch, out, buffer, runtime);
+    });
+}
+
+struct Kernel<S, G, R, const D: usize> {
+    simd: S,
+    recurrence: R,
+    dimension: usize,
+    ground: PhantomData<G>,
+}
+
+/// Targets side by side. Column `j` of their tables has one record of vectors: the latest cell,
+/// the axes of point `j`, and its cost of being skipped if the recurrence has a gap.
+struct Pack<'a, S: Simd> {
+    records: &'a mut [f64],
+    lengths: Lanes<S>,
+    shortest: usize,
+    longest: usize,
+}
+
+/// The values of `j - i` that a window admits: in each lane, in every lane, and in any lane.
+struct Band<S: Simd> {
+    low: Lanes<S>,
+    high: Lanes<S>,
+    in_all: Range<isize>,
+    in_any: Range<isize>,
+}
+
+/// `ROWS` consecutive rows on their way from left to right.
+struct Strip<'a, S: Simd, const ROWS: usize> {
+    first_row: usize,
+    points: [&'a [f64]; ROWS],
+    skips: [Lanes<S>; ROWS],
+    left: [Lanes<S>; ROWS],
+    diag: Lanes<S>,
+}
+
+impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
+    const WIDTH: usize = Lanes::<S>::WIDTH;
+
+    #[inline(always)]
+    fn dimension(&self) -> usize {
+        if D == ANY { self.dimension } else { D }
+    }
+
+    #[inline(always)]
+    fn record_len(&self) -> usize {
+        (1 + self.dimension() + usize::from(self.recurrence.gap().is_some())) * Self::WIDTH
+    }
+
+    #[inline(always)]
+    fn splat(&self, value: f64) -> Lanes<S> {
+        Lanes::splat(self.simd, value)
+    }
+
+    #[inline(always)]
+    fn run(
+        &self,
+        batch: &Batch<'_>,
+        out: &mut [f64],
+        buffer: &mut AlignedBuffer,
+        runtime: &Runtime,
+    ) {
+        let width = batch.columns.len();
+        for (start, members) in (0..)
+            .step_by(Self::WIDTH)
+            .zip(batch.columns.chunks(Self::WIDTH))
+        {
+            let mut pack = self.pack(batch.targets, members, buffer);
+            for row in (batch.first_row)(start)..batch.rows.len() {
+                let query = batch.queries.path(batch.rows[row]);
+                let Some(distances) = self.table(query, &mut pack, batch.window, runtime) else {
+                    return;
+                };
+                distances.store_partly(&mut out[row * width + start..][..members.len()]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn pack<'a>(
+        &self,
+        targets: Points<'_>,
+        members: &[usize],
+        buffer: &'a mut AlignedBuffer,
+    ) -> Pack<'a, S> {
+        let (dimension, record_len) = (self.dimension(), self.record_len());
+        let member = |lane: usize| members[lane.min(members.len() - 1)];
+        let mut lengths = self.splat(0.0);
+        let (mut shortest, mut longest) = (usize::MAX, 0);
+        for lane in 0..Self::WIDTH {
+            let length = targets.len(member(lane));
+            lengths.0[lane] = length as f64;
+            (shortest, longest) = (shortest.min(length), longest.max(length));
+        }
+        let records = buffer.take((longest + 1) * record_len);
+        for lane in 0..Self::WIDTH {
+            // A short target repeats its last point, so that its spare cells stay ordinary numbers.
+            let mut points = targets.path(member(lane)).chunks_exact(dimension);
+            let mut point = &[0.0][..];
+            for record in records[record_len..].chunks_exact_mut(record_len) {
+                point = points.next().unwrap_or(point);
+                for axis in 0..dimension {
+                    record[(1 + axis) * Self::WIDTH + lane] = point[axis];
+                }
+            }
+        }
+        if let Some(gap) = self.recurrence.gap() {
+            for record in records[record_len..].chunks_exact_mut(record_len) {
+                let [skip] = G::costs(self.simd, dimension, &[gap], &record[Self::WIDTH..]);
+                skip.store(&mut record[record_len - Self::WIDTH..]);
+            }
+        }
+        Pack {
+            records,
+            lengths,
+            shortest,
+            longest,
+        }
+    }
+
+    /// The query's distance to each target of the pack, or `None` once cancelled.
+    #[inline(always)]
+    fn table(
+        &self,
+        query: &[f64],
+        pack: &mut Pack<'_, S>,
+        window: Option<usize>,
+        runtime: &Runtime,
+    ) -> Option<Lanes<S>> {
+        let (dimension, record_len) = (self.dimension(), self.record_len());
+        let n = query.len() / dimension;
+        let band = self.band(n, pack, window);
+        self.top_row(pack, &band);
+
+        let mut row = 1;
+        let mut strips = query.chunks_exact(STRIP_ROWS * dimension);
+        for points in &mut strips {
+            if runtime.is_cancelled() {
+                return None;
+            }
+            self.strip::<STRIP_ROWS>(row, points, pack, &band);
+            row += STRIP_ROWS;
+        }
+        for point in strips.remainder().chunks_exact(dimension) {
+            self.strip::<1>(row, point, pack, &band);
+            row += 1;
+        }
+
+        let mut corner = Lanes::load(self.simd, &pack.records[pack.longest * record_len..]);
+        for m in (pack.shortest..pack.longest).rev() {
+            let cells = Lanes::load(self.simd, &pack.records[m * record_len..]);
+            corner = pack.lengths.if_at_most(self.splat(m as f64), cells, corner);
+        }
+        Some(
+            self.recurrence
+                .finish(corner, self.splat(n as f64), pack.lengths),
+        )
+    }
+
+    /// The window is widened by the difference in length, so that it always holds the corner.
+    #[inline(always)]
+    fn band(&self, n: usize, pack: &Pack<'_, S>, window: Option<usize>) -> Band<S> {
+        let window = window.unwrap_or(usize::MAX).min(n + pack.longest) as isize;
+        let surplus = pack.lengths - n as f64;
+        let least = pack.shortest as isize - n as isize;
+        let most = pack.longest as isize - n as isize;
+        Band {
+            low: surplus.min(self.splat(0.0)) - window as f64,
+            high: surplus.max(self.splat(0.0)) + window as f64,
+            in_all: most.min(0) - window..least.max(0) + window + 1,
+            in_any: least.min(0) - window..most.max(0) + window + 1,
+        }
+    }
+
+    /// `value` in the lanes whose band admits `offset`, which is `j - i`.
+    #[inline(always)]
+    fn admit(&self, band: &Band<S>, offset: Lanes<S>, value: Lanes<S>) -> Lanes<S> {
+        let outside = self.splat(R::OUTSIDE);
+        let value = offset.if_at_most(band.high, value, outside);
+        band.low.if_at_most(offset, value, outside)
+    }
+
+    #[inline(always)]
+    fn skip_of(&self, record: &[f64]) -> Lanes<S> {
+        Lanes::load(self.simd, &record[record.len() - Self::WIDTH..])
+    }
+
+    #[inline(always)]
+    fn top_row(&self, pack: &mut Pack<'_, S>, band: &Band<S>) {
+        let (mut cell, mut column) = (self.splat(0.0), self.splat(0.0));
+        let (corner, records) = pack.records.split_at_mut(self.record_len());
+        cell.store(corner);
+        for record in records.chunks_exact_mut(self.record_len()) {
+            cell = self.recurrence.border(cell, self.skip_of(record));
+            column = column + 1.0;
+            column
+                .if_at_most(band.high, cell, self.splat(R::OUTSIDE))
+                .store(record);
+        }
+    }
+
+    #[inline(always)]
+    fn strip<const ROWS: usize>(
+        &self,
+        first_row: usize,
+        points: &[f64],
+        pack: &mut Pack<'_, S>,
+        band: &Band<S>,
+    ) {
+        let (dimension, record_len) = (self.dimension(), self.record_len());
+        let (top, bottom) = (first_row as isize, (first_row + ROWS - 1) as isize);
+        let past_last = pack.longest as isize + 1;
+        let start = (top + band.in_any.start).max(1);
+        let end = (bottom + band.in_any.end).min(past_last);
+
+        let mut border = Lanes::load(self.simd, pack.records);
+        let mut strip = Strip {
+            first_row,
+            points: [points; ROWS],
+            skips: [border; ROWS],
+            left: [border; ROWS],
+            diag: Lanes::load(
+                self.simd,
+                &pack.records[(start as usize - 1) * record_len..],
+            ),
+        };
+        for r in 0..ROWS {
+            strip.points[r] = &points[r * dimension..][..dimension];
+            if let Some(gap) = self.recurrence.gap() {
+                strip.skips[r] = G::between(self.simd, dimension, gap, strip.points[r]);
+            }
+            border = self.recurrence.border(border, strip.skips[r]);
+            if -bottom < band.in_all.start {
+                border = self.admit(band, self.splat(-((first_row + r) as f64)), border);
+            }
+            strip.left[r] = border;
+        }
+        border.store(pack.records);
+
+        // Only the columns near the band's edges need their cells checked against it.
+        let free_start = (bottom + band.in_all.start).max(start).min(end);
+        let free_end = (top + band.in_all.end).min(end).max(free_start);
+        let mut edge = start..free_start;
+        let mut free = free_start..free_end;
+        loop {
+            if !edge.is_empty() {
+                self.sweep::<ROWS, true>(&mut strip, pack, edge, band);
+            }
+            self.sweep::<ROWS, false>(&mut strip, pack, free.clone(), band);
+            if free.end == end {
+                break;
+            }
+            (edge, free) = (free.end..end, end..end);
+        }
+    }
+
+    #[inline(always)]
+    fn sweep<const ROWS: usize, const AT_EDGE: bool>(
+        &self,
+        strip: &mut Strip<'_, S, ROWS>,
+        pack: &mut Pack<'_, S>,
+        columns: Range<isize>,
+        band: &Band<S>,
+    ) {
+        let record_len = self.record_len();
+        let records = columns.start as usize * record_len..columns.end as usize * record_len;
+        let mut offset = self.splat((columns.start - strip.first_row as isize) as f64);
+        for record in pack.records[records].chunks_exact_mut(record_len) {
+            let b = &record[Self::WIDTH..];
+            let costs = G::costs(self.simd, self.dimension(), &strip.points, b);
+            let mut up = Lanes::load(self.simd, record);
+            let mut diag = std::mem::replace(&mut strip.diag, up);
+            for (r, cost) in costs.into_iter().enumerate() {
+                up = self.recurrence.cell(Cell {
+                    cost,
+                    diag,
+                    up,
+                    left: strip.left[r],
+                    skip_a: strip.skips[r],
+                    skip_b: self.skip_of(record),
+                });
+                if AT_EDGE {
+                    up = self.admit(band, offset - r as f64, up);
+                }
+                diag = std::mem::replace(&mut strip.left[r], up);
+            }
+            up.store(record);
+            offset = offset + 1.0;
+        }
+    }
+}

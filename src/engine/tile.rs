@@ -1,0 +1,76 @@
+//! The unit of work that matrices hand to measures.
+
+use crate::runtime::AlignedBuffer;
+use crate::{Collection, Runtime};
+
+/// A block of distances to compute: each row's query against each column's target.
+#[derive(Debug)]
+pub struct Tile<'a, C> {
+    /// The collection that `rows` indexes.
+    pub queries: &'a C,
+    /// The queries of this tile.
+    pub rows: &'a [usize],
+    /// The collection that `columns` indexes.
+    pub targets: &'a C,
+    /// The targets of this tile. Neighbours share a register, so similar lengths are fastest.
+    pub columns: &'a [usize],
+    /// How many columns the first row needs. Each later row needs one more, which lets a tile on
+    /// the diagonal of a symmetric matrix skip its mirrored half.
+    pub(crate) lead: usize,
+    pub(crate) window: Option<usize>,
+}
+
+impl<C> Clone for Tile<'_, C> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C> Copy for Tile<'_, C> {}
+
+impl<'a, C: Collection> Tile<'a, C> {
+    /// Every one of `rows` against every one of `columns`.
+    pub fn new(queries: &'a C, rows: &'a [usize], targets: &'a C, columns: &'a [usize]) -> Self {
+        Self {
+            queries,
+            rows,
+            targets,
+            columns,
+            lead: columns.len(),
+            window: None,
+        }
+    }
+
+    /// The position of the first row whose distance to the column at `position` is needed.
+    #[inline]
+    pub fn first_row(&self, position: usize) -> usize {
+        (position + 1).saturating_sub(self.lead)
+    }
+}
+
+/// One thread's scratch space, reused from tile to tile so that no pair allocates.
+#[derive(Debug)]
+pub struct Workspace<'a> {
+    pub(crate) runtime: &'a Runtime,
+    pub(crate) buffer: AlignedBuffer,
+    /// Indexed by symbol, and all 0 between uses.
+    pub(crate) symbol_slots: Vec<u16>,
+    pub(crate) carries: Vec<[u8; 8]>,
+}
+
+impl<'a> Workspace<'a> {
+    /// An empty workspace, which grows on demand.
+    pub fn new(runtime: &'a Runtime) -> Self {
+        Self {
+            runtime,
+            buffer: AlignedBuffer::default(),
+            symbol_slots: Vec::new(),
+            carries: Vec::new(),
+        }
+    }
+
+    /// The runtime that the work runs on.
+    pub fn runtime(&self) -> &'a Runtime {
+        self.runtime
+    }
+}

@@ -1,0 +1,40 @@
+use fearless_simd::Simd;
+
+use crate::engine::ground::{Squared, arc};
+use crate::engine::{Cell, Recurrence, table};
+use crate::runtime::Lanes;
+use crate::{Measure, Space, Tile, Trajectories, Workspace};
+
+/// The discrete Fréchet distance: the shortest leash with which both paths can be walked, point
+/// by point, from start to end. A metric. Time O(n m).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DiscreteFrechet;
+
+/// Squares are ordered as distances are, so only the last one needs its root.
+#[derive(Clone, Copy)]
+struct SquaredLeash(Space);
+
+impl Recurrence for SquaredLeash {
+    #[inline(always)]
+    fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S> {
+        cell.cost.max(cell.diag.min(cell.left).min(cell.up))
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>(self, corner: Lanes<S>, _: Lanes<S>, _: Lanes<S>) -> Lanes<S> {
+        match self.0 {
+            Space::Planar => corner.sqrt(),
+            Space::Geographic => arc(corner),
+        }
+    }
+}
+
+impl Measure<Trajectories> for DiscreteFrechet {
+    fn is_metric(&self) -> bool {
+        true
+    }
+
+    fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
+        table::fill::<Squared, _, _>(SquaredLeash(tile.queries.space()), tile, out, workspace);
+    }
+}

@@ -1,0 +1,82 @@
+use fearless_simd::Simd;
+
+use super::matching::Tolerance;
+use crate::engine::{Cell, Recurrence};
+use crate::runtime::Lanes;
+use crate::{Match, Measure, Result, Tile, Trajectories, Warping, Workspace};
+
+/// Edit distance on real sequences (Chen, Özsu and Oria, 2005): how many points must be added,
+/// dropped or moved to make the paths match. Not a metric. Time O(n m).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Edr {
+    tolerance: Tolerance,
+    normalize: bool,
+}
+
+impl Edr {
+    /// Points within `eps` of each other match.
+    ///
+    /// # Errors
+    /// If `eps` is negative or not finite.
+    pub fn new(eps: f64) -> Result<Self> {
+        Ok(Self {
+            tolerance: Tolerance::new(eps)?,
+            normalize: false,
+        })
+    }
+
+    /// Sets the shape that `eps` is the radius of.
+    pub fn matching(mut self, shape: Match) -> Self {
+        self.tolerance.shape = shape;
+        self
+    }
+
+    /// Sets whether to divide by the length of the longer path.
+    pub fn normalize(self, normalize: bool) -> Self {
+        Self { normalize, ..self }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Edits {
+    limit: f64,
+    normalize: bool,
+}
+
+impl Recurrence for Edits {
+    #[inline(always)]
+    fn border<S: Simd>(self, previous: Lanes<S>, _: Lanes<S>) -> Lanes<S> {
+        previous + 1.0
+    }
+
+    #[inline(always)]
+    fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S> {
+        // Neither neighbour is below diag - 1, so a match needs no comparison with them.
+        let limit = cell.cost.constant(self.limit);
+        let edited = cell.diag.min(cell.left).min(cell.up) + 1.0;
+        cell.cost.if_at_most(limit, cell.diag, edited)
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>(self, edits: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+        if self.normalize {
+            edits / n.max(m)
+        } else {
+            edits
+        }
+    }
+}
+
+impl Measure<Trajectories> for Edr {
+    fn check(&self, tile: Tile<'_, Trajectories>) -> Result<()> {
+        self.tolerance.check(tile.queries.space())
+    }
+
+    fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
+        let normalize = self.normalize;
+        self.tolerance
+            .fill(|limit| Edits { limit, normalize }, tile, out, workspace);
+    }
+}
+
+impl Warping for Edr {}

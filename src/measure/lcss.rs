@@ -1,0 +1,77 @@
+use fearless_simd::Simd;
+
+use super::matching::Tolerance;
+use crate::engine::ground::WidestAxis;
+use crate::engine::{Cell, Recurrence, table};
+use crate::runtime::Lanes;
+use crate::{Error, Match, Measure, Result, Sequences, Tile, Trajectories, Warping, Workspace};
+
+/// One minus the share of the shorter path that lies in the longest common subsequence: from 0
+/// to 1. Not a metric. Time O(n m).
+///
+/// With an `eps` of 0 it also compares [`Sequences`]. An empty one is at distance 0 from another
+/// empty one, and 1 from any other.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lcss(Tolerance);
+
+impl Lcss {
+    /// Points within `eps` of each other match.
+    ///
+    /// # Errors
+    /// If `eps` is negative or not finite.
+    pub fn new(eps: f64) -> Result<Self> {
+        Tolerance::new(eps).map(Self)
+    }
+
+    /// Sets the shape that `eps` is the radius of.
+    pub fn matching(self, shape: Match) -> Self {
+        Self(Tolerance { shape, ..self.0 })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Matches {
+    limit: f64,
+}
+
+impl Recurrence for Matches {
+    const OUTSIDE: f64 = 0.0;
+
+    #[inline(always)]
+    fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S> {
+        let limit = cell.cost.constant(self.limit);
+        let paired = cell.cost.if_at_most(limit, cell.diag + 1.0, cell.diag);
+        paired.max(cell.left).max(cell.up)
+    }
+
+    #[inline(always)]
+    fn finish<S: Simd>(self, common: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+        let (zero, one) = (n.constant(0.0), n.constant(1.0));
+        (n + m).if_at_most(zero, zero, one - common / n.min(m).max(one))
+    }
+}
+
+impl Measure<Trajectories> for Lcss {
+    fn check(&self, tile: Tile<'_, Trajectories>) -> Result<()> {
+        self.0.check(tile.queries.space())
+    }
+
+    fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
+        self.0.fill(|limit| Matches { limit }, tile, out, workspace);
+    }
+}
+
+impl Measure<Sequences> for Lcss {
+    fn check(&self, _: Tile<'_, Sequences>) -> Result<()> {
+        if self.0.eps > 0.0 {
+            return Err(Error::option("eps", "0 for strings and tokens", self.0.eps));
+        }
+        Ok(())
+    }
+
+    fn fill(&self, tile: Tile<'_, Sequences>, out: &mut [f64], workspace: &mut Workspace<'_>) {
+        table::fill::<WidestAxis, _, _>(Matches { limit: 0.0 }, tile, out, workspace);
+    }
+}
+
+impl Warping for Lcss {}

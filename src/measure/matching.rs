@@ -1,0 +1,97 @@
+//! When two points count as the same, for the measures that count matches.
+
+use std::f64::consts::PI;
+
+use crate::engine::ground::{SquaredChord, UnfusedSquared, WidestAxis, arc};
+use crate::engine::{Recurrence, table};
+use crate::runtime::{Lanes, with_simd};
+use crate::{EARTH_RADIUS, Error, Result, SimdLevel, Space, Tile, Trajectories, Workspace};
+
+/// The shape around a point within which another matches it. The edge is included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Match {
+    /// Their distance is at most `eps`.
+    #[default]
+    Ball,
+    /// They differ by at most `eps` along every axis. For planar data only.
+    Axis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Tolerance {
+    pub eps: f64,
+    pub shape: Match,
+}
+
+impl Tolerance {
+    pub fn new(eps: f64) -> Result<Self> {
+        if !(eps >= 0.0 && eps.is_finite()) {
+            return Err(Error::option("eps", "finite and not negative", eps));
+        }
+        let shape = Match::default();
+        Ok(Self { eps, shape })
+    }
+
+    pub fn check(self, space: Space) -> Result<()> {
+        if (space, self.shape) == (Space::Geographic, Match::Axis) {
+            return Err(Error::option(
+                "match",
+                "\"ball\" for geographic paths",
+                "axis",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Runs the recurrence that `with_limit` makes from the greatest ground cost of a match.
+    pub fn fill<R: Recurrence>(
+        self,
+        with_limit: impl FnOnce(f64) -> R,
+        tile: Tile<'_, Trajectories>,
+        out: &mut [f64],
+        workspace: &mut Workspace<'_>,
+    ) {
+        let eps = self.eps;
+        match (self.shape, tile.queries.space()) {
+            (Match::Axis, _) => {
+                table::fill::<WidestAxis, _, _>(with_limit(eps), tile, out, workspace)
+            }
+            (Match::Ball, Space::Planar) => {
+                let limit = largest_near(eps * eps, |square| square.sqrt() <= eps);
+                table::fill::<UnfusedSquared, _, _>(with_limit(limit), tile, out, workspace);
+            }
+            (Match::Ball, Space::Geographic) => {
+                let limit = largest_squared_chord(eps, workspace.runtime.simd());
+                table::fill::<SquaredChord, _, _>(with_limit(limit), tile, out, workspace);
+            }
+        }
+    }
+}
+
+fn largest_squared_chord(eps: f64, level: SimdLevel) -> f64 {
+    if eps >= PI * EARTH_RADIUS {
+        return f64::MAX;
+    }
+    let chord = 2.0 * EARTH_RADIUS * (eps / (2.0 * EARTH_RADIUS)).sin();
+    largest_near(chord * chord, |square| {
+        with_simd!(level, simd => arc(Lanes::splat(simd, square)).0[0]) <= eps
+    })
+}
+
+/// The largest double that `matches`, given one within rounding of it. Squaring `eps` alone would
+/// lose some pairs whose distance is exactly `eps`.
+fn largest_near(guess: f64, matches: impl Fn(f64) -> bool) -> f64 {
+    const REACH: u64 = 32;
+    let guess = guess.min(f64::MAX / 2.0).to_bits();
+    let (mut inside, mut outside) = (guess.saturating_sub(REACH), guess + REACH);
+    while outside - inside > 1 {
+        let middle = inside.midpoint(outside);
+        if matches(f64::from_bits(middle)) {
+            inside = middle;
+        } else {
+            outside = middle;
+        }
+    }
+    f64::from_bits(inside)
+}

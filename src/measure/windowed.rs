@@ -1,0 +1,33 @@
+//! Limiting how far a measure may warp.
+
+use crate::{Collection, Measure, Result, Tile, Workspace};
+
+/// A measure that can be kept near the diagonal of its table.
+pub trait Warping: Sized {
+    /// Pairs point `i` of a path of `n` only with the points `j` of a path of `m` for which
+    /// `-window - max(0, n - m) <= j - i <= window + max(0, m - n)`. The ends can always meet.
+    fn windowed(self, window: usize) -> Windowed<Self> {
+        Windowed {
+            measure: self,
+            window,
+        }
+    }
+}
+
+/// A measure with a window. It is a type of its own because no window keeps a metric a metric.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Windowed<M> {
+    measure: M,
+    window: usize,
+}
+
+impl<C: Collection, M: Measure<C>> Measure<C> for Windowed<M> {
+    fn check(&self, tile: Tile<'_, C>) -> Result<()> {
+        self.measure.check(tile)
+    }
+
+    fn fill(&self, tile: Tile<'_, C>, out: &mut [f64], workspace: &mut Workspace<'_>) {
+        let window = Some(self.window);
+        self.measure.fill(Tile { window, ..tile }, out, workspace);
+    }
+}

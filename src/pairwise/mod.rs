@@ -1,0 +1,176 @@
+//! One distance, or a matrix of them, in memory or on disk.
+
+mod layout;
+mod schedule;
+
+use std::path::Path;
+
+pub use layout::Float;
+pub(crate) use layout::{condensed_row_start, pair_count};
+
+use self::layout::Layout;
+use crate::runtime::{Allocation, write_npy};
+use crate::{Collection, Error, Measure, Result, Runtime, Tile, Workspace};
+
+/// The distance between two items, each given as a collection and an index into it.
+///
+/// # Errors
+/// If an index is out of range, or the measure cannot compare the items.
+pub fn distance<C: Collection>(
+    a: (&C, usize),
+    b: (&C, usize),
+    measure: &dyn Measure<C>,
+    runtime: &Runtime,
+) -> Result<f64> {
+    for (items, index) in [a, b] {
+        Error::check_index(index, items.len())?;
+    }
+    // The target is the one that is copied into lanes.
+    let (a, b) = if a.0.item_len(a.1) < b.0.item_len(b.1) {
+        (b, a)
+    } else {
+        (a, b)
+    };
+    let (rows, columns) = ([a.1], [b.1]);
+    let tile = Tile::new(a.0, &rows, b.0, &columns);
+    check(tile, measure)?;
+    let mut out = [0.0];
+    measure.fill(tile, &mut out, &mut Workspace::new(runtime));
+    runtime.check().map(|()| out[0])
+}
+
+/// The distance of every pair `i < j`, in SciPy's condensed order: (0, 1), (0, 2), ..., (1, 2), ...
+///
+/// ```
+/// use pathkin::{Edit, Runtime, Sequences, pdist};
+///
+/// let words = Sequences::from_text(["snore", "bored", "shore"]);
+/// let distances: Vec<f64> = pdist(&words, &Edit, &Runtime::new())?;
+/// assert_eq!(distances, [3.0, 1.0, 3.0]);
+/// # Ok::<(), pathkin::Error>(())
+/// ```
+///
+/// # Errors
+/// If the measure cannot compare the items, or the result does not fit in memory.
+pub fn pdist<T: Float, C: Collection>(
+    items: &C,
+    measure: &dyn Measure<C>,
+    runtime: &Runtime,
+) -> Result<Vec<T>> {
+    Pairs::within(items, measure)?.to_vec(runtime)
+}
+
+/// The distance from every query to every target, one row a query.
+///
+/// # Errors
+/// As [`pdist`].
+pub fn cdist<T: Float, C: Collection>(
+    queries: &C,
+    targets: &C,
+    measure: &dyn Measure<C>,
+    runtime: &Runtime,
+) -> Result<Vec<T>> {
+    Pairs::between(queries, targets, measure)?.to_vec(runtime)
+}
+
+/// A checked matrix of distances that is yet to be computed.
+pub struct Pairs<'a, C> {
+    queries: &'a C,
+    /// `None` for the pairs within `queries`.
+    targets: Option<&'a C>,
+    measure: &'a dyn Measure<C>,
+}
+
+impl<'a, C: Collection> Pairs<'a, C> {
+    /// The matrix of [`pdist`].
+    ///
+    /// # Errors
+    /// If the measure cannot compare the items.
+    pub fn within(items: &'a C, measure: &'a dyn Measure<C>) -> Result<Self> {
+        let pairs = Self::between(items, items, measure)?;
+        Ok(Self {
+            targets: None,
+            ..pairs
+        })
+    }
+
+    /// The matrix of [`cdist`].
+    ///
+    /// # Errors
+    /// If the measure cannot compare the items.
+    pub fn between(queries: &'a C, targets: &'a C, measure: &'a dyn Measure<C>) -> Result<Self> {
+        if !queries.is_empty() && !targets.is_empty() {
+            let indices: Vec<_> = (0..queries.len().max(targets.len())).collect();
+            let (rows, columns) = (&indices[..queries.len()], &indices[..targets.len()]);
+            check(Tile::new(queries, rows, targets, columns), measure)?;
+        }
+        Ok(Self {
+            queries,
+            targets: Some(targets),
+            measure,
+        })
+    }
+
+    /// The matrix's shape: one side if it is condensed, and otherwise two.
+    pub fn shape(&self) -> Vec<usize> {
+        match self.targets {
+            None => vec![pair_count(self.queries.len())],
+            Some(targets) => vec![self.queries.len(), targets.len()],
+        }
+    }
+
+    /// Computes the matrix in memory.
+    ///
+    /// # Errors
+    /// If it does not fit, or a distance overflows `T`.
+    pub fn to_vec<T: Float>(&self, runtime: &Runtime) -> Result<Vec<T>> {
+        self.in_memory(
+            "use float32, write it to a .npy file with out, or compare fewer items at a time",
+            runtime,
+        )
+    }
+
+    /// Computes the matrix into a mapped `.npy` file, which replaces `path` once it is whole.
+    ///
+    /// # Errors
+    /// If the file cannot be written, or a distance overflows `T`.
+    pub fn to_npy<T: Float>(&self, path: impl AsRef<Path>, runtime: &Runtime) -> Result<()> {
+        write_npy::<T>(path.as_ref(), &self.shape(), |out| self.fill(out, runtime))
+    }
+
+    pub(crate) fn in_memory<T: Float>(
+        &self,
+        advice: &'static str,
+        runtime: &Runtime,
+    ) -> Result<Vec<T>> {
+        let len = self.shape().into_iter().map(|side| side as u128).product();
+        let what = match self.targets {
+            None => format!("the {len} distances among {} items", self.queries.len()),
+            Some(targets) => format!("{} by {} distances", self.queries.len(), targets.len()),
+        };
+        let mut out = Allocation { what, advice }.zeros(len)?;
+        self.fill(&mut out, runtime)?;
+        Ok(out)
+    }
+
+    fn fill<T: Float>(&self, out: &mut [T], runtime: &Runtime) -> Result<()> {
+        /// Fewer targets than this would leave lanes empty, so they trade places with the queries.
+        const FEW_TARGETS: usize = 64;
+        let Self {
+            queries, measure, ..
+        } = *self;
+        let (queries, targets, layout) = match self.targets {
+            None => (queries, queries, Layout::Condensed(queries.len())),
+            Some(targets) if targets.len() < FEW_TARGETS.min(queries.len()) => {
+                (targets, queries, Layout::Transposed(targets.len()))
+            }
+            Some(targets) => (queries, targets, Layout::Rows(targets.len())),
+        };
+        schedule::fill(queries, targets, measure, layout, out, runtime)
+    }
+}
+
+fn check<C: Collection>(tile: Tile<'_, C>, measure: &dyn Measure<C>) -> Result<()> {
+    tile.queries.check_comparable(tile.targets)?;
+    measure.check(tile)
+}

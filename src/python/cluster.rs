@@ -1,0 +1,141 @@
+//! Clustering.
+
+use numpy::prelude::*;
+use numpy::{PyArray1, PyArray2, PyReadonlyArrayDyn};
+use pyo3::prelude::*;
+
+use super::convert::{choice, count, number};
+use super::job::Job;
+use super::measure::{Items, Measure, each_kind};
+use crate::{Clustering, Cut, Distances, KMedoids, Values};
+
+type Indices<'py> = Bound<'py, PyArray1<isize>>;
+/// Labels, medoids and distances.
+type Clusters<'py> = (Indices<'py>, Indices<'py>, Bound<'py, PyArray1<f64>>);
+
+/// What the facade clusters: items with a measure and a dtype, or a C-ordered matrix.
+#[derive(FromPyObject)]
+pub(super) enum Source<'py> {
+    Measured(Items<'py>, Bound<'py, Measure>, Bound<'py, PyAny>),
+    F64(PyReadonlyArrayDyn<'py, f64>),
+    F32(PyReadonlyArrayDyn<'py, f32>),
+}
+
+impl Source<'_> {
+    fn distances(&self) -> PyResult<Distances<'_>> {
+        let (values, sides): (Values<'_>, _) = match self {
+            Self::Measured(items, measure, dtype) => {
+                let precision = choice("dtype", dtype)?;
+                let operands = measure.get().operands(items, items)?;
+                return Ok(each_kind!(operands, |items, _, measure| {
+                    Distances::measured(items, measure, precision)
+                })?);
+            }
+            Self::F64(array) => (array.as_slice()?.into(), array.ndim()),
+            Self::F32(array) => (array.as_slice()?.into(), array.ndim()),
+        };
+        Ok(if sides == 1 {
+            Distances::condensed(values)
+        } else {
+            Distances::square(values)
+        }?)
+    }
+}
+
+#[pyfunction]
+pub(super) fn linkage<'py>(
+    source: Source<'py>,
+    method: &Bound<'py, PyAny>,
+    job: &Job,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let py = method.py();
+    let (distances, method) = (source.distances()?, choice("method", method)?);
+    let dendrogram = job.run(py, |runtime| crate::linkage(&distances, method, runtime))?;
+    let merges = dendrogram.merges();
+    let rows = merges.iter().flat_map(|merge| {
+        [
+            merge.left as f64,
+            merge.right as f64,
+            merge.height,
+            merge.size as f64,
+        ]
+    });
+    PyArray1::from_iter(py, rows).reshape([merges.len(), 4])
+}
+
+/// Cuts by `k`, or by `threshold` if `k` is `None`.
+#[pyfunction]
+pub(super) fn agglomerative<'py>(
+    source: Source<'py>,
+    method: &Bound<'py, PyAny>,
+    k: Option<&Bound<'py, PyAny>>,
+    threshold: &Bound<'py, PyAny>,
+    job: &Job,
+) -> PyResult<Clusters<'py>> {
+    let py = method.py();
+    let (distances, method) = (source.distances()?, choice("method", method)?);
+    let cut = match k {
+        Some(k) => Cut::Count(count("k", k)?),
+        None => Cut::Threshold(number("threshold", threshold)?),
+    };
+    let clustering = job.run(py, |runtime| {
+        crate::agglomerative(&distances, method, cut, runtime)
+    })?;
+    Ok(to_arrays(py, clustering))
+}
+
+#[pyfunction]
+pub(super) fn kmedoids<'py>(
+    source: Source<'py>,
+    k: &Bound<'py, PyAny>,
+    restarts: &Bound<'py, PyAny>,
+    seed: &Bound<'py, PyAny>,
+    job: &Job,
+) -> PyResult<Clusters<'py>> {
+    let options = KMedoids {
+        k: count("k", k)?,
+        restarts: count("restarts", restarts)?,
+        seed: count("seed", seed)? as u64,
+    };
+    let distances = source.distances()?;
+    let clustering = job.run(k.py(), |runtime| {
+        crate::kmedoids(&distances, options, runtime)
+    })?;
+    Ok(to_arrays(k.py(), clustering))
+}
+
+#[pyfunction]
+pub(super) fn assign<'py>(
+    py: Python<'py>,
+    items: Items<'py>,
+    medoids: Items<'py>,
+    measure: &Measure,
+    job: &Job,
+) -> PyResult<Indices<'py>> {
+    let labels = each_kind!(
+        measure.operands(&items, &medoids)?,
+        |items, medoids, measure| {
+            job.run(py, |runtime| {
+                crate::assign(items, medoids, measure, runtime)
+            })
+        }
+    )?;
+    Ok(to_indices(py, labels))
+}
+
+fn to_arrays(py: Python<'_>, clustering: Clustering) -> Clusters<'_> {
+    let Clustering {
+        labels,
+        medoids,
+        distances,
+    } = clustering;
+    (
+        to_indices(py, labels),
+        to_indices(py, medoids),
+        distances.into_pyarray(py),
+    )
+}
+
+fn to_indices(py: Python<'_>, indices: Vec<usize>) -> Indices<'_> {
+    bytemuck::cast_vec(indices).into_pyarray(py)
+}

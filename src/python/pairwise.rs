@@ -1,0 +1,72 @@
+//! Distances and matrices.
+
+use std::path::{Path, PathBuf};
+
+use numpy::{Element, IntoPyArray, PyArrayMethods};
+use pyo3::prelude::*;
+
+use super::convert::choice;
+use super::job::Job;
+use super::measure::{Items, Measure, each_kind};
+use crate::{Collection, Float, Pairs, Precision};
+
+/// The distance between the first items of two collections.
+#[pyfunction]
+pub(super) fn distance(
+    py: Python<'_>,
+    x: Items<'_>,
+    y: Items<'_>,
+    measure: &Measure,
+    job: &Job,
+) -> PyResult<f64> {
+    each_kind!(measure.operands(&x, &y)?, |x, y, measure| {
+        let cells = x.item_len(0).saturating_mul(y.item_len(0));
+        job.run_sized(py, cells, |runtime| {
+            crate::distance((x, 0), (y, 0), measure, runtime)
+        })
+    })
+}
+
+/// The matrix of `x` against `y`, or the condensed one of `x`. With `out` it gives `None`.
+#[pyfunction]
+pub(super) fn matrix<'py>(
+    x: Items<'py>,
+    y: Option<Items<'py>>,
+    measure: &Measure,
+    dtype: &Bound<'py, PyAny>,
+    out: Option<PathBuf>,
+    job: &Job,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let (py, out) = (dtype.py(), out.as_deref());
+    let precision = choice("dtype", dtype)?;
+    each_kind!(
+        measure.operands(&x, y.as_ref().unwrap_or(&x))?,
+        |x, targets, measure| {
+            let pairs = match y {
+                Some(_) => Pairs::between(x, targets, measure)?,
+                None => Pairs::within(x, measure)?,
+            };
+            match precision {
+                Precision::F64 => compute::<f64, _>(py, &pairs, out, job),
+                Precision::F32 => compute::<f32, _>(py, &pairs, out, job),
+            }
+        }
+    )
+}
+
+fn compute<'py, T: Float + Element, C: Collection>(
+    py: Python<'py>,
+    pairs: &Pairs<'_, C>,
+    out: Option<&Path>,
+    job: &Job,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    if let Some(path) = out {
+        return job
+            .run(py, |runtime| pairs.to_npy::<T>(path, runtime))
+            .map(|()| None);
+    }
+    let values = job.run(py, |runtime| pairs.to_vec::<T>(runtime))?;
+    Ok(Some(
+        values.into_pyarray(py).reshape(pairs.shape())?.into_any(),
+    ))
+}

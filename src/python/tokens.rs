@@ -1,0 +1,93 @@
+//! Strings, bytes and sequences of hashable tokens.
+
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyFloat, PyString};
+
+use crate::Sequences;
+
+/// Sequences whose tokens have been numbered.
+#[pyclass(frozen, module = "pathkin._core")]
+pub(super) struct Tokens(pub Sequences);
+
+/// Numbers the tokens of several collections alike. Tokens are equal when Python says so.
+#[pyfunction]
+pub(super) fn encode(
+    py: Python<'_>,
+    collections: Vec<Vec<Bound<'_, PyAny>>>,
+) -> PyResult<Vec<Tokens>> {
+    let all = || collections.iter().flatten();
+    if all().any(PyAnyMethods::is_instance_of::<PyString>)
+        && all().any(PyAnyMethods::is_instance_of::<PyBytes>)
+    {
+        return Err(PyTypeError::new_err(
+            "cannot compare str with bytes: decode the bytes first",
+        ));
+    }
+    // Text with a lone surrogate has no UTF-8 form, and goes the general way.
+    if let Ok(texts) = each(&collections, |item| item.extract::<&str>()) {
+        return Ok(texts
+            .into_iter()
+            .map(|texts| Tokens(Sequences::from_text(texts)))
+            .collect());
+    }
+    if let Ok(strings) = each(&collections, |item| Ok(item.cast::<PyBytes>()?.as_bytes())) {
+        return Ok(strings
+            .into_iter()
+            .map(|strings| Tokens(Sequences::from_bytes(strings)))
+            .collect());
+    }
+    let numbers = PyDict::new(py);
+    let encode = |items: &Vec<Bound<'_, PyAny>>| {
+        let mut sequences = Sequences::default();
+        for (index, item) in items.iter().enumerate() {
+            py.check_signals()?;
+            sequences.push(number_tokens(item, index, &numbers)?);
+        }
+        Ok(Tokens(sequences))
+    };
+    collections.iter().map(encode).collect()
+}
+
+fn each<'a, 'py, T>(
+    collections: &'a [Vec<Bound<'py, PyAny>>],
+    convert: impl Fn(&'a Bound<'py, PyAny>) -> PyResult<T>,
+) -> PyResult<Vec<Vec<T>>> {
+    collections
+        .iter()
+        .map(|items| items.iter().map(&convert).collect())
+        .collect()
+}
+
+fn number_tokens(
+    item: &Bound<'_, PyAny>,
+    index: usize,
+    numbers: &Bound<'_, PyDict>,
+) -> PyResult<Vec<u32>> {
+    let not_tokens = |cause: PyErr| {
+        PyTypeError::new_err(format!(
+            "item {index} is not a string or a sequence of hashable tokens ({}); \
+             to turn paths into tokens, use symbolize",
+            cause.value(item.py())
+        ))
+    };
+    let mut symbols = Vec::new();
+    for token in item.try_iter().map_err(not_tokens)? {
+        let token = token?;
+        if let Some(known) = numbers.get_item(&token).map_err(not_tokens)? {
+            symbols.push(known.extract()?);
+        } else if token
+            .cast::<PyFloat>()
+            .is_ok_and(|token| token.value().is_nan())
+        {
+            let position = symbols.len();
+            return Err(PyValueError::new_err(format!(
+                "item {index}, token {position}: NaN equals nothing"
+            )));
+        } else {
+            symbols.push(numbers.len() as u32);
+            numbers.set_item(token, numbers.len())?;
+        }
+    }
+    Ok(symbols)
+}

@@ -1,0 +1,104 @@
+//! Building and transforming collections.
+
+use pathkin::{
+    Collection, Error, PointFault, Runtime, Space, Spacing, Trajectories, Vocabulary, resample,
+    symbolize,
+};
+
+#[test]
+fn a_fault_names_its_path_and_point() {
+    let build = |last: Vec<[f64; 2]>, space| {
+        Trajectories::from_paths([vec![[0.0, 0.0]], vec![[1.0, 1.0]], last], space)
+    };
+    let fault = |point, space| match build(vec![[0.0, 0.0], point], space) {
+        Err(Error::Point {
+            path: 2,
+            point: 1,
+            fault,
+        }) => fault,
+        other => panic!("{other:?}"),
+    };
+    assert!(matches!(
+        fault([0.0, f64::NAN], Space::Planar),
+        PointFault::NotFinite(_)
+    ));
+    assert_eq!(
+        fault([1e200, 0.0], Space::Planar),
+        PointFault::TooLarge(1e200)
+    );
+    assert_eq!(
+        fault([41.0, 140.0], Space::Geographic),
+        PointFault::Latitude(140.0)
+    );
+    assert!(matches!(
+        build(vec![], Space::Planar),
+        Err(Error::EmptyPath { path: 2 })
+    ));
+}
+
+#[test]
+fn rows_group_by_first_appearance_and_sort_by_time() {
+    let (ids, xs) = (["b", "a", "b", "a", "b"], [1.0, 2.0, 3.0, 4.0, 5.0]);
+    let times = [9.0, 1.0, 7.0, 2.0, 7.0];
+    let paths = Trajectories::from_rows(&ids, &[&xs], Some(&times), Space::Planar).unwrap();
+    assert_eq!(paths.ids().unwrap(), ["b", "a"]);
+    assert_eq!(
+        (paths.path(0), paths.path(1)),
+        (&[3.0, 5.0, 1.0][..], &[2.0, 4.0][..])
+    );
+    assert_eq!(
+        paths.select(&[1]).unwrap().path_times(0).unwrap(),
+        [1.0, 2.0]
+    );
+}
+
+#[test]
+fn resampling_is_even_in_length_or_in_time() {
+    let mut builder = Trajectories::builder(1, Space::Planar).unwrap();
+    builder
+        .push(&[0.0, 0.0, 8.0], Some(&[0.0, 2.0, 4.0]))
+        .unwrap();
+    builder.push(&[3.0], Some(&[7.0])).unwrap();
+    builder.push(&[3.0, 3.0], Some(&[0.0, 8.0])).unwrap();
+    let paths = builder.build();
+    let by = |spacing| resample(&paths, 5, spacing, &Runtime::new()).unwrap();
+    assert_eq!(by(Spacing::Length).path(0), [0.0, 2.0, 4.0, 6.0, 8.0]);
+    assert_eq!(
+        by(Spacing::Length).path_times(0).unwrap(),
+        [0.0, 2.5, 3.0, 3.5, 4.0]
+    );
+    assert_eq!(by(Spacing::Time).path(0), [0.0, 0.0, 0.0, 4.0, 8.0]);
+    assert_eq!(by(Spacing::Time).path(1), [3.0; 5]);
+    assert_eq!(
+        by(Spacing::Length).path_times(2).unwrap(),
+        [0.0, 2.0, 4.0, 6.0, 8.0]
+    );
+}
+
+#[test]
+fn geographic_paths_take_the_short_way_round() {
+    let paths =
+        Trajectories::from_paths([[[179.0, 0.0], [-179.0, 0.0]]], Space::Geographic).unwrap();
+    let resampled = resample(&paths, 5, Spacing::Length, &Runtime::new()).unwrap();
+    for (point, lon) in resampled
+        .path(0)
+        .chunks(2)
+        .zip([179.0, 179.5, 180.0, 179.5, 179.0])
+    {
+        assert!(
+            (point[0].abs() - lon).abs() < 1e-9 && point[1] == 0.0,
+            "{point:?}"
+        );
+    }
+    assert_eq!(paths.centroid().unwrap()[0].abs(), 180.0);
+}
+
+#[test]
+fn symbols_are_the_cells_visited() {
+    let path = [[0.1, 0.1], [0.9, 0.2], [-0.1, 0.2], [0.5, 0.5]];
+    let paths = Trajectories::from_paths([path], Space::Planar).unwrap();
+    let mut cells = Vocabulary::default();
+    let sequences = symbolize(&paths, 1.0, &mut cells).unwrap();
+    assert_eq!((sequences.len(), sequences.symbols(0)), (1, &[0, 1, 0][..]));
+    assert_eq!(cells.tokens(), [&[0, 0], &[-1, 0]]);
+}
