@@ -92,14 +92,13 @@ fn pack<S: Simd, W: Word, const CARRY: bool>(
     let first_row = tile.first_row(start).min(tile.rows.len());
     let rows = &tile.rows[first_row..];
     let slots = &mut workspace.symbol_slots;
-    if CARRY {
-        // Row 0 of the table rises at every step.
-        let tokens = rows.iter().map(|&row| tile.queries.item_len(row)).sum();
-        workspace.carries.clear();
-        workspace
-            .carries
-            .resize(tokens, [0xFF, 0xFF, 0xFF, 0xFF, 0, 0, 0, 0]);
-    }
+    let carries_len = |row: usize| {
+        let stretches = tile.queries.item_len(row).div_ceil(W::SIZE);
+        if CARRY { stretches * 2 * entry_len } else { 0 }
+    };
+    let carries = workspace.carries.take::<W>(rows.iter().copied().map(carries_len).sum());
+    // Rises are stored inverted, so this is row 0 of the table, which rises at every step.
+    carries.fill(W::truncate(0));
 
     for word in 0..words {
         if workspace.runtime.is_cancelled() {
@@ -136,13 +135,13 @@ fn pack<S: Simd, W: Word, const CARRY: bool>(
             }
         }
 
-        let mut carries = &mut workspace.carries[..];
+        let mut carries = &mut *carries;
         for (row, &query) in (first_row..).zip(rows) {
-            let query = tile.queries.symbols(query);
             let own;
-            (own, carries) = carries.split_at_mut(if CARRY { query.len() } else { 0 });
+            (own, carries) = carries.split_at_mut(carries_len(query));
+            let query = tile.queries.symbols(query);
             let columns = last_columns::<S, W, CARRY>(simd, query, slots, matches, own);
-            for (v, Column { rises, falls }) in columns.into_iter().enumerate() {
+            for (v, Steps { rises, falls }) in columns.into_iter().enumerate() {
                 let in_use = W::Vector::<S>::from_slice(simd, &in_use[v * lanes..][..lanes]);
                 // Counting the cells that do not fall keeps the sum unsigned.
                 let change = (rises & in_use).count_ones() + (!(falls & in_use)).count_ones();
@@ -166,54 +165,64 @@ fn pack<S: Simd, W: Word, const CARRY: bool>(
     members.len()
 }
 
-/// One word of a column, as the steps down it.
+/// One word of a column or row, as the steps along it.
 #[derive(Clone, Copy)]
-struct Column<V> {
+struct Steps<V> {
     rises: V,
     falls: V,
 }
 
-/// Runs the query past one word of every target. `carries` holds, for each token, one bit a lane
-/// that says whether the cell above this word rose or fell, and gets the same for the next word.
+/// Runs the query past one word of every target.
+///
+/// For each stretch of one word's worth of tokens, `carries` holds two words a lane. Their bits,
+/// the highest first, say where the row above this word rises and falls. They are shifted in at
+/// the bottom of the word, and what leaves at its top takes their place, for the next word.
 #[inline(always)]
 fn last_columns<S: Simd, W: Word, const CARRY: bool>(
     simd: S,
     query: &[u32],
     slots: &[u16],
     matches: &[W],
-    carries: &mut [[u8; 2 * VECTORS]],
-) -> [Column<W::Vector<S>>; VECTORS] {
+    carries: &mut [W],
+) -> [Steps<W::Vector<S>>; VECTORS] {
     let lanes = W::Vector::<S>::LEN;
+    let top = W::SIZE as u32 - 1;
     let zero = W::Vector::<S>::splat(simd, W::truncate(0));
-    let one = W::Vector::<S>::splat(simd, W::truncate(1));
-    let top_bit = W::Vector::<S>::splat(simd, W::truncate(1 << (W::SIZE - 1)));
-    let mut columns = [Column {
-        rises: !zero,
-        falls: zero,
-    }; VECTORS];
-    for (position, &symbol) in query.iter().enumerate() {
-        let entry = usize::from(slots[symbol as usize]) * VECTORS * lanes;
-        let entry = &matches[entry..][..VECTORS * lanes];
-        for (v, column) in columns.iter_mut().enumerate() {
-            let (mut rose, mut fell) = (one, zero);
-            if CARRY {
-                let mask = <W::Vector<S> as SimdBase<S>>::Mask::from_bitmask;
-                rose = mask(simd, carries[position][v].into()).select(one, zero);
-                fell = mask(simd, carries[position][VECTORS + v].into()).select(one, zero);
+    let rising = Steps { rises: !zero, falls: zero };
+    let mut columns = [rising; VECTORS];
+    let mut carries = carries.chunks_exact_mut(2 * VECTORS * lanes);
+    for stretch in query.chunks(if CARRY { W::SIZE } else { usize::MAX }) {
+        let stored = carries.next().unwrap_or_default();
+        let mut edges = [rising; VECTORS];
+        for (edge, stored) in edges.iter_mut().zip(stored.chunks_exact(2 * lanes)) {
+            edge.rises = !W::Vector::<S>::from_slice(simd, &stored[..lanes]);
+            edge.falls = W::Vector::<S>::from_slice(simd, &stored[lanes..]);
+        }
+        for &symbol in stretch {
+            let entry = usize::from(slots[symbol as usize]) * VECTORS * lanes;
+            let entry = &matches[entry..][..VECTORS * lanes];
+            for v in 0..VECTORS {
+                let Steps { rises, falls } = columns[v];
+                let edge = if CARRY { edges[v] } else { rising };
+                let equal = W::Vector::<S>::from_slice(simd, &entry[v * lanes..][..lanes]);
+                let equal = equal | (edge.falls >> top);
+                let same_as_diag = (((equal & rises) + rises) ^ rises) | equal | falls;
+                let above_left = falls | !(same_as_diag | rises);
+                let below_left = same_as_diag & rises;
+                if CARRY {
+                    edges[v].rises = (edge.rises << 1) | (above_left >> top);
+                    edges[v].falls = (edge.falls << 1) | (below_left >> top);
+                }
+                let above_left = (above_left << 1) | (edge.rises >> top);
+                let below_left = (below_left << 1) | (edge.falls >> top);
+                columns[v].rises = below_left | !(same_as_diag | above_left);
+                columns[v].falls = above_left & same_as_diag;
             }
-            let Column { rises, falls } = *column;
-            let equal = W::Vector::<S>::from_slice(simd, &entry[v * lanes..][..lanes]) | fell;
-            let same_as_diag = (((equal & rises) + rises) ^ rises) | equal | falls;
-            let above_left = falls | !(same_as_diag | rises);
-            let below_left = same_as_diag & rises;
-            if CARRY {
-                carries[position][v] = above_left.simd_ge(top_bit).to_bitmask() as u8;
-                carries[position][VECTORS + v] = below_left.simd_ge(top_bit).to_bitmask() as u8;
-            }
-            let above_left = (above_left + above_left) | rose;
-            let below_left = (below_left + below_left) | fell;
-            column.rises = below_left | !(same_as_diag | above_left);
-            column.falls = above_left & same_as_diag;
+        }
+        for (edge, stored) in edges.iter().zip(stored.chunks_exact_mut(2 * lanes)) {
+            let unused = (W::SIZE - stretch.len()) as u32;
+            (!(edge.rises << unused)).store_slice(&mut stored[..lanes]);
+            (edge.falls << unused).store_slice(&mut stored[lanes..]);
         }
     }
     columns

@@ -55,7 +55,7 @@ pub struct Workspace<'a> {
     pub(crate) buffer: AlignedBuffer,
     /// Indexed by symbol, and all 0 between uses.
     pub(crate) symbol_slots: Vec<u16>,
-    pub(crate) carries: Vec<[u8; 8]>,
+    pub(crate) carries: AlignedBuffer,
 }
 
 impl<'a> Workspace<'a> {
@@ -65,7 +65,7 @@ impl<'a> Workspace<'a> {
             runtime,
             buffer: AlignedBuffer::default(),
             symbol_slots: Vec::new(),
-            carries: Vec::new(),
+            carries: AlignedBuffer::default(),
         }
     }
 
