@@ -2,6 +2,7 @@
 
 from pathkin._core import VERSION as __version__
 from pathkin._core import simd_levels
+from pathkin._io.files import read
 from pathkin._trajectories import Trajectories
 from pathkin._trajectory import Trajectory
 from pathkin._transform import resample, symbolize
@@ -10,6 +11,7 @@ __all__ = [
     "Trajectories",
     "Trajectory",
     "__version__",
+    "read",
     "resample",
     "simd_levels",
     "symbolize",

@@ -17,6 +17,8 @@ from pathkin._trajectory import Trajectory
 if TYPE_CHECKING:
     from narwhals.typing import IntoDataFrame
 
+    from pathkin._io.columns import ColumnNames
+
 PathsLike: TypeAlias = "Trajectories | Iterable[ArrayLike]"
 
 
@@ -67,19 +69,23 @@ class Trajectories:
         cls,
         df: IntoDataFrame,
         *,
-        id: str | None = None,
-        t: str | None = None,
+        id: ColumnNames = None,
+        t: ColumnNames = None,
         x: str | None = None,
         y: str | None = None,
         z: str | None = None,
         lon: str | None = None,
         lat: str | None = None,
         geographic: bool | None = None,
+        time_format: str | None = None,
+        decimal_comma: bool = False,
     ) -> Trajectories:
-        """Group a pandas, Polars or Arrow frame with one row a point. See `read` for the options."""
+        """Group a pandas, Polars or Arrow frame with one row a point. `read` has the options."""
         from pathkin._io.frames import from_frame
 
-        return from_frame(df, id=id, t=t, x=x, y=y, z=z, lon=lon, lat=lat, geographic=geographic)
+        columns = {"id": id, "t": t, "x": x, "y": y, "z": z, "lon": lon, "lat": lat}
+        spelling = {"time_format": time_format, "decimal_comma": decimal_comma}
+        return from_frame(df, geographic=geographic, **columns, **spelling)
 
     @classmethod
     def _from_rows(

@@ -1,0 +1,198 @@
+"""Which column holds what: as the user says, or by the usual names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+ColumnNames: TypeAlias = str | Sequence[str] | Literal[False] | None
+
+# Patterns for a name in lower case without punctuation or units. Earlier ones are preferred.
+_TRIP = "(trajectory|traj|trip|track|path|journey|trace)(id|no|number)?"
+_MOVER = (
+    "mmsi|icao24|individuallocalidentifier|"
+    "(vehicle|vessel|ship|taxi|user|person|pedestrian|ped|agent|object|animal|individual|device)id"
+)
+_USUAL = {
+    "id": [_TRIP, "id", _MOVER, "taglocalidentifier|tagid|uid|tid|particle"],
+    "t": [
+        "t|(time|timestamp|datetime)(utc|s|ms)?|basedatetime",
+        "ts|epoch|unixtime|(utc|gps|local)time|seconds|.+timestamp|.+datetime",
+        "frame(id|no|number)?",
+        "date",
+    ],
+    "x": ["x", "posx|xpos|positionx|xcoord|xcoordinate|easting"],
+    "y": ["y", "posy|ypos|positiony|ycoord|ycoordinate|northing"],
+    "z": ["z", "posz|zpos|positionz|zcoord|zcoordinate"],
+    "lon": ["(location|gps|decimal)?(lon|lng|longitude)(deg)?|locationlong", "long"],
+    "lat": ["(location|gps|decimal)?(lat|latitude)(deg)?"],
+}
+_MEASUREMENT = (
+    "z|alt|altitude|ele|elevation|height|depth|speed|velocity|sog|cog|course|heading|bearing|"
+    "accuracy|[hvp]dop|sats?|satellites|battery|temp|temperature|hr|heartrate|cadence|power"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What the user said about a table. `pathkin.read` describes each."""
+
+    id: ColumnNames = None
+    t: ColumnNames = None
+    x: str | None = None
+    y: str | None = None
+    z: str | None = None
+    lon: str | None = None
+    lat: str | None = None
+    geographic: bool | None = None
+    time_format: str | None = None
+    decimal_comma: bool = False
+
+    def __post_init__(self) -> None:
+        if self.geographic not in (None, True, False):
+            raise TypeError(f"geographic must be True, False or None, not {self.geographic!r}")
+        has_degrees = self.lon is not None or self.lat is not None
+        if has_degrees and (self.x is not None or self.y is not None):
+            raise ValueError("name either x and y, or lon and lat, but not both")
+        if self.z is not None and (has_degrees or self.geographic):
+            raise ValueError(_NO_ALTITUDE)
+
+
+_NO_ALTITUDE = "geographic points are (lon, lat), so z cannot be used; project them to x and y"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The positions of the columns to read."""
+
+    id: list[int]
+    t: list[int]
+    axes: list[int]
+    geographic: bool
+    # When the id is a guess, the other columns that might tell paths apart.
+    rivals: list[int]
+
+
+def option(name: str, value: str = "COLUMN") -> str:
+    """An option as Python and the command line spell it."""
+    return f"{name}={value} (--{name.replace('_', '-')} {value})"
+
+
+def listing(names: Sequence[str]) -> str:
+    """The end of a message that asks for a column."""
+    shown = ", ".join(repr(name[:40]) for name in names[:60])
+    return f"The columns are {shown}{' and more' if len(names) > 60 else ''}"
+
+
+def names_a_coordinate(name: str, options: Options) -> bool:
+    """Whether a cell could be the heading of a coordinate column."""
+    axes = ("x", "y", "lon", "lat")
+    given = [str(getattr(options, axis)).casefold() for axis in axes if getattr(options, axis)]
+    usual = "|".join(pattern for axis in axes for pattern in _USUAL[axis])
+    return name.casefold() in given or bool(re.fullmatch(usual, _plain(name)))
+
+
+def find_columns(names: Sequence[str], options: Options) -> Columns:
+    """Give each role its column, or say which option would settle it."""
+    finder = _Finder(names, options)
+    axes, geographic = finder.coordinates()
+    t = finder.find("t")
+    if options.t is None and t and _plain(names[t[0]]).startswith("time"):
+        # A time of day alone would put each morning before the previous evening.
+        t = finder.matching("date")[:1] + t if "stamp" not in _plain(names[t[0]]) else t
+    finder.taken.update(t)
+    id = finder.find("id")
+    rivals = []
+    if options.id is None and id:
+        rivals = finder.matching(f"id|{_MOVER}")
+    elif options.id is None:
+        measurements = finder.matching("|".join([_MEASUREMENT, *_USUAL["t"]]))
+        rivals = [column for column in finder.matching(".*") if column not in measurements]
+    return Columns(id, t, axes, geographic, rivals)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"\([^()]*\)|\[[^\[\]]*\]|[\W_]", "", name.casefold())
+
+
+class _Finder:
+    """Hands out columns, each to one role."""
+
+    def __init__(self, names: Sequence[str], options: Options) -> None:
+        self.names, self.options = names, options
+        self.plain = [_plain(name) for name in names]
+        self.given = {
+            role: [self.named(role, name) for name in _as_list(value)]
+            for role in _USUAL
+            if (value := getattr(options, role)) is not None
+        }
+        self.taken = {column for columns in self.given.values() for column in columns}
+
+    def error(self, problem: str) -> ValueError:
+        return ValueError(f"{problem}. {listing(self.names)}")
+
+    def named(self, role: str, wanted: object) -> int:
+        name = str(wanted)
+        found = [i for i, other in enumerate(self.names) if other == name] or [
+            i for i, other in enumerate(self.names) if other.casefold() == name.strip().casefold()
+        ]
+        if len(found) != 1:
+            raise self.error(f"{len(found) or 'no'} columns are named {name!r}, given as {role}")
+        return found[0]
+
+    def matching(self, pattern: str) -> list[int]:
+        matches = re.compile(pattern).fullmatch
+        return [i for i, name in enumerate(self.plain) if i not in self.taken and matches(name)]
+
+    def candidates(self, role: str) -> list[int]:
+        return next(filter(None, map(self.matching, _USUAL[role])), [])
+
+    def find(self, role: str) -> list[int]:
+        if role in self.given:
+            return self.given[role]
+        found = self.candidates(role)
+        if len(found) > 1:
+            choices = " or ".join(repr(self.names[column]) for column in found)
+            raise self.error(f"{role} could be {choices}: choose with {option(role)}")
+        self.taken.update(found)
+        return found
+
+    def coordinates(self) -> tuple[list[int], bool]:
+        degrees = self.uses_degrees()
+        roles = ["lon", "lat"] if degrees else ["x", "y"]
+        found = [self.find(role) for role in roles]
+        if any(len(columns) != 1 for columns in found):
+            raise self.error(
+                "cannot find both coordinates: name them with x= and y= (--x, --y), "
+                "or lon= and lat= (--lon, --lat)"
+            )
+        axes = found[0] + found[1]
+        if axes[0] == axes[1]:
+            raise self.error(f"{roles[0]} and {roles[1]} are the same column")
+        geographic = degrees if self.options.geographic is None else bool(self.options.geographic)
+        if geographic and "z" in self.given:
+            raise ValueError(_NO_ALTITUDE)
+        if "z" in self.given or not (degrees or geographic or self.given.keys() & {"x", "y"}):
+            axes += self.find("z")
+        return axes, geographic
+
+    def uses_degrees(self) -> bool:
+        if self.given.keys() & {"x", "y", "lon", "lat"}:
+            return bool(self.given.keys() & {"lon", "lat"})
+        degrees = bool(self.candidates("lon") and self.candidates("lat"))
+        if not (degrees and self.candidates("x") and self.candidates("y")):
+            return degrees
+        if self.options.geographic is None and "z" not in self.given:
+            raise self.error(
+                "there are both lon/lat and x/y columns: choose with geographic=True "
+                "(--geographic) or geographic=False (--planar)"
+            )
+        return bool(self.options.geographic)
+
+
+def _as_list(value: object) -> Sequence[object]:
+    if value is False:
+        return []
+    return value if isinstance(value, list | tuple) else [value]

@@ -1,0 +1,151 @@
+"""CSV and its kin.
+
+DuckDB's sniffer is not used: to make a file fit, it may skip rows or take them for comments.
+The header is the first line that names the coordinates, and every later line must fit it.
+"""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TextIO
+
+import duckdb
+
+from pathkin._io.columns import Columns, Options, find_columns, names_a_coordinate
+from pathkin._io.database import Database, file_literal, literal
+from pathkin._io.rows import NoPoints
+from pathkin._io.sql_table import SqlTable, is_number
+
+_SEPARATORS = ",;\t| "
+_HEADER_WITHIN_LINES = 100
+_HEADER_WITHIN_CHARACTERS = 1 << 20
+_MISFITS = (duckdb.ConversionException, duckdb.InvalidInputException)
+
+
+@dataclass(frozen=True)
+class _Header:
+    names: list[str]
+    separator: str
+    # The number of lines up to and including the header.
+    lines: int
+    first_row: list[str]
+
+
+def open_delimited(database: Database, path: Path, options: Options) -> tuple[SqlTable, Columns]:
+    """Load the columns that matter into the table `points`."""
+    header = _find_header(path, options)
+    columns = find_columns(header.names, options)
+    labels = columns.id + columns.rivals
+    wanted = sorted({*columns.axes, *columns.t, *labels})
+    numeric = set(columns.axes)
+    if len(columns.t) == 1 and options.time_format is None:
+        numeric.update(t for t in columns.t if is_number("".join(header.first_row[t : t + 1])))
+
+    # The quickest way comes first. Each is strict, so a file that needs the next one fails.
+    for doubles in ([] if options.decimal_comma else [numeric - set(labels)]) + [set()]:
+        with suppress(*_MISFITS):
+            _load(database, path, header, wanted, doubles)
+            break
+    else:
+        with TemporaryDirectory(prefix="pathkin-") as folder:
+            tidy = Path(folder, "tidy.csv")
+            _write_tidy_copy(path, header, tidy)
+            _load(database, tidy, _Header(header.names, ",", 0, []), wanted, set())
+    return SqlTable(database, header.names, columns, options, trim=True), columns
+
+
+def _is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+@contextmanager
+def _open_text(path: Path) -> Iterator[TextIO]:
+    opener = gzip.open if _is_gzipped(path) else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
+            yield file
+    except UnicodeDecodeError as error:
+        raise ValueError("this is not UTF-8 text: save it as CSV in UTF-8") from error
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise ValueError(f"this is not a whole gzip file: {error}") from error
+
+
+def _find_header(path: Path, options: Options) -> _Header:
+    with _open_text(path) as file:
+        read_line = lambda: file.readline(_HEADER_WITHIN_CHARACTERS)  # noqa: E731
+        lines = list(islice(iter(read_line, ""), _HEADER_WITHIN_LINES))
+    if not any(map(str.strip, lines)):
+        raise NoPoints("the file is empty")
+
+    def header_at(index: int, separator: str) -> _Header:
+        following = next(filter(str.strip, lines[index + 1 :]), "")
+        names, first_row = _split(lines[index], separator), _split(following, separator)
+        return _Header(names, separator, index + 1, first_row)
+
+    def names_coordinates(header: _Header) -> bool:
+        found = sum(names_a_coordinate(name, options) for name in header.names[:10_000])
+        # A title may mention "x, y" too, but no numbers stand below it.
+        is_last = not header.first_row
+        return found >= 2 and (is_last or len(header.first_row) >= len(header.names) - 1)
+
+    # Spaces come last, since they also separate the words of a title.
+    for separators in (_SEPARATORS[:-1], _SEPARATORS[-1]):
+        headers = (header_at(i, mark) for i in range(len(lines)) for mark in separators)
+        if header := next(filter(names_coordinates, headers), None):
+            return header
+    # The likeliest line, so that the error can list its columns.
+    headers = (header_at(i, mark) for i in range(len(lines)) for mark in _SEPARATORS[:-1])
+    header = max(headers, key=lambda header: len(header.names))
+    if sum(map(is_number, header.names)) >= 2 and header.lines == 1:
+        raise ValueError("there is no header: add a first line of column names, such as id,t,x,y")
+    return header
+
+
+def _split(line: str, separator: str) -> list[str]:
+    with suppress(csv.Error):
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        return [cell.strip() for cell in cells]
+    return []
+
+
+def _load(
+    database: Database, path: Path, header: _Header, wanted: Sequence[int], doubles: set[int]
+) -> None:
+    types = (f"c{i}: '{'DOUBLE' if i in doubles else 'VARCHAR'}'" for i in range(len(header.names)))
+    database.execute(
+        f"""CREATE TABLE points AS SELECT {", ".join(f"c{i}" for i in wanted)}
+        FROM read_csv({file_literal(path)}, columns = {{{", ".join(types)}}},
+            delim = {literal(header.separator)}, quote = '"', escape = '"', comment = '',
+            skip = {header.lines}, header = false, auto_detect = false, strict_mode = true,
+            compression = '{"gzip" if _is_gzipped(path) else "none"}', hive_partitioning = false)"""
+    )
+
+
+def _write_tidy_copy(path: Path, header: _Header, copy: Path) -> None:
+    """Mend line ends, blank lines and trailing separators, and name a line that is past mending."""
+    width = len(header.names)
+    named = max(i for i, name in enumerate(header.names) if name) + 1
+    with _open_text(path) as file, copy.open("w", encoding="utf-8", newline="") as out:
+        lines = islice(file, header.lines, None)
+        reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
+        writer = csv.writer(out)
+        try:
+            for row in reader:
+                if len(row) != width:
+                    if not "".join(row).strip():
+                        continue
+                    if len(row) < named or "".join(row[width:]).strip():
+                        text = header.separator.join(row)[:60]
+                        raise csv.Error(f"{text!r} has {len(row)} fields, but the header {width}")
+                    row = (row + [""] * width)[:width]
+                writer.writerow(row)
+        except csv.Error as error:
+            raise ValueError(f"line {header.lines + reader.line_num:,}: {error}") from error

@@ -1,0 +1,173 @@
+"""From any table with one row a point to trajectories, refusing guesses that make no sense."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, Protocol
+
+import numpy as np
+
+from pathkin._arrays import AnyArray, Floats
+from pathkin._io.columns import Columns, Options, listing, option
+from pathkin._io.labels import Labels, run_starts
+from pathkin._trajectories import Trajectories
+
+_AIS_NO_FIX = (181, 91)
+_ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]{2}")
+_FRACTION = re.compile(r"-?[0-9]*[.,][0-9]*[1-9][0-9]*")
+
+
+class Table(Protocol):
+    """Columns by position. A missing number is NaN."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+    def numbers(self, column: int) -> Floats: ...
+    def seconds(self, columns: Sequence[int]) -> Floats: ...
+    def labels(self, column: int) -> Labels: ...
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows of a table that have a fix."""
+
+    ids: Labels
+    axes: list[Floats]
+    times: Floats | None
+    geographic: bool
+    rows_left_out: int
+
+    def renamed(self, rename: Callable[[Any], Any]) -> Rows:
+        """The same rows with other ids."""
+        ids = (None if id is None else rename(id) for id in self.ids.values)
+        return replace(self, ids=self.ids.renamed(ids))
+
+
+def take_rows(table: Table, columns: Columns, options: Options, default_id: Any) -> Rows:
+    """Fetch and check the columns. With no id column, all rows get `default_id`."""
+    axes = [table.numbers(column) for column in columns.axes]
+    times = table.seconds(columns.t) if columns.t else None
+    # A column that nobody asked for and that holds nothing is as good as absent.
+    if len(axes) == 3 and options.z is None and np.isnan(axes[2]).all():
+        axes.pop()
+    if times is not None and options.t is None and np.isnan(times).all():
+        times = None
+    ids = Labels.constant(default_id, len(axes[0]))
+    if columns.id:
+        ids = reduce(lambda left, right: left.joined(right, "/"), map(table.labels, columns.id))
+
+    no_fix = reduce(np.logical_or, map(np.isnan, axes))
+    if columns.geographic:
+        no_fix |= (axes[0] == _AIS_NO_FIX[0]) & (axes[1] == _AIS_NO_FIX[1])
+    if no_fix.all():
+        wanted = " and ".join(repr(table.names[column]) for column in columns.axes)
+        raise NoPoints(f"no row has a position in {wanted}", len(no_fix))
+    no_id = ids.missing()
+    _refuse_gaps(no_id & ~no_fix, "id", "fill it in, or remove the row")
+    if times is not None:
+        advice = "fill it in, or keep the rows' order with t=False (--no-t)"
+        _refuse_gaps(np.isnan(times) & ~no_fix, "time", advice)
+
+    left_out, kept = 0, None
+    if no_fix.any():
+        values = axes if times is None else [*axes, times]
+        empty = reduce(np.logical_and, map(np.isnan, values)) & (no_id | (not columns.id))
+        left_out, kept = int(np.count_nonzero(no_fix & ~empty)), ~no_fix
+        ids, axes = ids.take(kept), [axis[kept] for axis in axes]
+        times = None if times is None else times[kept]
+    rows = Rows(ids, axes, times, columns.geographic, left_out)
+    _refuse_damaged_ids(ids.values if columns.id else [], options)
+    if options.id is None and (doubt := _doubt_about_id(table, columns, rows, kept)):
+        raise ValueError(
+            f"{doubt}: name the paths' column with {option('id')}, or several with id=[A, B] "
+            f"(--id A --id B), or read one path with id=False (--no-id). {listing(table.names)}"
+        )
+    return rows
+
+
+class NoPoints(ValueError):
+    """A table in which no row has a fix."""
+
+    def __init__(self, message: str, rows: int = 0) -> None:
+        super().__init__(message)
+        self.rows = rows
+
+
+def group(rows: Rows, stacklevel: int, empty_files: int = 0) -> Trajectories:
+    """Group rows into paths, and say in one warning what was left out."""
+    ids = rows.ids.in_order()
+    whole = all(type(id) is int and -(2**63) <= id < 2**63 for id in ids)
+    array = np.array(ids, np.int64) if whole else np.fromiter(ids, object, len(ids))
+    paths = Trajectories._from_rows(array, rows.ids.codes, rows.axes, rows.times, rows.geographic)
+    empty_paths = sum(id is not None for id in rows.ids.values) - len(ids)
+    counts = {"row": rows.rows_left_out, "path": empty_paths, "file": empty_files}
+    if lost := [_count(number, noun) for noun, number in counts.items() if number]:
+        warnings.warn(f"left out {' and '.join(lost)} with no position", stacklevel=stacklevel + 1)
+    return paths
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _refuse_gaps(gaps: AnyArray, what: str, advice: str) -> None:
+    if gaps.any():
+        raise ValueError(
+            f"data row {gaps.argmax() + 1:,} has a position but no {what} "
+            f"({_count(int(gaps.sum()), 'such row')} in all): {advice}"
+        )
+
+
+def _refuse_damaged_ids(ids: Sequence[Any], options: Options) -> None:
+    if options.id is not None:
+        return
+    for id in ids:
+        if isinstance(id, str) and id.casefold() in ("total", "totals", "grand total"):
+            problem = "looks like a row of totals: remove it"
+        elif (isinstance(id, str) and _ROUNDED_ID.fullmatch(id)) or (
+            isinstance(id, float) and abs(id) >= 2**53
+        ):
+            problem = "was rounded to a float, which may have merged paths: save ids as text"
+        else:
+            continue
+        raise ValueError(f"the id {id!r} {problem}, or accept it with {option('id')}")
+
+
+def _doubt_about_id(
+    table: Table, columns: Columns, rows: Rows, kept: AnyArray | None
+) -> str | None:
+    """Why the id that was guessed, or the lack of one, could be a misreading."""
+    count = len(rows.ids.codes)
+    name = repr(table.names[columns.id[0]]) if columns.id else None
+    if name and count > 1 and len(rows.ids.values) >= count == len(rows.ids.in_order()):
+        return f"{name} differs in every row, like a row number"
+    for column in columns.rivals:
+        rival = table.labels(column)
+        has_label = ~rival.missing() if kept is None else ~rival.missing()[kept]
+        rival = (rival if kept is None else rival.take(kept)).take(has_label)
+        if _splits_paths(rival, rows.ids.take(has_label)):
+            other = repr(table.names[column])
+            if name:
+                return f"rows with one {name} have more than one {other}"
+            return f"no column has a usual name for an id, but {other} could be one"
+    if not name and rows.times is not None:
+        distinct = len(run_starts(np.sort(rows.times)))
+        starts_again = (np.diff(rows.times) < 0)[rows.times[1:] == rows.times[0]].any()
+        if starts_again or 3 * distinct < 2 * count:
+            return "there is no id column, but times repeat as if there were several paths"
+    return None
+
+
+def _splits_paths(rival: Labels, ids: Labels) -> bool:
+    """Whether `rival` labels groups of rows, and changes within a path."""
+    one_label = np.zeros(len(ids.values), np.intp)
+    one_label[ids.codes] = rival.codes
+    if np.array_equal(one_label[ids.codes], rival.codes):
+        return False
+    if np.count_nonzero(np.bincount(rival.codes)) > 0.75 * len(rival.codes):
+        return False
+    return not any(_FRACTION.fullmatch(str(value)) for value in rival.values)

@@ -1,0 +1,89 @@
+"""The files and column options that every command on trajectories takes."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pathkin._io.files import find_files, read
+from pathkin._trajectories import Trajectories
+
+
+@dataclass(frozen=True)
+class Source:
+    """The input of a command, not yet read."""
+
+    files: list[Path]
+    options: dict[str, Any]
+
+    def read(self) -> Trajectories:
+        return read(self.files, **self.options)
+
+
+def _column(name: str, help: str, **settings: Any) -> Any:
+    return click.option(f"--{name}", metavar="COLUMN", help=help, **settings)
+
+
+_PARAMETERS = [
+    click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path()),
+    _column("id", "What tells paths apart; repeat it to join columns.", multiple=True),
+    click.option("--no-id", is_flag=True, help="Read each file as one path."),
+    _column("t", "Times; repeat it for a date and a time column.", multiple=True),
+    click.option("--no-t", is_flag=True, help="Ignore times and keep the order of the rows."),
+    _column("x", "First planar coordinate."),
+    _column("y", "Second planar coordinate."),
+    _column("z", "Third planar coordinate."),
+    _column("lon", "Longitude in degrees."),
+    _column("lat", "Latitude in degrees."),
+    click.option(
+        "--geographic/--planar",
+        default=None,
+        help="Whether coordinates are degrees.  [default: if they are lon and lat]",
+    ),
+    click.option("--time-format", metavar="FORMAT", help="Such as '%d/%m/%Y %H:%M'."),
+    click.option("--decimal-comma", is_flag=True, help="Read 1,234 as a little over one."),
+    click.option(
+        "--per-file/--join-files",
+        default=None,
+        help="Whether one id in two files means two paths or one.",
+    ),
+]
+_PASSED_ON = ("x", "y", "z", "lon", "lat", "geographic", "time_format", "decimal_comma", "per_file")
+
+
+def reads_trajectories(command: Callable[..., None]) -> Callable[..., None]:
+    """Add FILE... and the options of `pathkin.read`; the command gets them as `source`."""
+
+    @functools.wraps(command)
+    def with_source(*args: Any, files: tuple[str, ...], **given: Any) -> None:
+        options = {name: given.pop(name) for name in _PASSED_ON}
+        for role in ("id", "t"):
+            columns, none = given.pop(role), given.pop(f"no_{role}")
+            if columns and none:
+                raise click.UsageError(f"--{role} and --no-{role} exclude each other")
+            options[role] = False if none else columns or None
+        command(*args, source=Source(find_files(files), options), **given)
+
+    return functools.reduce(lambda inner, add: add(inner), reversed(_PARAMETERS), with_source)
+
+
+def refuse_overwriting(source: Source, *outputs: str | os.PathLike[str] | None) -> None:
+    """Refuse an output that is one of the inputs or another output, under any name."""
+    paths = [Path(output) for output in outputs if output is not None]
+    for index, path in enumerate(paths):
+        if any(_is_same_file(path, file) for file in source.files):
+            raise click.UsageError(f"{path} is an input: choose another name for the output")
+        if any(_is_same_file(path, other) for other in paths[:index]):
+            raise click.UsageError(f"{path} is named for two outputs: give each its own file")
+
+
+def _is_same_file(a: Path, b: Path) -> bool:
+    if a.exists() and b.exists():
+        return a.samefile(b)
+    return os.path.realpath(a) == os.path.realpath(b)
