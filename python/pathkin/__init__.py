@@ -4,6 +4,7 @@ from pathkin._cluster import agglomerative, cluster, kmedoids, linkage
 from pathkin._clustering import Clustering
 from pathkin._core import VERSION as __version__
 from pathkin._core import simd_levels
+from pathkin._io.files import read
 from pathkin._measures import DTW, EDR, ERP, LCSS, DiscreteFrechet, Edit, Euclidean, Measure
 from pathkin._pairwise import cdist, distance, pdist
 from pathkin._trajectories import Trajectories
@@ -30,6 +31,7 @@ __all__ = [
     "kmedoids",
     "linkage",
     "pdist",
+    "read",
     "resample",
     "simd_levels",
     "symbolize",
