@@ -96,7 +96,7 @@ class Trajectories:
         times: ArrayLike | None,
         geographic: bool,
     ) -> Trajectories:
-        """Group rows. `ids` are in order of first appearance; equal `codes` mark one path's rows."""
+        """Group rows. `ids` are in order of first appearance; equal `codes` mark one path."""
         axes = [as_floats(column, "a coordinate column") for column in columns]
         seconds = None if times is None else as_seconds(times, "the time column")
         codes = np.require(codes, np.int64, "CAE")

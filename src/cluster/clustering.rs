@@ -34,7 +34,7 @@ impl Clustering {
             let first = stripe * STRIPE;
             let own: [usize; STRIPE] = std::array::from_fn(|lane| labels[(first + lane).min(labels.len() - 1)]);
             let mut sums = [0.0; STRIPE];
-            with_simd!(runtime.simd(), _simd => matrix.for_each_in_stripe(first, #[inline(always)] |item, distances| {
+            with_simd!(runtime.simd(), simd => matrix.for_each_in_stripe(simd, first, #[inline(always)] |item, distances| {
                 let label = labels[item];
                 for lane in 0..STRIPE {
                     sums[lane] += if own[lane] == label { distances[lane] } else { 0.0 };

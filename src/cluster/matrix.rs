@@ -2,11 +2,15 @@
 
 use std::ops::Range;
 
+use fearless_simd::Simd;
+
 use crate::pairwise::{Float, condensed_row_start};
-use crate::runtime::prefetch;
+use crate::runtime::{Lanes, prefetch};
 
 /// Columns read together: enough to use every byte of the cache lines that they touch.
-pub(super) const STRIPE: usize = 32;
+pub(super) const STRIPE: usize = 64;
+/// Rows of a stripe read together, which stay in the first cache.
+const CHUNK: usize = 32;
 /// How many scattered reads to keep in flight.
 const READ_AHEAD: usize = 32;
 /// Below this many scattered reads, waking another thread costs more than it saves.
@@ -124,13 +128,17 @@ impl Matrix<'_> {
     /// Shows `visit` every item with its distances to the `STRIPE` items from `first` on.
     /// Lanes past the last item hold leftovers.
     #[inline(always)]
-    pub fn for_each_in_stripe(&self, first: usize, mut visit: impl FnMut(usize, &[f64; STRIPE])) {
-        const CHUNK: usize = 64;
+    pub fn for_each_in_stripe<S: Simd>(
+        &self,
+        simd: S,
+        first: usize,
+        mut visit: impl FnMut(usize, &[f64; STRIPE]),
+    ) {
         let columns = first..self.len.min(first + STRIPE);
         let mut chunk = [[0.0; STRIPE]; CHUNK];
         for start in (0..self.len).step_by(CHUNK) {
             let items = start..self.len.min(start + CHUNK);
-            self.read_block(items.clone(), columns.clone(), &mut chunk);
+            self.read_block(simd, items.clone(), columns.clone(), &mut chunk);
             for (item, distances) in items.zip(&chunk) {
                 visit(item, distances);
             }
@@ -138,7 +146,13 @@ impl Matrix<'_> {
     }
 
     #[inline(always)]
-    fn read_block(&self, items: Range<usize>, columns: Range<usize>, out: &mut [[f64; STRIPE]]) {
+    fn read_block<S: Simd>(
+        &self,
+        simd: S,
+        items: Range<usize>,
+        columns: Range<usize>,
+        out: &mut [[f64; STRIPE]; CHUNK],
+    ) {
         let whole_rows = self.shape == Shape::Mirrored;
         if whole_rows || items.end <= columns.start {
             let start = |item| {
@@ -150,23 +164,16 @@ impl Matrix<'_> {
             };
             let last = if whole_rows { self.len } else { columns.start } - 1;
             for (item, out) in items.zip(out) {
-                self.prefetch(start(last.min(item + READ_AHEAD / 2)), STRIPE);
+                self.prefetch(start(last.min(item + READ_AHEAD / 4)), STRIPE);
                 if columns.len() == STRIPE {
                     self.copy(start(item), out);
                 } else {
                     self.copy(start(item), &mut out[..columns.len()]);
                 }
             }
-        } else if items.start >= columns.end {
-            for (lane, column) in columns.enumerate() {
-                let start = self.index(column, items.start);
-                self.prefetch(start + out.len(), out.len());
-                each_precision!(self.values, values => {
-                    for (out, &value) in out.iter_mut().zip(&values[start..][..items.len()]) {
-                        out[lane] = widen(value);
-                    }
-                });
-            }
+        } else if items.start >= columns.end && items.len() == CHUNK {
+            let start = |lane| self.index(columns.start + lane, items.start);
+            each_precision!(self.values, values => transpose_block(simd, values, start, CHUNK, out));
         } else {
             for (item, out) in items.zip(out) {
                 for (out, column) in out.iter_mut().zip(columns.clone()) {
@@ -193,6 +200,33 @@ impl Matrix<'_> {
                 prefetch(values, start + offset);
             }
         });
+    }
+}
+
+/// Sets `out[i][j]` to `values[start(j) + i]`, and prefetches the values that lie `ahead` of those.
+#[inline(always)]
+pub(super) fn transpose_block<S: Simd, const ROWS: usize, const COLUMNS: usize>(
+    simd: S,
+    values: &[impl Float],
+    start: impl Fn(usize) -> usize,
+    ahead: usize,
+    out: &mut [[f64; COLUMNS]; ROWS],
+) {
+    let width = Lanes::<S>::WIDTH;
+    for j in (0..COLUMNS).step_by(width) {
+        for i in (0..ROWS).step_by(width) {
+            let square = Lanes::transpose(
+                #[inline(always)]
+                |lane| {
+                    let from = start(j + lane) + i;
+                    prefetch(values, from + ahead);
+                    Lanes::widen(simd, &values[from..])
+                },
+            );
+            for lane in 0..width {
+                square[lane].store(&mut out[i + lane][j..]);
+            }
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! Checking that a matrix holds distances.
 
+use fearless_simd::Simd;
 use rayon::prelude::*;
 
-use super::matrix::{Matrix, Shape, Values, each_precision, widen};
+use super::matrix::{Matrix, Shape, Values, each_precision, transpose_block, widen};
 use crate::pairwise::Float;
 use crate::runtime::{prefetch, with_simd};
 use crate::{Error, Result, Runtime};
@@ -19,8 +20,8 @@ impl Matrix<'_> {
         let exact: Vec<Result<bool>> = bands
             .map(|first| {
                 runtime.check()?;
-                let exact = with_simd!(runtime.simd(), _simd => {
-                    each_precision!(self.values, values => self.is_plainly_right(values, first))
+                let exact = with_simd!(runtime.simd(), simd => {
+                    each_precision!(self.values, values => self.is_plainly_right(simd, values, first))
                 });
                 if !exact {
                     self.check_closely(first)?;
@@ -37,7 +38,7 @@ impl Matrix<'_> {
 
     /// A quick test of the rows from `first`, without branches.
     #[inline(always)]
-    fn is_plainly_right<T: Float>(&self, values: &[T], first: usize) -> bool {
+    fn is_plainly_right<S: Simd, T: Float>(&self, simd: S, values: &[T], first: usize) -> bool {
         let n = self.len;
         let rows = first..n.min(first + SIDE);
         let largest = T::nearest(MAX_DISTANCE.min(T::LARGEST));
@@ -49,16 +50,22 @@ impl Matrix<'_> {
             }
             return right;
         }
-        let mut mirror = [[T::zeroed(); SIDE]; SIDE];
+        let mut mirror = [[0.0; SIDE]; SIDE];
         for start in (first..n).step_by(SIDE) {
             let columns = start..n.min(start + SIDE);
-            for (c, column) in columns.clone().enumerate() {
-                for offset in (0..=SIDE).step_by(8) {
-                    prefetch(values, (column + 8) * n + first + offset);
-                }
-                for (mirrored, &value) in mirror.iter_mut().zip(&values[column * n..][rows.clone()])
-                {
-                    mirrored[c] = value;
+            if columns.len() == SIDE {
+                transpose_block(
+                    simd,
+                    values,
+                    |c| (start + c) * n + first,
+                    16 * n,
+                    &mut mirror,
+                );
+            } else {
+                for (mirrored, row) in mirror.iter_mut().zip(rows.clone()) {
+                    for (mirrored, column) in mirrored.iter_mut().zip(columns.clone()) {
+                        *mirrored = values[column * n + row].into();
+                    }
                 }
             }
             for (row, mirrored) in rows.clone().zip(&mirror) {
@@ -66,7 +73,7 @@ impl Matrix<'_> {
                     prefetch(values, row * n + start + SIDE + offset);
                 }
                 for (&value, &mirrored) in values[row * n..][columns.clone()].iter().zip(mirrored) {
-                    right &= in_range(value) & (value == mirrored);
+                    right &= in_range(value) & (value.into() == mirrored);
                 }
             }
         }

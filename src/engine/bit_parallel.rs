@@ -96,7 +96,9 @@ fn pack<S: Simd, W: Word, const CARRY: bool>(
         let stretches = tile.queries.item_len(row).div_ceil(W::SIZE);
         if CARRY { stretches * 2 * entry_len } else { 0 }
     };
-    let carries = workspace.carries.take::<W>(rows.iter().copied().map(carries_len).sum());
+    let carries = workspace
+        .carries
+        .take::<W>(rows.iter().copied().map(carries_len).sum());
     // Rises are stored inverted, so this is row 0 of the table, which rises at every step.
     carries.fill(W::truncate(0));
 
@@ -188,7 +190,10 @@ fn last_columns<S: Simd, W: Word, const CARRY: bool>(
     let lanes = W::Vector::<S>::LEN;
     let top = W::SIZE as u32 - 1;
     let zero = W::Vector::<S>::splat(simd, W::truncate(0));
-    let rising = Steps { rises: !zero, falls: zero };
+    let rising = Steps {
+        rises: !zero,
+        falls: zero,
+    };
     let mut columns = [rising; VECTORS];
     let mut carries = carries.chunks_exact_mut(2 * VECTORS * lanes);
     for stretch in query.chunks(if CARRY { W::SIZE } else { usize::MAX }) {

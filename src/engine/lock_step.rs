@@ -52,12 +52,13 @@ fn run<S: Simd>(
             }
             let stretch = from..len.min(from + STRETCH);
             let packs = &mut packs[..stretch.len() * VECTORS * lanes];
-            for slot in 0..VECTORS * lanes {
-                let target = &targets.path(members[slot.min(members.len() - 1)])[stretch.clone()];
-                let pack = &mut packs[slot / lanes * lanes * stretch.len()..];
-                for (vector, &value) in pack.chunks_exact_mut(lanes).zip(target) {
-                    vector[slot % lanes] = value;
-                }
+            for (v, pack) in packs.chunks_exact_mut(stretch.len() * lanes).enumerate() {
+                let member = |lane: usize| members[(v * lanes + lane).min(members.len() - 1)];
+                interleave(
+                    simd,
+                    |lane| &targets.path(member(lane))[stretch.clone()],
+                    pack,
+                );
             }
             for (group, sums) in rows
                 .chunks(ROWS)
@@ -84,6 +85,27 @@ fn run<S: Simd>(
                 Lanes::load(simd, sums).sqrt().store_partly(results);
             }
         }
+    }
+}
+
+/// Fills `pack` with one vector for each coordinate of the paths, one path a lane.
+#[inline(always)]
+fn interleave<'a, S: Simd>(simd: S, path: impl Fn(usize) -> &'a [f64], pack: &mut [f64]) {
+    let lanes = Lanes::<S>::WIDTH;
+    let mut squares = pack.chunks_exact_mut(lanes * lanes);
+    let mut from = 0;
+    for square in &mut squares {
+        let vectors = Lanes::transpose(
+            #[inline(always)]
+            |lane| Lanes::load(simd, &path(lane)[from..]),
+        );
+        for (out, vector) in square.chunks_exact_mut(lanes).zip(vectors) {
+            vector.store(out);
+        }
+        from += lanes;
+    }
+    for (index, value) in squares.into_remainder().iter_mut().enumerate() {
+        *value = path(index % lanes)[from + index / lanes];
     }
 }
 

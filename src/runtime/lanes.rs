@@ -4,6 +4,9 @@ use std::ops::{Add, Div, Mul, Sub};
 
 use fearless_simd::prelude::*;
 
+/// The most lanes that any level has.
+const MAX_WIDTH: usize = 8;
+
 /// As many `f64` as one register holds. Every operation acts on each lane alone.
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes<S: Simd>(pub S::f64s);
@@ -20,6 +23,34 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub fn load(simd: S, values: &[f64]) -> Self {
         Self(S::f64s::from_slice(simd, &values[..Self::WIDTH]))
+    }
+
+    /// The first `WIDTH` of `values`, which may be narrower than `f64`.
+    #[inline(always)]
+    pub fn widen(simd: S, values: &[impl Into<f64> + Copy]) -> Self {
+        let mut wide = [0.0; MAX_WIDTH];
+        for (wide, &value) in wide.iter_mut().zip(&values[..Self::WIDTH]) {
+            *wide = value.into();
+        }
+        Self::load(simd, &wide)
+    }
+
+    /// Transposes the square of `WIDTH` vectors that `row` gives. Left to itself, the compiler
+    /// scatters single values, which is several times slower.
+    #[inline(always)]
+    pub fn transpose(row: impl Fn(usize) -> Self) -> [Self; MAX_WIDTH] {
+        let mut rows = [row(0); MAX_WIDTH];
+        for (index, slot) in rows[..Self::WIDTH].iter_mut().enumerate().skip(1) {
+            *slot = row(index);
+        }
+        for _ in 0..Self::WIDTH.ilog2() {
+            let before = rows;
+            for i in 0..Self::WIDTH / 2 {
+                let (low, high) = before[i].0.interleave(before[i + Self::WIDTH / 2].0);
+                (rows[2 * i], rows[2 * i + 1]) = (Self(low), Self(high));
+            }
+        }
+        rows
     }
 
     /// Overwrites the first `WIDTH` of `values`.

@@ -41,9 +41,17 @@ impl Nearest {
     }
 
     fn among(medoids: &[usize], item: usize, matrix: &Matrix<'_>) -> Self {
+        const BATCH: usize = 64;
         let mut nearest = Self::NONE;
-        for (position, &medoid) in medoids.iter().enumerate() {
-            nearest.offer(position, matrix.get(item, medoid));
+        for (first, medoids) in (0..).step_by(BATCH).zip(medoids.chunks(BATCH)) {
+            // Reading first lets the cache misses overlap, where comparing would wait on each.
+            let mut distances = [f64::INFINITY; BATCH];
+            for (distance, &medoid) in distances.iter_mut().zip(medoids) {
+                *distance = matrix.get(item, medoid);
+            }
+            for (position, &distance) in (first..).zip(&distances[..medoids.len()]) {
+                nearest.offer(position, distance);
+            }
         }
         nearest
     }

@@ -39,7 +39,7 @@ pub(super) fn descend(
     runtime: &Runtime,
 ) -> Result<()> {
     let stripes = matrix.len.div_ceil(STRIPE);
-    let round_len = stripes.div_ceil(ROUNDS_A_PASS).next_multiple_of(4);
+    let round_len = stripes.div_ceil(ROUNDS_A_PASS).next_multiple_of(2);
     let rounds = (0..stripes)
         .step_by(round_len)
         .map(|first| first..stripes.min(first + round_len));
@@ -131,6 +131,7 @@ fn price_stripe<S: Simd>(
     let mut shared = [zero; STRIPE];
     prices.fill([0.0; STRIPE]);
     matrix.for_each_in_stripe(
+        simd,
         first,
         #[inline(always)]
         |item, distances| {
