@@ -27,16 +27,22 @@ from pathkin._io.sql_table import SqlTable, is_number
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN_LINES = 100
 _HEADER_WITHIN_CHARACTERS = 1 << 20
-_MISFITS = (duckdb.ConversionException, duckdb.InvalidInputException)
+_MOST_COLUMNS = 10_000
+_MISFITS = (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.IOException)
 
 
 @dataclass(frozen=True)
 class _Header:
     names: list[str]
     separator: str
-    # The number of lines up to and including the header.
-    lines: int
+    # The lines up to and including the header.
+    lines: list[str]
     first_row: list[str]
+
+    def can_be_skipped(self) -> bool:
+        """Whether DuckDB, which heeds quotes and one kind of line end, counts these lines alike."""
+        ends = {line[len(line.rstrip("\r\n")) :] for line in self.lines}
+        return len(ends) == 1 and all(line.count('"') % 2 == 0 for line in self.lines)
 
 
 def open_delimited(database: Database, path: Path, options: Options) -> tuple[SqlTable, Columns]:
@@ -50,7 +56,8 @@ def open_delimited(database: Database, path: Path, options: Options) -> tuple[Sq
         numeric.update(t for t in columns.t if is_number("".join(header.first_row[t : t + 1])))
 
     # The quickest way comes first. Each is strict, so a file that needs the next one fails.
-    for doubles in ([] if options.decimal_comma else [numeric - set(labels)]) + [set()]:
+    attempts: list[set[int]] = [set()] if options.decimal_comma else [numeric - set(labels), set()]
+    for doubles in attempts if header.can_be_skipped() else []:
         with suppress(*_MISFITS):
             _load(database, path, header, wanted, doubles)
             break
@@ -58,7 +65,7 @@ def open_delimited(database: Database, path: Path, options: Options) -> tuple[Sq
         with TemporaryDirectory(prefix="pathkin-") as folder:
             tidy = Path(folder, "tidy.csv")
             _write_tidy_copy(path, header, tidy)
-            _load(database, tidy, _Header(header.names, ",", 0, []), wanted, set())
+            _load(database, tidy, _Header(header.names, ",", [], []), wanted, set())
     return SqlTable(database, header.names, columns, options, trim=True), columns
 
 
@@ -88,13 +95,15 @@ def _find_header(path: Path, options: Options) -> _Header:
     def header_at(index: int, separator: str) -> _Header:
         following = next(filter(str.strip, lines[index + 1 :]), "")
         names, first_row = _split(lines[index], separator), _split(following, separator)
-        return _Header(names, separator, index + 1, first_row)
+        return _Header(names, separator, lines[: index + 1], first_row)
 
     def names_coordinates(header: _Header) -> bool:
-        found = sum(names_a_coordinate(name, options) for name in header.names[:10_000])
-        # A title may mention "x, y" too, but no numbers stand below it.
-        is_last = not header.first_row
-        return found >= 2 and (is_last or len(header.first_row) >= len(header.names) - 1)
+        here, below = (
+            sum(names_a_coordinate(cell, options) for cell in row[:_MOST_COLUMNS])
+            for row in (header.names, header.first_row)
+        )
+        # A title may mention "x, y" too.
+        return here >= 2 > below
 
     # Spaces come last, since they also separate the words of a title.
     for separators in (_SEPARATORS[:-1], _SEPARATORS[-1]):
@@ -104,7 +113,7 @@ def _find_header(path: Path, options: Options) -> _Header:
     # The likeliest line, so that the error can list its columns.
     headers = (header_at(i, mark) for i in range(len(lines)) for mark in _SEPARATORS[:-1])
     header = max(headers, key=lambda header: len(header.names))
-    if sum(map(is_number, header.names)) >= 2 and header.lines == 1:
+    if sum(map(is_number, header.names)) >= 2 and len(header.lines) == 1:
         raise ValueError("there is no header: add a first line of column names, such as id,t,x,y")
     return header
 
@@ -124,7 +133,7 @@ def _load(
         f"""CREATE TABLE points AS SELECT {", ".join(f"c{i}" for i in wanted)}
         FROM read_csv({file_literal(path)}, columns = {{{", ".join(types)}}},
             delim = {literal(header.separator)}, quote = '"', escape = '"', comment = '',
-            skip = {header.lines}, header = false, auto_detect = false, strict_mode = true,
+            skip = {len(header.lines)}, header = false, auto_detect = false, strict_mode = true,
             compression = '{"gzip" if _is_gzipped(path) else "none"}', hive_partitioning = false)"""
     )
 
@@ -134,7 +143,7 @@ def _write_tidy_copy(path: Path, header: _Header, copy: Path) -> None:
     width = len(header.names)
     named = max(i for i, name in enumerate(header.names) if name) + 1
     with _open_text(path) as file, copy.open("w", encoding="utf-8", newline="") as out:
-        lines = islice(file, header.lines, None)
+        lines = islice(file, len(header.lines), None)
         reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
         writer = csv.writer(out)
         try:
@@ -148,4 +157,4 @@ def _write_tidy_copy(path: Path, header: _Header, copy: Path) -> None:
                     row = (row + [""] * width)[:width]
                 writer.writerow(row)
         except csv.Error as error:
-            raise ValueError(f"line {header.lines + reader.line_num:,}: {error}") from error
+            raise ValueError(f"line {len(header.lines) + reader.line_num:,}: {error}") from error
