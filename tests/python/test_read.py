@@ -96,6 +96,7 @@ def test_files_as_people_save_them(save, text):
         ("lon,lat\n41,140\n", "swapped"),
         ("t,x,y\n01/02/2024 10:00,0,0\n", "day or the month first.*--time-format"),
         ("t,x,y\n13/02/2024,0,0\n02/14/2024,0,0\n", "--time-format"),
+        ("t,x,y\n23:59:59,0,0\n00:00:01,1,1\n", "pass midnight"),
         ("t,x,y\n20-03-21 10:00,0,0\n", "'20-03-21 10:00'"),
         ("t,x,y\n2024-01-31 10:00:00 BST,0,0\n", "BST"),
     ],
@@ -179,7 +180,7 @@ def test_space_and_altitude(save):
     assert pk.read(file, x="x", y="y").dimension == pk.read(file, geographic=True).dimension == 2
 
 
-@pytest.mark.parametrize("name", ["a[1].csv", "a*.csv", "it's.csv", "x=3/a.CSV", "{a1}.csv"])
+@pytest.mark.parametrize("name", ["a[1].csv", "a*.csv", "it's.csv", "x=3/a.CSV", "{a1}.csv", "a\\[1].csv"])
 def test_a_name_that_exists_is_that_file(save, name):
     save("id,x,y\n9,9,9\n9,9,9\n", "a1.csv")
     assert contents(pk.read(save(CLEAN, name))) == PATHS
@@ -228,6 +229,8 @@ def test_several_files(save, tmp_path):
     assert pk.read([first, twin], per_file=False).lengths.tolist() == [4, 4]
     ids = pk.read(tmp_path / "*.csv", per_file=True).ids
     assert ids.tolist() == ["a/7", "a/2", "b/7", "b/2", "c/7"]
+    pq.write_table(pa.table({"id": [7, 7], "t": [8, 9], "x": [0, 0], "y": [0, 0]}), tmp_path / "d.pq")
+    assert pk.read([first, tmp_path / "d.pq", later]).lengths.tolist() == [6, 2]
     assert pk.read([first, twin], id=False).ids.tolist() == ["a", "b"]
     with pytest.raises(ValueError, match="geographic points without times"):
         pk.read([first, save("lon,lat\n1,2\n")])

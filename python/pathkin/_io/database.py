@@ -22,12 +22,15 @@ _SETTINGS = {
 
 
 @contextmanager
-def connect() -> Iterator[Database]:
-    """A private database in memory, whose errors come out as Python's own."""
+def connect(within: Database | None = None) -> Iterator[Database]:
+    """A private database in memory, whose errors come out as Python's own.
+
+    A connection `within` another is quicker to open, and has temporary tables of its own.
+    """
     import duckdb
 
     try:
-        with duckdb.connect(config=dict(_SETTINGS)) as database:
+        with within.cursor() if within else duckdb.connect(config=dict(_SETTINGS)) as database:
             database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
             yield database
     except (duckdb.Error, RuntimeError) as error:
@@ -35,7 +38,7 @@ def connect() -> Iterator[Database]:
             raise KeyboardInterrupt from None
         if isinstance(error, RuntimeError):
             raise
-        kinds = {duckdb.OutOfMemoryException: MemoryError, duckdb.IOException: OSError}
+        kinds: dict[type, type[Exception]] = {duckdb.OutOfMemoryException: MemoryError, duckdb.IOException: OSError}
         raise kinds.get(type(error), ValueError)(str(error).split("\n\n")[0]) from error
 
 

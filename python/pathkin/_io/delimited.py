@@ -130,7 +130,7 @@ def _load(
 ) -> None:
     types = (f"c{i}: '{'DOUBLE' if i in doubles else 'VARCHAR'}'" for i in range(len(header.names)))
     database.execute(
-        f"""CREATE TABLE points AS SELECT {", ".join(f"c{i}" for i in wanted)}
+        f"""CREATE TEMP TABLE points AS SELECT {", ".join(f"c{i}" for i in wanted)}
         FROM read_csv({file_literal(path)}, columns = {{{", ".join(types)}}},
             delim = {literal(header.separator)}, quote = '"', escape = '"', comment = '',
             skip = {len(header.lines)}, header = false, auto_detect = false, strict_mode = true,

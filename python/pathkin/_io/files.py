@@ -70,20 +70,7 @@ def read(
         time_format=time_format,
         decimal_comma=decimal_comma,
     )
-    files = find_files(path_or_paths)
-    parts: dict[Path, Rows] = {}
-    empty: list[NoPoints] = []
-    for file, name in zip(files, _short_names(files), strict=True):
-        try:
-            with connect() as database:
-                table, columns = _open(database, file, options)
-                rows = take_rows(table, columns, options, name)
-        except NoPoints as error:
-            empty.append(NoPoints(f"{file}: {error}", error.rows))
-            continue
-        except ValueError as error:
-            raise ValueError(f"{file}: {error}") from error.__cause__
-        parts[file] = _prefixed(rows, name) if per_file and columns.id else rows
+    parts, empty = _read_each(find_files(path_or_paths), options, bool(per_file))
     if not parts:
         raise ValueError(str(empty[0]))
     if any(not _is_parquet(file) for file in parts):
@@ -124,6 +111,25 @@ def find_files(path_or_paths: FileName | Iterable[FileName]) -> list[Path]:
     return list(files.values())
 
 
+def _read_each(
+    files: Sequence[Path], options: Options, per_file: bool
+) -> tuple[dict[Path, Rows], list[NoPoints]]:
+    """The rows of the files that have points, and why the others have none."""
+    parts, empty = {}, []
+    with connect() as shared:
+        for file, name in zip(files, _short_names(files), strict=True):
+            try:
+                with connect(shared) as database:
+                    table, columns = _open(database, file, options)
+                    rows = take_rows(table, columns, options, name)
+                parts[file] = _prefixed(rows, name) if per_file and columns.id else rows
+            except NoPoints as error:
+                empty.append(NoPoints(f"{file}: {error}", error.rows))
+            except ValueError as error:
+                raise ValueError(f"{file}: {error}") from error.__cause__
+    return parts, empty
+
+
 def _is_parquet(file: Path) -> bool:
     return file.name.lower().endswith(_PARQUET)
 
@@ -137,7 +143,7 @@ def _open(database: Database, file: Path, options: Options) -> tuple[SqlTable, C
     names = [name for name, *_ in database.execute(f"FROM {source} LIMIT 0").description]
     columns = find_columns(names, options)
     positions = ", ".join(f"c{i}" for i in range(len(names)))
-    database.execute(f"CREATE VIEW points({positions}) AS FROM {source}")
+    database.execute(f"CREATE TEMP VIEW points({positions}) AS FROM {source}")
     return SqlTable(database, names, columns, options), columns
 
 

@@ -100,10 +100,10 @@ class NoPoints(ValueError):
 def group(rows: Rows, stacklevel: int, empty_files: int = 0) -> Trajectories:
     """Group rows into paths, and say in one warning what was left out."""
     ids = rows.ids.in_order()
-    whole = all(type(id) is int and -(2**63) <= id < 2**63 for id in ids)
+    whole = set(map(type, ids)) == {int} and min(ids) >= -(2**63) and max(ids) < 2**63
     array = np.array(ids, np.int64) if whole else np.fromiter(ids, object, len(ids))
     paths = Trajectories._from_rows(array, rows.ids.codes, rows.axes, rows.times, rows.geographic)
-    empty_paths = sum(id is not None for id in rows.ids.values) - len(ids)
+    empty_paths = len(rows.ids.values) - rows.ids.values.count(None) - len(ids)
     counts = {"row": rows.rows_left_out, "path": empty_paths, "file": empty_files}
     if lost := [_count(number, noun) for noun, number in counts.items() if number]:
         warnings.warn(f"left out {' and '.join(lost)} with no position", stacklevel=stacklevel + 1)
@@ -123,7 +123,7 @@ def _refuse_gaps(gaps: AnyArray, what: str, advice: str) -> None:
 
 
 def _refuse_damaged_ids(ids: Sequence[Any], options: Options) -> None:
-    if options.id is not None:
+    if options.id is not None or set(map(type, ids)) == {int}:
         return
     for id in ids:
         if isinstance(id, str) and id.casefold() in ("total", "totals", "grand total"):

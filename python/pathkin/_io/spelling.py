@@ -19,6 +19,12 @@ _GROUPED_THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
 _ISO = r"\d{4}[-/]\d\d?[-/]\d\d?([ T]\d\d?:[\d:.]+)?"
 _ZONE = r"[-+][\d:]+| UTC| [A-Z]\w+/[\w/-]+"
 
+_TIME_OF_DAY = (
+    r"CASE WHEN regexp_full_match(v, '\d+:\d\d:\d\d(\.\d+)?') "
+    "THEN epoch(try_cast(v AS INTERVAL)) END"
+)
+_MIDNIGHT_STEP_SECONDS = -12 * 3600
+
 _DAY_OR_MONTH_FIRST = [f"%d{mark}%m{mark}%Y" for mark in "/.-"] + [
     f"%m{mark}%d{mark}%Y" for mark in "/.-"
 ]
@@ -107,6 +113,8 @@ def parse_dates(column: Text, time_format: str | None) -> Floats:
     faults = []
     for spelling, expression in _spellings(column, time_format):
         values = column.floats(expression)
+        if expression == _TIME_OF_DAY:
+            _refuse_midnight(column, values)
         if place := column.unreadable(expression, values):
             faults.append((np.count_nonzero(np.isnan(values)), place))
         elif not readings or not np.array_equal(values, readings[0][1], equal_nan=True):
@@ -126,6 +134,15 @@ def parse_dates(column: Text, time_format: str | None) -> Floats:
     return readings[0][1]
 
 
+def _refuse_midnight(column: Text, seconds: Floats) -> None:
+    if (np.diff(seconds[~np.isnan(seconds)]) < _MIDNIGHT_STEP_SECONDS).any():
+        raise ValueError(
+            f"the times in column {column.name!r} have no date and seem to pass midnight: add the "
+            "date with t=[DATE, TIME] (--t DATE --t TIME), keep the rows' order with t=False "
+            f"(--no-t), or take them as one day with {option('time_format', repr('%H:%M:%S'))}"
+        )
+
+
 def _spellings(column: Text, time_format: str | None) -> list[tuple[str, str]]:
     """The formats that the first value allows, each with SQL that turns `v` into seconds."""
     if time_format is not None:
@@ -135,20 +152,17 @@ def _spellings(column: Text, time_format: str | None) -> list[tuple[str, str]]:
         f"CASE WHEN regexp_full_match(v, '{_ISO}Z?') THEN epoch(try_cast(v AS TIMESTAMP)) "
         f"WHEN regexp_full_match(v, '{_ISO}({_ZONE})') THEN epoch(try_cast(v AS TIMESTAMPTZ)) END"
     )
-    clock = (
-        r"CASE WHEN regexp_full_match(v, '\d+:\d\d:\d\d(\.\d+)?') "
-        "THEN epoch(try_cast(v AS INTERVAL)) END"
-    )
 
     def fits(expressions: Sequence[str]) -> list[bool]:
         query = f"SELECT {', '.join(expressions)} FROM (SELECT {example} v)"
         return [value is not None for value in column.database.execute(query).fetchall()[0]]
 
-    is_iso, is_clock = fits([iso, clock])
+    is_iso, is_clock = fits([iso, _TIME_OF_DAY])
     if is_iso or is_clock:
-        return [("", iso if is_iso else clock)]
+        return [("", iso if is_iso else _TIME_OF_DAY)]
     spellings = []
-    for date in _DATES:
+    # Most dates are ruled out by their punctuation, which saves a query each.
+    for date in (date for date in _DATES if set(date) & set("/.-,") <= set(example)):
         formats = [
             f"{date}{gap}{clock}{zone}"
             for zone in _ZONES

@@ -72,13 +72,13 @@ def write_table(columns: Mapping[str, AnyArray], path: Path | None) -> None:
 
 def _write_text(columns: Mapping[str, AnyArray], out: TextIO, separator: str) -> None:
     writer = csv.writer(out, delimiter=separator, lineterminator="\n")
+    quoting_writer = csv.writer(out, writer.dialect, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(columns)
     for start in range(0, max(map(len, columns.values())), _ROWS_AT_ONCE):
         cells = [_cells(column[start : start + _ROWS_AT_ONCE]) for column in columns.values()]
         # Before Python 3.13, csv leaves a lone carriage return unquoted, and so splits the row.
         has_return = any("\r" in "".join(c) for c in cells if c and isinstance(c[0], str))
-        quoting = csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
-        csv.writer(out, writer.dialect, quoting=quoting).writerows(zip(*cells, strict=True))
+        (quoting_writer if has_return else writer).writerows(zip(*cells, strict=True))
 
 
 def _cells(column: AnyArray) -> list[Any]:
