@@ -180,7 +180,9 @@ def test_space_and_altitude(save):
     assert pk.read(file, x="x", y="y").dimension == pk.read(file, geographic=True).dimension == 2
 
 
-@pytest.mark.parametrize("name", ["a[1].csv", "a*.csv", "it's.csv", "x=3/a.CSV", "{a1}.csv", "a\\[1].csv"])
+@pytest.mark.parametrize(
+    "name", ["a[1].csv", "a*.csv", "it's.csv", "x=3/a.CSV", "{a1}.csv", "a\\[1].csv"]
+)
 def test_a_name_that_exists_is_that_file(save, name):
     save("id,x,y\n9,9,9\n9,9,9\n", "a1.csv")
     assert contents(pk.read(save(CLEAN, name))) == PATHS
@@ -229,7 +231,9 @@ def test_several_files(save, tmp_path):
     assert pk.read([first, twin], per_file=False).lengths.tolist() == [4, 4]
     ids = pk.read(tmp_path / "*.csv", per_file=True).ids
     assert ids.tolist() == ["a/7", "a/2", "b/7", "b/2", "c/7"]
-    pq.write_table(pa.table({"id": [7, 7], "t": [8, 9], "x": [0, 0], "y": [0, 0]}), tmp_path / "d.pq")
+    pq.write_table(
+        pa.table({"id": [7, 7], "t": [8, 9], "x": [0, 0], "y": [0, 0]}), tmp_path / "d.pq"
+    )
     assert pk.read([first, tmp_path / "d.pq", later]).lengths.tolist() == [6, 2]
     assert pk.read([first, twin], id=False).ids.tolist() == ["a", "b"]
     with pytest.raises(ValueError, match="geographic points without times"):

@@ -38,7 +38,10 @@ def connect(within: Database | None = None) -> Iterator[Database]:
             raise KeyboardInterrupt from None
         if isinstance(error, RuntimeError):
             raise
-        kinds: dict[type, type[Exception]] = {duckdb.OutOfMemoryException: MemoryError, duckdb.IOException: OSError}
+        kinds: dict[type, type[Exception]] = {
+            duckdb.OutOfMemoryException: MemoryError,
+            duckdb.IOException: OSError,
+        }
         raise kinds.get(type(error), ValueError)(str(error).split("\n\n")[0]) from error
 
 
