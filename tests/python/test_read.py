@@ -1,6 +1,8 @@
 import gzip
+import signal
 import subprocess
 import sys
+import threading
 
 import click
 import numpy as np
@@ -9,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import pathkin as pk
+from pathkin._io.database import connect
 from pathkin.cli._input import reads_trajectories, refuse_overwriting
 
 CLEAN = "id,t,x,y\n7,0,1.5,2\n7,1,3,-4.25\n2,0,5,6\n2,1,7,8\n"
@@ -314,3 +317,13 @@ def test_command_options(save, tmp_path):
 def test_real_files(real_data, name, paths, points):
     found = pk.read(real_data / name)
     assert (len(found), len(found.points)) == (paths, points)
+
+
+def test_ctrl_c_in_a_query_is_a_keyboard_interrupt():
+    def run_until_interrupted():
+        with connect() as shared, connect(shared) as database:
+            threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+            database.execute("SELECT sum(hash(i)) FROM range(10000000000) r(i)").fetchall()
+
+    with pytest.raises(KeyboardInterrupt):
+        run_until_interrupted()

@@ -34,7 +34,8 @@ def connect(within: Database | None = None) -> Iterator[Database]:
             database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
             yield database
     except (duckdb.Error, RuntimeError) as error:
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+        # DuckDB swallows the KeyboardInterrupt of a Ctrl-C, and raises this.
+        if str(error) == "Query interrupted":
             raise KeyboardInterrupt from None
         if isinstance(error, RuntimeError):
             raise

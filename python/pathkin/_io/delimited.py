@@ -66,7 +66,7 @@ def open_delimited(database: Database, path: Path, options: Options) -> tuple[Sq
             tidy = Path(folder, "tidy.csv")
             _write_tidy_copy(path, header, tidy)
             _load(database, tidy, _Header(header.names, ",", [], []), wanted, set())
-    return SqlTable(database, header.names, columns, options, trim=True), columns
+    return SqlTable(database, header.names, columns, options, from_text_file=True), columns
 
 
 def _is_gzipped(path: Path) -> bool:

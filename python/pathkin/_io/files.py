@@ -15,7 +15,7 @@ import numpy as np
 from pathkin._io.columns import ColumnNames, Columns, Options, find_columns
 from pathkin._io.database import Database, connect, file_literal
 from pathkin._io.labels import Labels
-from pathkin._io.rows import NoPoints, Rows, group, take_rows
+from pathkin._io.rows import NoPoints, Rows, fit_int64, group, take_rows
 from pathkin._io.sql_table import SqlTable
 from pathkin._trajectories import Trajectories
 
@@ -159,8 +159,8 @@ def _prefixed(rows: Rows, name: str) -> Rows:
 
 def _with_integer_ids(parts: dict[Path, Rows]) -> dict[Path, Rows]:
     """Text has no types: ids become integers if all of them would be written back the same."""
-    ids = (str(id) for rows in parts.values() for id in rows.ids.values if id is not None)
-    whole = all(_PLAIN_INTEGER.fullmatch(id) and -(2**63) <= int(id) < 2**63 for id in ids)
+    ids = [str(id) for rows in parts.values() for id in rows.ids.values if id is not None]
+    whole = all(map(_PLAIN_INTEGER.fullmatch, ids)) and fit_int64(list(map(int, ids)))
     return {file: rows.renamed(int if whole else str) for file, rows in parts.items()}
 
 

@@ -34,7 +34,10 @@ class Labels:
     @classmethod
     def of_objects(cls, objects: Sequence[Any]) -> Labels:
         """Label each row with its own hashable value."""
-        numbers = {value: code for code, value in enumerate(dict.fromkeys(objects))}
+        distinct = dict.fromkeys(objects)
+        if len(distinct) == len(objects):
+            return cls(list(distinct), np.arange(len(objects)))
+        numbers = {value: code for code, value in enumerate(distinct)}
         codes = np.fromiter(map(numbers.__getitem__, objects), np.intp, len(objects))
         return cls(list(numbers), codes)
 

@@ -18,6 +18,7 @@ from pathkin._trajectories import Trajectories
 
 _AIS_NO_FIX = (181, 91)
 _ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]{2}")
+_TOTALS = {"total", "totals", "grand total"}
 _FRACTION = re.compile(r"-?[0-9]*[.,][0-9]*[1-9][0-9]*")
 
 
@@ -100,14 +101,18 @@ class NoPoints(ValueError):
 def group(rows: Rows, stacklevel: int, empty_files: int = 0) -> Trajectories:
     """Group rows into paths, and say in one warning what was left out."""
     ids = rows.ids.in_order()
-    whole = set(map(type, ids)) == {int} and min(ids) >= -(2**63) and max(ids) < 2**63
-    array = np.array(ids, np.int64) if whole else np.fromiter(ids, object, len(ids))
+    array = np.array(ids, np.int64) if fit_int64(ids) else np.fromiter(ids, object, len(ids))
     paths = Trajectories._from_rows(array, rows.ids.codes, rows.axes, rows.times, rows.geographic)
     empty_paths = len(rows.ids.values) - rows.ids.values.count(None) - len(ids)
     counts = {"row": rows.rows_left_out, "path": empty_paths, "file": empty_files}
     if lost := [_count(number, noun) for noun, number in counts.items() if number]:
         warnings.warn(f"left out {' and '.join(lost)} with no position", stacklevel=stacklevel + 1)
     return paths
+
+
+def fit_int64(ids: Sequence[Any]) -> bool:
+    """Whether all ids are integers that an int64 holds."""
+    return set(map(type, ids)) == {int} and bool(min(ids) >= -(2**63) and max(ids) < 2**63)
 
 
 def _count(number: int, noun: str) -> str:
@@ -126,7 +131,7 @@ def _refuse_damaged_ids(ids: Sequence[Any], options: Options) -> None:
     if options.id is not None or set(map(type, ids)) == {int}:
         return
     for id in ids:
-        if isinstance(id, str) and id.casefold() in ("total", "totals", "grand total"):
+        if isinstance(id, str) and id.casefold() in _TOTALS:
             problem = "looks like a row of totals: remove it"
         elif (isinstance(id, str) and _ROUNDED_ID.fullmatch(id)) or (
             isinstance(id, float) and abs(id) >= 2**53

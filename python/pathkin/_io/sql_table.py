@@ -22,7 +22,7 @@ _NUMBERS = _INTEGERS | {"FLOAT", "DOUBLE", "DECIMAL"}
 class SqlTable:
     """The table or view `points`, whose columns are called c0, c1 and so on, by position.
 
-    With `trim`, spaces around labels are dropped, as befits a text file.
+    From a text file it is a table, and spaces around labels are dropped.
     """
 
     def __init__(
@@ -32,10 +32,11 @@ class SqlTable:
         columns: Columns,
         options: Options,
         *,
-        trim: bool = False,
+        from_text_file: bool = False,
     ) -> None:
         self.names = names
-        self._database, self._columns, self._options, self._trim = database, columns, options, trim
+        self._database, self._columns, self._options = database, columns, options
+        self._from_text_file = from_text_file
         described = database.execute("FROM points LIMIT 0").description
         self._types = {int(name[1:]): str(kind).split("(")[0] for name, kind, *_ in described}
 
@@ -56,13 +57,33 @@ class SqlTable:
         execute = self._database.execute
         if self._types[column] in _NUMBERS - {"DECIMAL"}:
             return Labels.of_numbers(execute(f"SELECT c{column} v FROM points").fetchnumpy()["v"])
-        # An enumeration numbers the values without making a Python string for every row.
         text = f"coalesce(c{column}::VARCHAR, '')"
-        execute(f"CREATE OR REPLACE TYPE label AS ENUM (SELECT DISTINCT {text} FROM points)")
+        if not self._from_text_file:
+            labels = self._enumerated(text, f"SELECT DISTINCT {text} FROM points")
+            return labels.renamed(value or None for value in labels.values)
+        labels = self._spans(text) or self._enumerated(text, "SELECT v FROM spans")
+        return labels.renamed(value.strip() or None for value in labels.values)
+
+    def _spans(self, text: str) -> Labels | None:
+        """If each label's rows stand together, their counts give the codes."""
+        execute = self._database.execute
+        execute(
+            f"CREATE OR REPLACE TEMP TABLE spans AS SELECT {text} v, count(*) size, "
+            "min(rowid) low, max(rowid) high FROM points GROUP BY v"
+        )
+        if execute("FROM spans WHERE high - low >= size LIMIT 1").fetchall():
+            return None
+        spans = execute("SELECT v, size FROM spans ORDER BY low").fetchnumpy()
+        codes = np.repeat(np.arange(len(spans["v"])), np.asarray(spans["size"], np.intp))
+        return Labels(list(spans["v"]), codes)
+
+    def _enumerated(self, text: str, distinct: str) -> Labels:
+        """An enumeration numbers the labels without making a Python string for every row."""
+        execute = self._database.execute
+        execute(f"CREATE OR REPLACE TYPE label AS ENUM ({distinct})")
         values = execute("SELECT enum_range(NULL::label)").fetchall()[0][0]
         codes = execute(f"SELECT enum_code({text}::label) v FROM points").fetchnumpy()["v"]
-        labels = Labels(values, np.asarray(codes, np.intp))
-        return labels.renamed((v.strip() if self._trim else v) or None for v in values)
+        return Labels(values, np.asarray(codes, np.intp))
 
     def _text(self, columns: Sequence[int]) -> spelling.Text:
         sql = " || ' ' || ".join(f"c{column}::VARCHAR" for column in columns)
