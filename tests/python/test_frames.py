@@ -2,13 +2,12 @@ from datetime import date, datetime, timedelta, timezone
 
 import numpy as np
 import pandas as pd
+import pathkin as pk
 import polars as pl
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
-import pathkin as pk
 
 from_frame = pk.Trajectories.from_frame
 NOON = 1706702400  # 2024-01-31 12:00 UTC

@@ -6,11 +6,10 @@ import threading
 
 import click
 import numpy as np
+import pathkin as pk
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-
-import pathkin as pk
 from pathkin._io.database import connect
 from pathkin.cli._input import reads_trajectories, refuse_overwriting
 

@@ -4,10 +4,9 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pathkin as pk
 import pyarrow.parquet as pq
 import pytest
-
-import pathkin as pk
 from pathkin._io.atomic import replacing
 from pathkin._io.tables import check_table_path, make_frame, write_table
 
