@@ -86,6 +86,15 @@ pub enum Error {
     #[error("a square distance matrix needs a diagonal of 0, but [{row}, {row}] is {value:?}")]
     NonZeroDiagonal { row: usize, value: f64 },
 
+    #[error("row {row}: {fault}")]
+    Row { row: u64, fault: PointFault },
+    #[error("there are no points")]
+    NoPoints,
+    #[error("this stream has been finished or closed")]
+    StreamEnded,
+    #[error("{}: {cause}", path.display())]
+    Malformed { path: PathBuf, cause: String },
+
     #[error("{what} would take {needed}, but {available} of memory is free; {advice}")]
     OutOfMemory {
         what: String,
@@ -138,6 +147,14 @@ impl Error {
             return Ok(());
         }
         Err(Self::option("an index", format!("below {len}"), index))
+    }
+
+    /// For `map_err`: names the file whose contents are at fault.
+    pub(crate) fn malformed<C: fmt::Display>(path: impl Into<PathBuf>) -> impl FnOnce(C) -> Self {
+        |cause| Self::Malformed {
+            path: path.into(),
+            cause: cause.to_string(),
+        }
     }
 
     pub(crate) fn check_count(what: &'static str, found: usize, expected: usize) -> Result<()> {

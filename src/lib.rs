@@ -8,6 +8,7 @@ mod pairwise;
 #[cfg(feature = "python")]
 mod python;
 mod runtime;
+mod stream;
 mod trajectory;
 
 pub use cluster::{
@@ -22,6 +23,10 @@ pub use measure::{
 };
 pub use pairwise::{Float, Pairs, cdist, distance, pdist};
 pub use runtime::{Progress, Runtime, SimdLevel};
+pub use stream::{
+    Facilities, FacilityOptions, Focus, Hierarchy, Iterations, Level, PointFile, PointSource,
+    Points, StreamClusterer, StreamOptions, cluster_stream, facility_location,
+};
 pub use trajectory::{
     Collection, EARTH_RADIUS, Sequences, Space, Spacing, Trajectories, TrajectoriesBuilder,
     Vocabulary, resample, symbolize,

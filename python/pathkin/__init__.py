@@ -7,6 +7,10 @@ from pathkin._core import simd_levels
 from pathkin._io.files import read
 from pathkin._measures import DTW, EDR, ERP, LCSS, DiscreteFrechet, Edit, Euclidean, Measure
 from pathkin._pairwise import cdist, distance, pdist
+from pathkin._stream.clusterer import StreamClusterer, cluster_stream
+from pathkin._stream.facility import Facilities, facility_location
+from pathkin._stream.hierarchy import Hierarchy, Level
+from pathkin._stream.sources import read_points
 from pathkin._trajectories import Trajectories
 from pathkin._trajectory import Trajectory
 from pathkin._transform import resample, symbolize
@@ -20,18 +24,25 @@ __all__ = [
     "DiscreteFrechet",
     "Edit",
     "Euclidean",
+    "Facilities",
+    "Hierarchy",
+    "Level",
     "Measure",
+    "StreamClusterer",
     "Trajectories",
     "Trajectory",
     "__version__",
     "agglomerative",
     "cdist",
     "cluster",
+    "cluster_stream",
     "distance",
+    "facility_location",
     "kmedoids",
     "linkage",
     "pdist",
     "read",
+    "read_points",
     "resample",
     "simd_levels",
     "symbolize",

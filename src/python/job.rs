@@ -62,6 +62,11 @@ impl Job {
         Ok(py.detach(|| work(&self.runtime))?)
     }
 
+    /// For work too short to need watching.
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
     fn tick(&self, py: Python<'_>, Progress { done, total }: Progress) -> PyResult<()> {
         py.check_signals()?;
         if let Some(report) = self.report.as_ref().filter(|_| total > 0) {

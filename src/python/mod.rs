@@ -3,10 +3,12 @@
 
 mod cluster;
 mod convert;
+mod hierarchy;
 mod job;
 mod measure;
 mod pairwise;
 mod paths;
+mod stream;
 mod tokens;
 
 use pyo3::prelude::*;
@@ -16,6 +18,8 @@ mod _core {
     #[pymodule_export]
     use super::cluster::{agglomerative, assign, kmedoids, linkage};
     #[pymodule_export]
+    use super::hierarchy::{Assigner, Hierarchy, Level};
+    #[pymodule_export]
     use super::job::{Job, simd_levels};
     #[pymodule_export]
     use super::measure::Measure;
@@ -23,6 +27,8 @@ mod _core {
     use super::pairwise::{distance, matrix};
     #[pymodule_export]
     use super::paths::Paths;
+    #[pymodule_export]
+    use super::stream::{Clusterer, OpenFile, facility_location};
     #[pymodule_export]
     use super::tokens::{Tokens, encode};
 

@@ -2,6 +2,7 @@
 
 mod file;
 mod lanes;
+mod mapping;
 mod memory;
 mod pool;
 mod simd;
@@ -12,8 +13,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc;
 use std::time::Duration;
 
-pub(crate) use file::write_npy;
+pub(crate) use file::{write_atomically, write_npy};
 pub(crate) use lanes::Lanes;
+pub(crate) use mapping::Mapping;
 pub(crate) use memory::{AlignedBuffer, Allocation, SharedSlice, prefetch};
 pub use simd::SimdLevel;
 pub(crate) use simd::with_simd;

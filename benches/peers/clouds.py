@@ -1,0 +1,57 @@
+"""Large point clouds made from small ones, and the voxel grid that streams are measured against."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+
+def tiles(scan: np.ndarray, count: int) -> Iterator[np.ndarray]:
+    """`count` points: copies of a scan on a grid, each point moved by a little noise."""
+    random = np.random.default_rng(0)
+    size = np.ptp(scan, axis=0)
+    noise = 0.1 * np.linalg.norm(size) / math.sqrt(len(scan))
+    copies = math.ceil(count / len(scan))
+    across = math.ceil(math.sqrt(copies))
+    for copy in range(copies):
+        part = scan[: count - copy * len(scan)]
+        corner = size * [copy % across, copy // across, 0]
+        yield part + corner + random.normal(0, noise, part.shape)
+
+
+def voxel_labels(points: np.ndarray, cell: float) -> np.ndarray:
+    """Each point's place among the occupied cells of a grid."""
+    cells = ((points - points.min(axis=0)) / cell).astype(np.int64)
+    keys = np.ravel_multi_index(cells.T, cells.max(axis=0) + 1)
+    return np.unique(keys, return_inverse=True)[1]
+
+
+def cell_for(points: np.ndarray, count: int) -> float:
+    """The width at which `count` cells are occupied, within 1% if any width tried comes so near."""
+    cell = np.ptp(points, axis=0).max() / math.sqrt(count)
+    misses = {}
+    for _ in range(12):
+        ratio = (voxel_labels(points, cell).max() + 1) / count
+        misses[cell] = abs(ratio - 1)
+        if misses[cell] < 0.01:
+            break
+        cell *= ratio**0.4
+    return min(misses, key=misses.get)
+
+
+def means(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    sums = np.stack([np.bincount(labels, axis) for axis in points.T], axis=1)
+    return sums / np.bincount(labels)[:, None]
+
+
+def mean_distance(points: np.ndarray, centers: np.ndarray, labels: np.ndarray) -> float:
+    return float(np.linalg.norm(points - centers[labels], axis=1).mean())
+
+
+def against_voxels(points: np.ndarray, centers: np.ndarray, labels: np.ndarray) -> float:
+    """The mean distance to the assigned centre, over that to the means of as many voxels."""
+    voxels = voxel_labels(points, cell_for(points, len(centers)))
+    grid = mean_distance(points, means(points, voxels), voxels)
+    return mean_distance(points, centers, labels) / grid

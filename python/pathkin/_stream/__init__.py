@@ -1,0 +1,1 @@
+"""Clustering point streams that do not fit in memory."""

@@ -1,0 +1,144 @@
+"""Clustering a whole source, or points as they arrive."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from pathkin import _core
+from pathkin._job import Progress, start_job
+from pathkin._stream.facility import Iterations
+from pathkin._stream.hierarchy import Hierarchy
+from pathkin._stream.sources import (
+    Columns,
+    FilePath,
+    Source,
+    as_points,
+    blocks_of,
+    is_path,
+    open_file,
+)
+
+
+def cluster_stream(
+    source: Source,
+    *,
+    out: FilePath | None = None,
+    block_size: int = 4096,
+    buffer_blocks: int = 64,
+    cost_factor: float = 1.0,
+    upper_factor: float = 1 / 32,
+    facility_cost: float | None = None,
+    iterations: Iterations = None,
+    normalize_weights: bool = True,
+    presort: bool = False,
+    columns: Columns = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Hierarchy:
+    """Cluster points in one pass and bounded memory, into levels of detail.
+
+    `buffer_blocks=1, upper_factor=1` is the method of Skála and Kolingerová (2007).
+
+    Parameters
+    ----------
+    source
+        The path of a .npy, .ply, .las, .laz, .obj, .xyz, .pts or .csv file; an (n, d) array or
+        memmap; or an iterable of (n, d) arrays.
+    out
+        A new or empty folder for the result, or None for a temporary one. If a run into it was
+        stopped, the same call continues that run.
+    block_size
+        The most points that are clustered together.
+    buffer_blocks
+        How many blocks are read at a time, and rearranged so that each is compact.
+    cost_factor
+        The facility cost, in diagonals of a block. More gives fewer, larger clusters. A block
+        never keeps more than a third of its points.
+    upper_factor
+        Multiplies the facility cost on the levels above the finest.
+    facility_cost
+        One facility cost for all blocks, in the points' units, in place of `cost_factor`.
+    iterations
+        Candidates tried in a block of m points: a count, "full" for m log2 m, or None for 0.1 m.
+    normalize_weights
+        Whether the facility cost is multiplied by a block's mean weight.
+    presort
+        First bucket all the points by position, on disk. Use it for input in no spatial order.
+    columns
+        A file's coordinates, by name or position. The default is x, y and z.
+    """
+    settings = locals()
+    with start_job(threads, progress) as job:
+        if is_path(source):
+            return Hierarchy(open_file(source, columns).cluster(out, settings, job))
+        count, blocks = blocks_of(source, columns)
+        with closing(_core.Clusterer(out, settings)) as clusterer:
+            clusterer.expect(count, job)
+            for block in blocks:
+                clusterer.push(block, job)
+            return Hierarchy(clusterer.finish(job))
+
+
+class StreamClusterer:
+    """Clusters points as they arrive. The options are those of `cluster_stream`, and so is the
+    result, whatever the sizes of the pieces.
+
+    To continue a run into `out` that was stopped, push the same stream again from its start: the
+    part that was done is checked, but not clustered again. As a context manager, it closes itself.
+    """
+
+    def __init__(
+        self,
+        out: FilePath | None = None,
+        *,
+        block_size: int = 4096,
+        buffer_blocks: int = 64,
+        cost_factor: float = 1.0,
+        upper_factor: float = 1 / 32,
+        facility_cost: float | None = None,
+        iterations: Iterations = None,
+        normalize_weights: bool = True,
+        presort: bool = False,
+        seed: int = 0,
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> None:
+        with start_job(threads, progress):
+            self._core = _core.Clusterer(out, dict(locals()))
+        self._threads, self._progress = threads, progress
+
+    @property
+    def point_count(self) -> int:
+        """The points taken so far. After an interrupted `push`, go on from this row."""
+        return self._core.point_count
+
+    def push(self, points: ArrayLike) -> None:
+        """Add an (n, d) array. If a coordinate in it is unusable, none of it is taken."""
+        array = as_points(points)
+        with start_job(self._threads, self._progress) as job:
+            self._core.expect(len(array), job)
+            self._core.push(array, job)
+
+    def snapshot(self) -> Hierarchy:
+        """The hierarchy so far, in a temporary folder. The final result is not changed by it."""
+        with start_job(self._threads, self._progress) as job:
+            return Hierarchy(self._core.snapshot(job))
+
+    def finish(self) -> Hierarchy:
+        """End the stream. After a full disk or Ctrl-C, it can be called again."""
+        with start_job(self._threads, self._progress) as job:
+            return Hierarchy(self._core.finish(job))
+
+    def close(self) -> None:
+        """Stop without finishing. The work so far stays in `out`, for a later run to continue."""
+        self._core.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,65 @@
+"""Facility location on points in memory."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from pathkin import _core
+from pathkin._arrays import Indices, as_floats
+from pathkin._job import Progress, start_job
+from pathkin._stream.sources import as_points
+
+Iterations: TypeAlias = int | Literal["full"] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Facilities:
+    """The result of `facility_location`."""
+
+    indices: Indices
+    """The rows of the open facilities, in increasing order."""
+    labels: Indices
+    """Each point's nearest facility, as a position in `indices`."""
+    cost: float
+    """The cost of opening plus the weighted distance from each point to its facility."""
+    facility_cost: float
+    """The cost of opening one facility."""
+
+
+def facility_location(
+    points: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    facility_cost: float | None = None,
+    iterations: Iterations = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Facilities:
+    """Cluster points without choosing k, by the local search of Charikar and Guha (1999).
+
+    The time grows as the number of points times the number of facilities, and the search runs on
+    one thread. Past a million points or so, use `cluster_stream`.
+
+    Parameters
+    ----------
+    points
+        Shape (m, d).
+    sample_weight
+        One weight of 0 or more for each point.
+    facility_cost
+        The cost of opening a facility; more gives fewer, larger clusters. The default is the
+        diagonal of the bounding box, without far outliers, times the mean weight.
+    iterations
+        How many candidates the search tries: a count, "full" for m log2 m, or None for 0.1 m.
+    """
+    weights = None if sample_weight is None else as_floats(sample_weight, "sample_weight")
+    if weights is not None and weights.ndim != 1:
+        raise ValueError(f"sample_weight must have shape (m,), not {weights.shape}")
+    array = as_points(points)
+    with start_job(threads, progress) as job:
+        found = _core.facility_location(array, weights, facility_cost, iterations, seed, job)
+    return Facilities(*found)

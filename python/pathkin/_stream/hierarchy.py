@@ -1,0 +1,156 @@
+"""The result of clustering a stream, and its levels."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pathkin import _core
+from pathkin._arrays import Floats, as_floats
+from pathkin._job import Progress, start_job
+from pathkin._stream.sources import Columns, FilePath, Source, blocks_of, is_path, open_file
+
+
+class Level:
+    """Centres that together stand for every input point exactly once. The arrays are read-only.
+
+    Attributes
+    ----------
+    centers
+        Shape (k, d). Each is an input point.
+    weights
+        How many input points each centre stands for.
+    indices
+        Each centre's row in the input, for carrying over colours or other attributes.
+    radii
+        A distance from each centre that none of its points exceeds; exact on the finest level.
+    parents
+        Each centre's position in the next coarser level, or -1 where there is none.
+    """
+
+    def __init__(self, core: _core.Level) -> None:
+        self._core = core
+        self.centers: Floats = core.centers.reshape(-1, core.dimension)
+        self.weights: NDArray[np.int64] = core.weights
+        self.indices: NDArray[np.int64] = core.indices
+        self.radii: Floats = core.radii
+        self.parents: NDArray[np.int32] = core.parents
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __repr__(self) -> str:
+        return f"<Level of {len(self):,} centres in {self._core.dimension}-D>"
+
+    def assign(
+        self,
+        source: Source,
+        *,
+        columns: Columns = None,
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> NDArray[np.int32]:
+        """The position of the centre nearest to each point of `source`; of several, the first."""
+        with start_job(threads, progress) as job:
+            if is_path(source):
+                return self._core.assign(open_file(source, columns), job)
+            count, blocks = blocks_of(source, columns)
+            assigner = self._core.assigner(count, job)
+            for block in blocks:
+                assigner.push(block, job)
+            return assigner.take_labels()
+
+    def save(self, path: FilePath) -> None:
+        """Write the centres, in the format of the extension.
+
+        .ply and .csv also hold the weights, input rows and radii; .npy, .las and .laz only
+        coordinates.
+        """
+        with start_job(None, False) as job:
+            self._core.save(path, job)
+
+
+class Hierarchy:
+    """Levels of centres, mapped from a folder. `cluster_stream` and `Hierarchy.load` give one.
+
+    Attributes
+    ----------
+    levels
+        Finest first. The last has one centre.
+    point_count
+        The number of input points.
+    folder
+        Where the files are. A temporary folder lasts as long as this object.
+    params
+        The options that it was made with.
+    """
+
+    def __init__(self, core: _core.Hierarchy) -> None:
+        self._core = core
+        self.levels: list[Level] = [Level(level) for level in core.levels]
+        self.point_count: int = core.point_count
+        self.folder: Path = core.folder
+        self.params: dict[str, Any] = json.loads(core.settings)
+
+    @classmethod
+    def load(cls, folder: FilePath) -> Hierarchy:
+        """Map a finished hierarchy. No array is read until it is used."""
+        return cls(_core.Hierarchy(folder))
+
+    def __repr__(self) -> str:
+        sizes = " > ".join(f"{len(level):,}" for level in self.levels)
+        return f"<Hierarchy of {self.point_count:,} points: {sizes} centres>"
+
+    def labels(
+        self, level: int = 0, *, threads: int | None = None, progress: Progress = None
+    ) -> NDArray[np.int32]:
+        """For each input point, the position in `levels[level]` of the centre above it.
+
+        That need not be its nearest centre: see `Level.assign`. Level 0 is mapped and read-only.
+        """
+        if isinstance(level, int | np.integer) and -len(self.levels) <= level < 0:
+            level += len(self.levels)
+        with start_job(threads, progress) as job:
+            return self._core.labels(level, job)
+
+    def reduce(
+        self, k: int, *, seed: int = 0, threads: int | None = None, progress: Progress = None
+    ) -> Level:
+        """Exactly `k` input points, chosen to make the mean distance to the nearest one low.
+
+        The weights are true counts, unless there are over 65,536 points and the finest level has
+        under 16 k centres. Then they are estimates that still sum to the number of points.
+        """
+        with start_job(threads, progress) as job:
+            return Level(self._core.reduce(k, seed, job))
+
+    def select(
+        self,
+        *,
+        budget: int,
+        viewpoint: ArrayLike | None = None,
+        box: ArrayLike | None = None,
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> Level:
+        """At most `budget` centres from mixed levels, none finer than the finest level.
+
+        Parameters
+        ----------
+        viewpoint
+            A point. Detail goes to the clusters that look largest from there.
+        box
+            `(low, high)` corners. The box gets all its detail before the rest gets any.
+        """
+        eye = None if viewpoint is None else as_floats(viewpoint, "viewpoint")
+        corners = None if box is None else as_floats(box, "box")
+        if eye is not None and eye.ndim != 1:
+            raise ValueError(f"viewpoint must be one point, not of shape {eye.shape}")
+        if corners is not None and (corners.ndim != 2 or len(corners) != 2):
+            raise ValueError(f"box must be (low, high) corners, not of shape {corners.shape}")
+        with start_job(threads, progress) as job:
+            return Level(self._core.select(budget, eye, corners, job))

@@ -1,0 +1,152 @@
+"""`pathkin stream`: cluster a point cloud into levels of detail."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pathkin import _core
+from pathkin._stream.clusterer import cluster_stream
+from pathkin._stream.hierarchy import Hierarchy, Level
+from pathkin._stream.sources import open_file
+from pathkin.cli import _options
+
+# On a surface, a cost of one diagonal keeps about BLOCK ** (2/3) / 3.6 of a block's points, and
+# that number goes as the cost to the power -2/3.
+_KEPT_DIVISOR = 3.6
+# How many finest centres to aim at for each one that is asked for.
+_PER_BUDGET = 2
+_PER_K = 16
+
+
+def _numbers(_: object, __: object, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(part) for part in text.split(",")]
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not numbers with commas between them") from None
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@click.option("--out", type=click.Path(path_type=Path), help="A new folder for the hierarchy.")
+@click.option("--export", type=_options.OUTPUT, help="Write centres: .ply, .las, .npy or .csv.")
+@click.option("--budget", type=click.IntRange(1), help="At most this many centres, mixing levels.")
+@click.option("-k", type=click.IntRange(1), help="Exactly this many centres.")
+@click.option("--viewpoint", metavar="X,Y,Z", callback=_numbers, help="Spend --budget near here.")
+@click.option("--box", metavar="LOW,HIGH", callback=_numbers, help="Or between these two corners.")
+@_options.plot
+@click.option("--columns", metavar="A,B,C", help="The coordinates, by name or position from 0.")
+@click.option("--presort", is_flag=True, help="Sort on disk first; for points in no spatial order.")
+@click.option(
+    "--cost-factor",
+    type=float,
+    help="Facility cost in block diagonals.  [default: 1, or less to suit --budget or -k]",
+)
+@click.option("--facility-cost", type=float, help="One facility cost, in the points' units.")
+@click.option("--block-size", type=click.IntRange(1), default=4096, help="Points a block.")
+@_options.seed
+@_options.threads
+def stream(
+    file: Path,
+    out: Path | None,
+    export: Path | None,
+    budget: int | None,
+    k: int | None,
+    viewpoint: list[float] | None,
+    box: list[float] | None,
+    plot: Path | None,
+    columns: str | None,
+    **options: Any,
+) -> None:
+    """Cluster a point cloud of any size into levels of detail.
+
+    FILE is a .npy, .ply, .las, .laz, .obj, .xyz, .pts or .csv file, or the folder of an earlier
+    run. A run into --out that was stopped continues when the command is given again. The centres
+    that -k or --budget choose go to --export, or as CSV to standard output; --export alone writes
+    the finest level.
+    """
+    if budget and k:
+        raise click.UsageError("give --budget or -k, not both")
+    if (viewpoint or box) and not budget:
+        raise click.UsageError("--viewpoint and --box need --budget")
+    if file.is_dir() and out:
+        raise click.UsageError(f"{file} is a hierarchy already; leave out --out")
+    names = None if columns is None else [name.strip() for name in columns.split(",")]
+    hierarchy = Hierarchy.load(file) if file.is_dir() else None
+    count, dimension = (
+        hierarchy.levels[0].centers.shape if hierarchy else open_file(file, names).shape
+    )
+
+    # Everything that can be refused is, before the long pass.
+    for name, given, needed in (
+        ("--viewpoint", viewpoint, dimension),
+        ("--box", box, 2 * dimension),
+    ):
+        if given and len(given) != needed:
+            raise click.UsageError(f"{name} needs {needed} numbers for these points")
+    _check_outputs(file, out, export, plot, dimension)
+
+    threads = options["threads"]
+    if hierarchy is None:
+        if options["cost_factor"] is None:
+            wanted = _PER_BUDGET * (budget or 0) + _PER_K * (k or 0)
+            options["cost_factor"] = _cost_factor_for(wanted, count, options["block_size"])
+        hierarchy = cluster_stream(file, out=out, columns=names, **options)
+    sizes = ", ".join(f"{len(level):,}" for level in hierarchy.levels)
+    click.echo(f"{hierarchy.point_count:,} points in {dimension}-D; levels of {sizes}", err=True)
+
+    level = hierarchy.levels[0]
+    if k:
+        level = hierarchy.reduce(k, seed=options["seed"], threads=threads)
+    elif budget:
+        corners = box and [box[:dimension], box[dimension:]]
+        level = hierarchy.select(budget=budget, viewpoint=viewpoint, box=corners, threads=threads)
+    if export:
+        level.save(export)
+        click.echo(f"wrote {len(level):,} centres to {export}", err=True)
+    elif k or budget:
+        _print(level)
+    if plot:
+        from pathkin._plot.levels import levels_figure
+
+        levels_figure(hierarchy).savefig(plot)
+
+
+def _check_outputs(
+    file: Path, out: Path | None, export: Path | None, plot: Path | None, dimension: int
+) -> None:
+    for path in filter(None, (export, plot)):
+        folder = path.resolve().parent
+        if not folder.is_dir() and not (out and folder == out.resolve()):
+            raise click.UsageError(f"there is no folder {path.parent} for {path.name}")
+        if path.exists() and (
+            path.samefile(file) or (folder.samefile(file) and path.suffix == ".npy")
+        ):
+            raise click.UsageError(f"writing {path} would destroy the input")
+    if export:
+        _core.Level.check_format(export, dimension)
+    if plot:
+        from pathkin._plot.style import new_figure
+
+        formats = new_figure().canvas.get_supported_filetypes()
+        if plot.suffix[1:].lower() not in formats:
+            raise click.UsageError(f"--plot needs a picture file, such as .png or .pdf, not {plot}")
+
+
+def _cost_factor_for(wanted: int, count: int, block_size: int) -> float:
+    """A cost, no more than the default, at which `count` points keep about `wanted` centres."""
+    kept = max(count, 1) / block_size ** (1 / 3) / _KEPT_DIVISOR
+    return 1.0 if kept >= wanted else float(f"{(kept / wanted) ** 1.5:.2g}")
+
+
+def _print(level: Level) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "centers.csv")
+        level.save(path)
+        with path.open() as table:
+            shutil.copyfileobj(table, sys.stdout)

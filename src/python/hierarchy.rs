@@ -1,0 +1,178 @@
+//! Hierarchies and their levels. Their arrays are lent to NumPy, not copied.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use numpy::ndarray::aview1;
+use numpy::{Element, PyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use super::convert::{count, lend};
+use super::job::Job;
+use super::stream::{OpenFile, exclusive, points};
+use crate::{Focus, stream};
+
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+/// A read-only array over part of an object that never changes.
+fn view<'py, Owner, T: Element>(
+    owner: &Bound<'py, Owner>,
+    part: impl FnOnce(&Owner) -> &[T],
+) -> Array<'py, T>
+where
+    Owner: pyo3::PyClass<Frozen = pyo3::pyclass::boolean_struct::True> + Sync,
+{
+    #[allow(unsafe_code)]
+    // SAFETY: the owner is frozen, and the types here hold their arrays unchanged until dropped.
+    unsafe {
+        lend(aview1(part(owner.get())), owner.as_any())
+    }
+}
+
+#[pyclass(frozen, module = "pathkin._core")]
+pub(super) struct Hierarchy(pub crate::Hierarchy);
+
+#[pymethods]
+impl Hierarchy {
+    #[new]
+    fn load(folder: PathBuf) -> PyResult<Self> {
+        Ok(Self(crate::Hierarchy::load(folder)?))
+    }
+
+    #[getter]
+    fn levels(&self) -> Vec<Level> {
+        self.0.levels().iter().cloned().map(Level).collect()
+    }
+
+    #[getter]
+    fn folder(&self) -> &Path {
+        self.0.folder()
+    }
+
+    #[getter]
+    fn settings(&self) -> &str {
+        self.0.settings()
+    }
+
+    #[getter]
+    fn point_count(&self) -> usize {
+        self.0.point_count()
+    }
+
+    fn labels<'py>(
+        this: &Bound<'py, Self>,
+        level: &Bound<'py, PyAny>,
+        job: &Job,
+    ) -> PyResult<Array<'py, i32>> {
+        let (py, hierarchy) = (this.py(), &this.get().0);
+        Ok(match count("level", level)? {
+            0 => view(this, |this| this.0.finest_labels()),
+            level => {
+                PyArray1::from_vec(py, job.run(py, |runtime| hierarchy.labels(level, runtime))?)
+            }
+        })
+    }
+
+    fn reduce(&self, k: &Bound<'_, PyAny>, seed: &Bound<'_, PyAny>, job: &Job) -> PyResult<Level> {
+        let (py, k, seed) = (k.py(), count("k", k)?, count("seed", seed)? as u64);
+        job.run(py, |runtime| self.0.reduce(k, seed, runtime).map(Level))
+    }
+
+    fn select(
+        &self,
+        budget: &Bound<'_, PyAny>,
+        viewpoint: Option<Vec<f64>>,
+        corners: Option<[Vec<f64>; 2]>,
+        job: &Job,
+    ) -> PyResult<Level> {
+        let (py, budget) = (budget.py(), count("budget", budget)?);
+        let focus = Focus {
+            viewpoint: viewpoint.as_deref(),
+            region: corners.as_ref().map(|[low, high]| (&low[..], &high[..])),
+        };
+        job.run(py, |runtime| {
+            self.0.select(budget, &focus, runtime).map(Level)
+        })
+    }
+}
+
+#[pyclass(frozen, module = "pathkin._core")]
+pub(super) struct Level(crate::Level);
+
+#[pymethods]
+impl Level {
+    #[getter]
+    fn dimension(&self) -> usize {
+        self.0.dimension()
+    }
+
+    #[getter]
+    fn centers<'py>(this: &Bound<'py, Self>) -> Array<'py, f64> {
+        view(this, |level| level.0.centers())
+    }
+
+    #[getter]
+    fn weights<'py>(this: &Bound<'py, Self>) -> Array<'py, i64> {
+        view(this, |level| level.0.weights())
+    }
+
+    #[getter]
+    fn indices<'py>(this: &Bound<'py, Self>) -> Array<'py, i64> {
+        view(this, |level| level.0.indices())
+    }
+
+    #[getter]
+    fn radii<'py>(this: &Bound<'py, Self>) -> Array<'py, f64> {
+        view(this, |level| level.0.radii())
+    }
+
+    #[getter]
+    fn parents<'py>(this: &Bound<'py, Self>) -> Array<'py, i32> {
+        view(this, |level| level.0.parents())
+    }
+
+    #[staticmethod]
+    fn check_format(path: PathBuf, dimension: usize) -> PyResult<()> {
+        Ok(crate::Level::check_format(&path, dimension)?)
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf, job: &Job) -> PyResult<()> {
+        job.run(py, |runtime| self.0.save(path, runtime))
+    }
+
+    fn assign<'py>(
+        &self,
+        py: Python<'py>,
+        file: &OpenFile,
+        job: &Job,
+    ) -> PyResult<Array<'py, i32>> {
+        let file = &mut *exclusive(&file.0)?;
+        let labels = job.run(py, |runtime| self.0.assign(file, runtime))?;
+        Ok(PyArray1::from_vec(py, labels))
+    }
+
+    fn assigner(&self, py: Python<'_>, expected: usize, job: &Job) -> PyResult<Assigner> {
+        let assigner = job.run(py, |runtime| {
+            runtime.plan(expected as u64);
+            stream::Assigner::new(&self.0, Some(expected), runtime)
+        })?;
+        Ok(Assigner(Mutex::new(assigner)))
+    }
+}
+
+/// Collects the nearest centres of arrays that come one by one.
+#[pyclass(frozen, module = "pathkin._core")]
+pub(super) struct Assigner(Mutex<stream::Assigner>);
+
+#[pymethods]
+impl Assigner {
+    fn push(&self, array: PyReadonlyArray2<'_, f64>, job: &Job) -> PyResult<()> {
+        let (assigner, points) = (&mut *exclusive(&self.0)?, points(&array)?);
+        job.run(array.py(), |runtime| assigner.push(points, runtime))
+    }
+
+    fn take_labels<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, i32>> {
+        let labels = std::mem::take(&mut exclusive(&self.0)?.labels);
+        Ok(PyArray1::from_vec(py, labels))
+    }
+}

@@ -1,0 +1,220 @@
+//! Facility location, point files, and clustering a stream.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, TryLockError};
+
+use numpy::prelude::*;
+use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
+
+use super::convert::{count, number, wrong_type};
+use super::hierarchy::Hierarchy;
+use super::job::Job;
+use crate::runtime::Allocation;
+use crate::{
+    Error, FacilityOptions, Iterations, PointFile, PointSource, Points, StreamClusterer,
+    StreamOptions,
+};
+
+/// The rows of an array that the facade has made C-ordered.
+pub(super) fn points<'a>(array: &'a PyReadonlyArray2<'_, f64>) -> PyResult<Points<'a>> {
+    Ok(Points::new(array.as_slice()?, array.shape()[1])?)
+}
+
+/// Waiting for the lock with the GIL held could stop its holder for ever.
+pub(super) fn exclusive<T>(shared: &Mutex<T>) -> PyResult<MutexGuard<'_, T>> {
+    match shared.try_lock() {
+        Ok(guard) => Ok(guard),
+        Err(TryLockError::Poisoned(poisoned)) => Ok(poisoned.into_inner()),
+        Err(TryLockError::WouldBlock) => Err(PyRuntimeError::new_err("another call is using this")),
+    }
+}
+
+fn iterations(value: &Bound<'_, PyAny>) -> PyResult<Iterations> {
+    if value.is_none() {
+        Ok(Iterations::Tenth)
+    } else if !value.is_instance_of::<PyString>() {
+        count("iterations", value).map(Iterations::Count)
+    } else if value.eq("full")? {
+        Ok(Iterations::Full)
+    } else {
+        Err(Error::option("iterations", "a count, \"full\" or None", value).into())
+    }
+}
+
+fn facility_cost(value: &Bound<'_, PyAny>) -> PyResult<Option<f64>> {
+    let given = (!value.is_none()).then(|| number("facility_cost", value));
+    given.transpose()
+}
+
+fn stream_options(settings: &Bound<'_, PyDict>) -> PyResult<StreamOptions> {
+    let get = |name| settings.as_any().get_item(name);
+    let whole = |name| count(name, &get(name)?);
+    let real = |name| number(name, &get(name)?);
+    let flag = |name| {
+        let value = get(name)?;
+        value
+            .extract()
+            .map_err(|_| wrong_type(name, "True or False", &value))
+    };
+    Ok(StreamOptions {
+        block_size: whole("block_size")?,
+        buffer_blocks: whole("buffer_blocks")?,
+        cost_factor: real("cost_factor")?,
+        upper_factor: real("upper_factor")?,
+        facility_cost: facility_cost(&get("facility_cost")?)?,
+        iterations: iterations(&get("iterations")?)?,
+        normalize_weights: flag("normalize_weights")?,
+        presort: flag("presort")?,
+        seed: whole("seed")? as u64,
+    })
+}
+
+type Rows<'py> = Bound<'py, PyArray1<isize>>;
+
+/// The open rows, the labels, the total cost and the cost of one facility.
+#[pyfunction]
+pub(super) fn facility_location<'py>(
+    array: PyReadonlyArray2<'py, f64>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+    cost: &Bound<'py, PyAny>,
+    candidates: &Bound<'py, PyAny>,
+    seed: &Bound<'py, PyAny>,
+    job: &Job,
+) -> PyResult<(Rows<'py>, Rows<'py>, f64, f64)> {
+    let (py, points) = (array.py(), points(&array)?);
+    let options = FacilityOptions {
+        weights: weights
+            .as_ref()
+            .map(PyReadonlyArray1::as_slice)
+            .transpose()?,
+        facility_cost: facility_cost(cost)?,
+        iterations: iterations(candidates)?,
+        seed: count("seed", seed)? as u64,
+    };
+    let found = job.run(py, |runtime| {
+        crate::facility_location(points, &options, runtime)
+    })?;
+    let rows = |rows: Vec<usize>| PyArray1::from_vec(py, bytemuck::cast_vec(rows));
+    Ok((
+        rows(found.indices),
+        rows(found.labels),
+        found.cost,
+        found.facility_cost,
+    ))
+}
+
+/// A file of points, which can be read once.
+#[pyclass(frozen, name = "PointFile", module = "pathkin._core")]
+pub(super) struct OpenFile(pub Mutex<PointFile>);
+
+#[pymethods]
+impl OpenFile {
+    #[new]
+    fn new(py: Python<'_>, path: PathBuf, columns: Vec<String>) -> PyResult<Self> {
+        let file = py.detach(|| PointFile::with_columns(&path, &columns))?;
+        Ok(Self(Mutex::new(file)))
+    }
+
+    /// About how many points there are, and their dimension.
+    #[getter]
+    fn shape(&self) -> PyResult<(usize, usize)> {
+        let file = exclusive(&self.0)?;
+        Ok((file.len_hint().unwrap_or(0), file.dimension()))
+    }
+
+    fn read<'py>(&self, py: Python<'py>, job: &Job) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        const STEP_VALUES: usize = 1 << 22;
+        let (len, dimension) = self.shape()?;
+        let file = &mut *exclusive(&self.0)?;
+        let need = Allocation {
+            what: format!("{len} points"),
+            advice: "cluster_stream reads a file in bounded memory",
+        };
+        need.check(8 * len as u128 * dimension as u128)?;
+        let values = job.run(py, |runtime| {
+            runtime.plan(len as u64);
+            let mut values = Vec::new();
+            loop {
+                let before = values.len();
+                file.read(STEP_VALUES.div_ceil(dimension), &mut values)?;
+                if values.len() == before {
+                    return Ok(values);
+                }
+                runtime.advance(((values.len() - before) / dimension) as u64)?;
+            }
+        })?;
+        let shape = [values.len() / dimension, dimension];
+        PyArray1::from_vec(py, values).reshape(shape)
+    }
+
+    fn cluster(
+        &self,
+        out: Option<PathBuf>,
+        settings: &Bound<'_, PyDict>,
+        job: &Job,
+    ) -> PyResult<Hierarchy> {
+        let (file, options) = (&mut *exclusive(&self.0)?, stream_options(settings)?);
+        let cluster = |runtime: &_| crate::cluster_stream(file, out.as_deref(), &options, runtime);
+        job.run(settings.py(), cluster).map(Hierarchy)
+    }
+}
+
+/// A run that points are pushed into, until it is closed.
+#[pyclass(frozen, module = "pathkin._core")]
+pub(super) struct Clusterer(Mutex<Option<StreamClusterer>>);
+
+#[pymethods]
+impl Clusterer {
+    #[new]
+    fn new(out: Option<PathBuf>, settings: &Bound<'_, PyDict>) -> PyResult<Self> {
+        let clusterer = StreamClusterer::new(out.as_deref(), &stream_options(settings)?)?;
+        Ok(Self(Mutex::new(Some(clusterer))))
+    }
+
+    #[getter]
+    fn point_count(&self) -> PyResult<usize> {
+        self.with(|clusterer| Ok(clusterer.point_count()))
+    }
+
+    /// Tells the job's progress that `len` points will be pushed.
+    fn expect(&self, len: u64, job: &Job) -> PyResult<()> {
+        self.with(|clusterer| {
+            job.runtime().plan(len * clusterer.passes());
+            Ok(())
+        })
+    }
+
+    fn push(&self, array: PyReadonlyArray2<'_, f64>, job: &Job) -> PyResult<()> {
+        let points = points(&array)?;
+        self.with(|clusterer| {
+            // A piece that only joins the buffer is not worth a trip to another thread.
+            if clusterer.only_buffers(points) {
+                return Ok(clusterer.push(points, job.runtime())?);
+            }
+            job.run(array.py(), |runtime| clusterer.push(points, runtime))
+        })
+    }
+
+    fn snapshot(&self, py: Python<'_>, job: &Job) -> PyResult<Hierarchy> {
+        self.with(|clusterer| job.run(py, |runtime| clusterer.snapshot(runtime).map(Hierarchy)))
+    }
+
+    fn finish(&self, py: Python<'_>, job: &Job) -> PyResult<Hierarchy> {
+        self.with(|clusterer| job.run(py, |runtime| clusterer.finish(runtime).map(Hierarchy)))
+    }
+
+    fn close(&self, py: Python<'_>) -> PyResult<()> {
+        let clusterer = exclusive(&self.0)?.take();
+        py.detach(|| drop(clusterer));
+        Ok(())
+    }
+}
+
+impl Clusterer {
+    fn with<T>(&self, work: impl FnOnce(&mut StreamClusterer) -> PyResult<T>) -> PyResult<T> {
+        work(exclusive(&self.0)?.as_mut().ok_or(Error::StreamEnded)?)
+    }
+}

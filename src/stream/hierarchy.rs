@@ -1,0 +1,161 @@
+//! The stored result of clustering a stream.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use tempfile::TempDir;
+
+use super::Level;
+use super::store::{Column, LABELS, Manifest, SAMPLE_INDICES, SAMPLE_POINTS, level_file};
+use crate::runtime::Allocation;
+use crate::{Error, Result, Runtime};
+
+/// Levels of centres, from the finest up to a single root, mapped from a folder of `.npy` files.
+/// The files must not change while it is in use.
+#[derive(Debug)]
+pub struct Hierarchy {
+    levels: Vec<Level>,
+    labels: Column<i32>,
+    pub(super) sample_points: Column<f64>,
+    pub(super) sample_indices: Column<i64>,
+    settings: String,
+    folder: PathBuf,
+    /// Last, so that the files are unmapped before they are removed.
+    _temporary: Option<Arc<TempDir>>,
+}
+
+impl Hierarchy {
+    /// Maps the hierarchy in `folder`. No array is read until it is used.
+    ///
+    /// # Errors
+    /// If the run did not finish, a file is missing or damaged, or the format is a later one.
+    pub fn load(folder: impl AsRef<Path>) -> Result<Self> {
+        Self::open(folder.as_ref(), None)
+    }
+
+    pub(super) fn open(folder: &Path, temporary: Option<Arc<TempDir>>) -> Result<Self> {
+        let manifest = Manifest::load(folder)?;
+        let (dimension, sample) = (manifest.dimension, manifest.sample);
+        let level = |(level, &len)| Level::load(folder, level, len, dimension);
+        let levels = manifest.levels.iter().enumerate().map(level);
+        Ok(Self {
+            levels: levels.collect::<Result<_>>()?,
+            labels: Column::load(&folder.join(LABELS), &[manifest.points])?,
+            sample_points: Column::load(&folder.join(SAMPLE_POINTS), &[sample, dimension])?,
+            sample_indices: Column::load(&folder.join(SAMPLE_INDICES), &[sample])?,
+            settings: manifest.settings.to_string(),
+            folder: std::path::absolute(folder).map_err(Error::io(folder))?,
+            _temporary: temporary,
+        })
+    }
+
+    /// The levels, finest first. The last has one centre.
+    pub fn levels(&self) -> &[Level] {
+        &self.levels
+    }
+
+    /// The number of input points.
+    pub fn point_count(&self) -> usize {
+        self.labels.len()
+    }
+
+    /// The number of coordinates in a point.
+    pub fn dimension(&self) -> usize {
+        self.levels[0].dimension()
+    }
+
+    /// Where the files are.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The options that it was made with, as a JSON object.
+    pub fn settings(&self) -> &str {
+        &self.settings
+    }
+
+    /// For each input point, its centre's position on the finest level. This copies nothing.
+    pub fn finest_labels(&self) -> &[i32] {
+        &self.labels
+    }
+
+    /// For each input point, the position on `level` of the centre above it.
+    ///
+    /// # Errors
+    /// If there is no such level, or the labels do not fit in memory.
+    pub fn labels(&self, level: usize, runtime: &Runtime) -> Result<Vec<i32>> {
+        const CHUNK: usize = 1 << 16;
+        if level >= self.levels.len() {
+            let expected = format!("below {}", self.levels.len());
+            return Err(Error::option("level", expected, level));
+        }
+        let mut ancestors: Vec<i32> = (0..self.levels[0].len() as i32).collect();
+        for below in 0..level {
+            let parents = self.checked_parents(below)?;
+            for ancestor in &mut ancestors {
+                *ancestor = parents[*ancestor as usize];
+            }
+        }
+        let need = Allocation {
+            what: "the labels".into(),
+            advice: "the finest level's labels need no memory",
+        };
+        let mut labels = need.zeros(self.labels.len() as u128)?;
+        runtime.plan(labels.len() as u64);
+        runtime.install(|| {
+            let chunks = labels.par_chunks_mut(CHUNK);
+            (chunks.zip(self.labels.par_chunks(CHUNK))).try_for_each(|(labels, finest)| {
+                for (label, &finest) in labels.iter_mut().zip(finest) {
+                    *label =
+                        *(ancestors.get(finest as usize)).ok_or_else(|| self.damaged(LABELS))?;
+                }
+                runtime.advance(labels.len() as u64)
+            })
+        })?;
+        Ok(labels)
+    }
+
+    /// The parents of a level below the top, all of them positions in the next.
+    pub(super) fn checked_parents(&self, level: usize) -> Result<&[i32]> {
+        let (parents, above) = (self.levels[level].parents(), self.levels[level + 1].len());
+        if parents.iter().all(|&parent| (parent as usize) < above) {
+            return Ok(parents);
+        }
+        Err(self.damaged(&level_file(level, "parents")))
+    }
+
+    pub(super) fn damaged(&self, file: &str) -> Error {
+        Error::malformed(self.folder.join(file))("it is damaged: a value is out of range")
+    }
+}
+
+/// The members of each of several groups, in one array.
+pub(super) struct Groups {
+    starts: Vec<usize>,
+    members: Vec<u32>,
+}
+
+impl Groups {
+    /// From each member's group, which is below `count`.
+    pub fn new(labels: &[u32], count: usize) -> Self {
+        let mut starts = vec![0; count + 2];
+        for &label in labels {
+            starts[label as usize + 2] += 1;
+        }
+        for group in 2..starts.len() {
+            starts[group] += starts[group - 1];
+        }
+        let mut members = vec![0; labels.len()];
+        for (member, &label) in (0..).zip(labels) {
+            let next = &mut starts[label as usize + 1];
+            members[*next] = member;
+            *next += 1;
+        }
+        Self { starts, members }
+    }
+
+    pub fn members(&self, group: usize) -> &[u32] {
+        &self.members[self.starts[group]..self.starts[group + 1]]
+    }
+}

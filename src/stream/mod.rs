@@ -1,0 +1,50 @@
+//! Clustering streams of points that do not fit in memory.
+//!
+//! The stream is cut into buffers, and each buffer is split into compact blocks. Facility location
+//! picks centres in each block. The centres, weighted by their members, are the stream for the next
+//! level, and so on up to a single root. Every level goes to disk as it is made.
+
+mod clusterer;
+mod export;
+mod facility;
+mod finest;
+mod hierarchy;
+mod level;
+mod options;
+mod points;
+mod presort;
+mod reduce;
+mod sample;
+mod seeding;
+mod select;
+mod source;
+mod split;
+mod store;
+mod summary;
+mod tree;
+mod upper;
+
+pub use clusterer::{StreamClusterer, cluster_stream};
+pub use facility::{Facilities, FacilityOptions, Iterations, facility_location};
+pub use hierarchy::Hierarchy;
+#[cfg(feature = "python")]
+pub(crate) use level::Assigner;
+pub use level::Level;
+pub use options::StreamOptions;
+pub use points::Points;
+pub use select::Focus;
+pub use source::{PointFile, PointSource};
+
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+
+/// The generator for one piece of work. It depends on the piece's place in the job alone, so that
+/// neither threads nor a restart can change what it draws.
+fn generator(seed: u64, place: &[u64]) -> Pcg64Mcg {
+    use rand::Rng;
+    place
+        .iter()
+        .fold(Pcg64Mcg::seed_from_u64(seed), |mut outer, step| {
+            Pcg64Mcg::seed_from_u64(outer.next_u64() ^ step)
+        })
+}

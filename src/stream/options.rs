@@ -1,0 +1,116 @@
+//! The settings of a stream.
+
+use serde_json::{Value, json};
+
+use super::facility::Iterations;
+use crate::runtime::Allocation;
+use crate::{Error, Result};
+
+const MOST_BLOCK_POINTS: usize = 1 << 24;
+const MOST_BUFFER_POINTS: usize = 1 << 28;
+/// Buffers are clustered together until they hold this many coordinates, to keep threads busy.
+const BATCH_VALUES: usize = 1 << 21;
+
+/// How a stream is clustered. `buffer_blocks: 1, upper_factor: 1.0` is the method of Skála and
+/// Kolingerová (2007).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct StreamOptions {
+    /// The most points that are clustered together.
+    pub block_size: usize,
+    /// How many blocks are read at a time, and rearranged so that each is compact.
+    pub buffer_blocks: usize,
+    /// The facility cost, in diagonals of a block. More gives fewer, larger clusters.
+    pub cost_factor: f64,
+    /// Multiplies the facility cost on the levels above the finest.
+    pub upper_factor: f64,
+    /// One facility cost for all blocks, in place of `cost_factor` diagonals.
+    pub facility_cost: Option<f64>,
+    /// The length of the local search in each block.
+    pub iterations: Iterations,
+    /// Whether the facility cost is multiplied by a block's mean weight.
+    pub normalize_weights: bool,
+    /// Whether the whole input is first bucketed by position, on disk.
+    pub presort: bool,
+    /// Fixes every random choice.
+    pub seed: u64,
+}
+
+impl Default for StreamOptions {
+    fn default() -> Self {
+        Self {
+            block_size: 4096,
+            buffer_blocks: 64,
+            cost_factor: 1.0,
+            upper_factor: 1.0 / 32.0,
+            facility_cost: None,
+            iterations: Iterations::Tenth,
+            normalize_weights: true,
+            presort: false,
+            seed: 0,
+        }
+    }
+}
+
+impl StreamOptions {
+    pub(super) fn check(&self) -> Result<()> {
+        if !(4..=MOST_BLOCK_POINTS).contains(&self.block_size) {
+            let expected = format!("from 4 to {MOST_BLOCK_POINTS}");
+            return Err(Error::option("block_size", expected, self.block_size));
+        }
+        let most_blocks = MOST_BUFFER_POINTS / self.block_size;
+        if !(1..=most_blocks).contains(&self.buffer_blocks) {
+            let expected = format!("from 1 to {most_blocks} at this block_size");
+            return Err(Error::option("buffer_blocks", expected, self.buffer_blocks));
+        }
+        check_positive("cost_factor", self.cost_factor)?;
+        check_positive("upper_factor", self.upper_factor)?;
+        check_positive("facility_cost", self.facility_cost.unwrap_or(1.0))?;
+        Ok(())
+    }
+
+    /// Fails if a batch, with its scratch space, would not fit in memory.
+    pub(super) fn check_memory(&self, dimension: usize) -> Result<()> {
+        let need = Allocation {
+            what: format!("a buffer of {} points", self.buffer_len()),
+            advice: "lower buffer_blocks or block_size",
+        };
+        need.check(self.batch_len(dimension) as u128 * (dimension as u128 + 2) * 8)
+    }
+
+    pub(super) fn buffer_len(&self) -> usize {
+        self.block_size * self.buffer_blocks
+    }
+
+    /// The points in a batch, which is a whole number of buffers.
+    pub(super) fn batch_len(&self, dimension: usize) -> usize {
+        self.buffer_len() * (BATCH_VALUES / dimension / self.buffer_len()).max(1)
+    }
+
+    /// The settings as a manifest records them.
+    pub(super) fn to_json(self) -> Value {
+        let iterations = match self.iterations {
+            Iterations::Tenth => Value::Null,
+            Iterations::Full => "full".into(),
+            Iterations::Count(count) => count.into(),
+        };
+        json!({
+            "block_size": self.block_size,
+            "buffer_blocks": self.buffer_blocks,
+            "cost_factor": self.cost_factor,
+            "upper_factor": self.upper_factor,
+            "facility_cost": self.facility_cost,
+            "iterations": iterations,
+            "normalize_weights": self.normalize_weights,
+            "presort": self.presort,
+            "seed": self.seed,
+        })
+    }
+}
+
+pub(super) fn check_positive(name: &'static str, value: f64) -> Result<f64> {
+    if value > 0.0 && value.is_finite() {
+        Ok(value)
+    } else {
+        Err(Error::option(name, "a finite number above 0", value))
+    }
+}

@@ -1,0 +1,73 @@
+//! A uniform sample of a stream of unknown length (Li's Algorithm L).
+
+use rand::RngExt;
+use rand_pcg::Pcg64Mcg;
+
+use super::generator;
+use super::points::Points;
+use super::store::{ColumnFile, Folder, SAMPLE_INDICES, SAMPLE_POINTS};
+use crate::Result;
+
+const CAPACITY: usize = 65_536;
+
+pub(super) struct Reservoir {
+    values: Vec<f64>,
+    rows: Vec<i64>,
+    /// The number of points seen.
+    pub seen: usize,
+    /// The row that will next replace a kept point.
+    next: usize,
+    /// The chance that a new point is kept.
+    chance: f64,
+    random: Pcg64Mcg,
+}
+
+impl Reservoir {
+    pub fn new(seed: u64) -> Self {
+        let mut reservoir = Self {
+            values: Vec::new(),
+            rows: Vec::new(),
+            seen: 0,
+            next: CAPACITY - 1,
+            chance: 1.0,
+            random: generator(seed, &[u64::MAX]),
+        };
+        reservoir.skip();
+        reservoir
+    }
+
+    /// Takes in the next points. The sample does not depend on how the stream is cut up.
+    pub fn observe(&mut self, points: Points<'_>) {
+        let (dimension, end) = (points.dimension, self.seen + points.len());
+        let room = (CAPACITY - self.rows.len()).min(points.len());
+        self.values.extend(&points.values[..room * dimension]);
+        self.rows.extend((self.seen as i64..).take(room));
+        while self.next < end {
+            let slot = self.random.random_range(0..CAPACITY);
+            let point = points.row(self.next - self.seen);
+            self.values[slot * dimension..][..dimension].copy_from_slice(point);
+            self.rows[slot] = self.next as i64;
+            self.skip();
+        }
+        self.seen = end;
+    }
+
+    fn skip(&mut self) {
+        let mut log_uniform = || (1.0 - self.random.random::<f64>()).ln();
+        self.chance *= (log_uniform() / CAPACITY as f64).exp();
+        self.next += 1 + (log_uniform() / (-self.chance).ln_1p()) as usize;
+    }
+
+    /// Writes the sample in input order, and returns its size.
+    pub fn save(&self, folder: &Folder, dimension: usize) -> Result<usize> {
+        let points = Points::new(&self.values, dimension)?;
+        points.check_scale()?;
+        let mut order: Vec<(i64, usize)> = self.rows.iter().copied().zip(0..).collect();
+        order.sort_unstable();
+        let values = points.gather(order.iter().map(|&(_, slot)| slot));
+        ColumnFile::open(folder.file(SAMPLE_POINTS), Some(dimension))?.fill(&values)?;
+        let rows: Vec<i64> = order.iter().map(|&(row, _)| row).collect();
+        ColumnFile::open(folder.file(SAMPLE_INDICES), None)?.fill(&rows)?;
+        Ok(rows.len())
+    }
+}

@@ -1,0 +1,132 @@
+//! Where points come from: memory, mapped files, and files that are decoded as they are read.
+
+mod columns;
+#[cfg(feature = "las")]
+mod las;
+mod npy;
+mod obj;
+mod ply;
+mod records;
+mod table;
+mod text;
+
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use super::Points;
+use crate::{Error, Result, Runtime};
+
+/// A stream of points.
+pub trait PointSource: Send {
+    /// The number of coordinates in a point, at least 1.
+    fn dimension(&self) -> usize;
+
+    /// About how many points there are, for showing progress.
+    fn len_hint(&self) -> Option<usize> {
+        None
+    }
+
+    /// Appends the coordinates of up to `limit` points to `values`; none only at the end.
+    ///
+    /// # Errors
+    /// If the points cannot be read.
+    fn read(&mut self, limit: usize, values: &mut Vec<f64>) -> Result<()>;
+}
+
+impl PointSource for Points<'_> {
+    fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    fn len_hint(&self) -> Option<usize> {
+        Some(self.len())
+    }
+
+    fn read(&mut self, limit: usize, values: &mut Vec<f64>) -> Result<()> {
+        let (next, rest) = self.values.split_at(limit.min(self.len()) * self.dimension);
+        values.extend_from_slice(next);
+        self.values = rest;
+        Ok(())
+    }
+}
+
+/// The points of a file, which must not change while it is read.
+pub struct PointFile(Box<dyn PointSource>);
+
+impl PointFile {
+    /// Opens a `.npy`, `.ply`, `.las`, `.laz` or `.obj` file, or a table of text: `.csv`, `.tsv`,
+    /// `.txt`, `.xyz`, `.pts` or `.asc`.
+    ///
+    /// # Errors
+    /// If the format is unknown, the header is damaged or claims more than the file holds, or it is
+    /// not clear which columns are coordinates.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::with_columns(path.as_ref(), &[])
+    }
+
+    /// Like [`PointFile::open`], for these columns of a table, `.npy` array or PLY file. Each is a
+    /// name, or a position counted from 0.
+    ///
+    /// # Errors
+    /// As for [`PointFile::open`], or if a column is missing.
+    pub fn with_columns(path: &Path, columns: &[String]) -> Result<Self> {
+        if !path.metadata().map_err(Error::io(path))?.is_file() {
+            let cause = io::Error::new(ErrorKind::InvalidInput, "not a regular file");
+            return Err(Error::io(path)(cause));
+        }
+        let source = match extension(path).as_str() {
+            "npy" => npy::open(path, columns),
+            "ply" => ply::open(path, columns),
+            "csv" | "tsv" | "txt" => table::open(path, columns, false),
+            "xyz" | "pts" | "asc" => table::open(path, columns, true),
+            "obj" | "las" | "laz" if !columns.is_empty() => Err(Error::option(
+                "columns",
+                "left out for this format",
+                columns,
+            )),
+            "obj" => obj::open(path),
+            #[cfg(feature = "las")]
+            "las" | "laz" => las::open(path),
+            _ => Err(Error::malformed(path)(
+                "points are read from .npy, .ply, .las, .laz, .obj, .csv, .tsv, .txt, .xyz, .pts \
+                 and .asc files",
+            )),
+        };
+        source.map(Self)
+    }
+}
+
+impl PointSource for PointFile {
+    fn dimension(&self) -> usize {
+        self.0.dimension()
+    }
+
+    fn len_hint(&self) -> Option<usize> {
+        self.0.len_hint()
+    }
+
+    fn read(&mut self, limit: usize, values: &mut Vec<f64>) -> Result<()> {
+        self.0.read(limit, values)
+    }
+}
+
+pub(super) fn extension(path: &Path) -> String {
+    let extension = path.extension().unwrap_or_default();
+    extension.to_string_lossy().to_lowercase()
+}
+
+pub(super) fn plan_progress(source: &dyn PointSource, passes: u64, runtime: &Runtime) {
+    runtime.plan((source.len_hint().unwrap_or(0) as u64).saturating_mul(passes));
+}
+
+/// Counts the work that a hint promised and the source did not have.
+pub(super) fn finish_progress(runtime: &Runtime) -> Result<()> {
+    let progress = runtime.progress();
+    runtime.advance(progress.total - progress.done)
+}
+
+fn cut_short(path: &Path, claimed: usize, held: usize) -> Error {
+    Error::malformed(path)(format_args!(
+        "its header claims {claimed} points, but it holds only {held}; is it cut short?"
+    ))
+}

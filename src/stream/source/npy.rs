@@ -1,0 +1,74 @@
+//! NumPy's `.npy`: one point a row, in either order and byte order.
+
+use std::path::Path;
+
+use ndarray_npy::npy::header::Header;
+
+use super::records::{Field, Layout, Records, Scalar};
+use super::{PointSource, columns};
+use crate::runtime::Mapping;
+use crate::{Error, Result};
+
+pub(super) fn open(path: &Path, wanted: &[String]) -> Result<Box<dyn PointSource>> {
+    let mapping = Mapping::open(path)?;
+    let mut data = &mapping[..];
+    let header = Header::from_reader(&mut data).map_err(|error| {
+        Error::malformed(path)(format_args!("it has no valid .npy header: {error}"))
+    })?;
+    let descriptor = header
+        .type_descriptor
+        .as_string()
+        .map_or("", String::as_str);
+    let Some(scalar) = descriptor.get(1..).and_then(scalar) else {
+        let found = &header.type_descriptor;
+        return Err(Error::malformed(path)(format_args!(
+            "it holds {found}, where float32, float64 or integers are needed"
+        )));
+    };
+    let (len, width) = match header.shape[..] {
+        [len, width] if (1..=columns::MOST).contains(&width) => (len, width),
+        ref shape => {
+            return Err(Error::malformed(path)(format_args!(
+                "its shape is {shape:?}, where (points, coordinates) is needed"
+            )));
+        }
+    };
+    let held = data.len() / (width * scalar.size());
+    let (stride, column_bytes) = if header.layout.is_fortran() {
+        (scalar.size(), len.min(held) * scalar.size())
+    } else {
+        (width * scalar.size(), scalar.size())
+    };
+    let chosen = match wanted {
+        [] => (0..width).collect(),
+        _ => columns::named(wanted, &[], width).map_err(Error::malformed(path))?,
+    };
+    let field = |column| Field {
+        offset: column * column_bytes,
+        scalar,
+        transform: None,
+    };
+    let layout = Layout {
+        stride,
+        big_endian: descriptor.starts_with('>'),
+        fields: chosen.into_iter().map(field).collect(),
+    };
+    let start = mapping.len() - data.len();
+    Records::open(path, mapping, layout, start, (len, held))
+}
+
+fn scalar(code: &str) -> Option<Scalar> {
+    Some(match code {
+        "i1" => Scalar::I8,
+        "u1" => Scalar::U8,
+        "i2" => Scalar::I16,
+        "u2" => Scalar::U16,
+        "i4" => Scalar::I32,
+        "u4" => Scalar::U32,
+        "i8" => Scalar::I64,
+        "u8" => Scalar::U64,
+        "f4" => Scalar::F32,
+        "f8" => Scalar::F64,
+        _ => return None,
+    })
+}

@@ -1,0 +1,85 @@
+//! The file that marks a folder as a finished hierarchy, and says what is in it.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::folder::UNFINISHED;
+use crate::runtime::write_atomically;
+use crate::{Error, Result};
+
+pub(super) const MANIFEST: &str = "manifest.json";
+const FORMAT: &str = "pathkin-hierarchy";
+const VERSION: u64 = 1;
+
+#[derive(Debug)]
+pub(in crate::stream) struct Manifest {
+    pub points: usize,
+    pub dimension: usize,
+    /// The number of centres on each level, finest first.
+    pub levels: Vec<usize>,
+    pub sample: usize,
+    pub settings: Value,
+}
+
+impl Manifest {
+    pub fn to_json(&self) -> Value {
+        json!({
+            "format": FORMAT,
+            "version": VERSION,
+            "points": self.points,
+            "dimension": self.dimension,
+            "levels": self.levels,
+            "sample": self.sample,
+            "settings": self.settings,
+        })
+    }
+
+    pub fn load(folder: &Path) -> Result<Self> {
+        let path = folder.join(MANIFEST);
+        if !path.exists() && folder.join(UNFINISHED).exists() {
+            return Err(Error::malformed(folder)(
+                "the run into this folder has not finished; run it again to continue it",
+            ));
+        }
+        let json = read_json(&path)?;
+        let refusal = Error::malformed(&path);
+        match json["version"].as_u64() {
+            _ if json["format"] != FORMAT => {
+                Err(refusal("it is not a hierarchy's manifest".into()))
+            }
+            Some(version) if version > VERSION => Err(refusal(format!(
+                "it has format version {version}, and this pathkin reads up to {VERSION}; upgrade"
+            ))),
+            _ => Self::from_json(&json).ok_or_else(|| refusal("it is damaged".into())),
+        }
+    }
+
+    fn from_json(json: &Value) -> Option<Self> {
+        let count = |value: &Value| usize::try_from(value.as_u64().filter(|&n| n > 0)?).ok();
+        count(&json["version"])?;
+        let levels = json["levels"].as_array()?.iter().map(count);
+        let levels: Vec<usize> = levels.collect::<Option<_>>()?;
+        (levels.last() == Some(&1)).then_some(Self {
+            points: count(&json["points"])?,
+            dimension: count(&json["dimension"])?,
+            sample: count(&json["sample"])?,
+            settings: json["settings"].clone(),
+            levels,
+        })
+    }
+}
+
+pub(super) fn read_json(path: &Path) -> Result<Value> {
+    let bytes = fs::read(path).map_err(Error::io(path))?;
+    serde_json::from_slice(&bytes).map_err(Error::malformed(path))
+}
+
+pub(super) fn write_json(path: &Path, json: &Value) -> Result<()> {
+    write_atomically(path, |mut file| {
+        let text = format!("{json:#}\n");
+        file.write_all(text.as_bytes()).map_err(Error::io(path))
+    })
+}

@@ -1,0 +1,71 @@
+//! The hierarchy folder. `docs/hierarchy-format.md` specifies it, and every release must go on
+//! opening each version that an earlier one wrote.
+
+mod column;
+mod folder;
+mod manifest;
+
+pub(super) use column::{Column, ColumnFile, npy_header};
+pub(super) use folder::{Folder, JOURNAL, ROUTED_LABELS};
+pub(super) use manifest::Manifest;
+
+use super::level::Centers;
+use crate::{Error, Result};
+
+pub(super) const LABELS: &str = "labels.npy";
+pub(super) const SAMPLE_POINTS: &str = "sample-points.npy";
+pub(super) const SAMPLE_INDICES: &str = "sample-indices.npy";
+const LEVEL_FIELDS: [&str; 5] = ["centers", "weights", "indices", "radii", "parents"];
+
+pub(super) fn level_file(level: usize, field: &str) -> String {
+    format!("level-{level}-{field}.npy")
+}
+
+/// A position in a level, as the 32 bits that labels and parents are stored in.
+pub(super) fn check_label(label: usize) -> Result<i32> {
+    i32::try_from(label).map_err(|_| Error::option("the number of centres", "below 2^31", label))
+}
+
+/// The files of one level's centres, while they are written.
+pub(super) struct CenterFiles {
+    pub coordinates: ColumnFile<f64>,
+    pub weights: ColumnFile<i64>,
+    indices: ColumnFile<i64>,
+    radii: ColumnFile<f64>,
+}
+
+impl CenterFiles {
+    pub fn open(folder: &Folder, level: usize, dimension: usize) -> Result<Self> {
+        let path = |field| folder.file(&level_file(level, field));
+        Ok(Self {
+            coordinates: ColumnFile::open(path("centers"), Some(dimension))?,
+            weights: ColumnFile::open(path("weights"), None)?,
+            indices: ColumnFile::open(path("indices"), None)?,
+            radii: ColumnFile::open(path("radii"), None)?,
+        })
+    }
+
+    pub fn write(&self, first: usize, centers: &Centers) -> Result<()> {
+        check_label(first + centers.len())?;
+        self.coordinates.write(first, &centers.coordinates)?;
+        self.weights.write(first, &centers.weights)?;
+        self.indices.write(first, &centers.indices)?;
+        self.radii.write(first, &centers.radii)
+    }
+
+    pub fn read(&self, first: usize, len: usize) -> Result<Centers> {
+        Ok(Centers {
+            coordinates: self.coordinates.read(first, len)?,
+            weights: self.weights.read(first, len)?,
+            indices: self.indices.read(first, len)?,
+            radii: self.radii.read(first, len)?,
+        })
+    }
+
+    pub fn seal(&self, len: usize) -> Result<()> {
+        self.coordinates.seal(len)?;
+        self.weights.seal(len)?;
+        self.indices.seal(len)?;
+        self.radii.seal(len)
+    }
+}

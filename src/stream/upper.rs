@@ -1,0 +1,57 @@
+//! The levels above the finest. Each reads the one below as a stream, so memory stays bounded.
+
+use super::finest::Finest;
+use super::points::Points;
+use super::store::{CenterFiles, ColumnFile, Folder, level_file};
+use super::summary::{Members, Summarizer};
+use crate::{Result, Runtime};
+
+/// Writes levels until one has a single centre. Returns the size of every level.
+pub(super) fn build_levels(
+    finest: &Finest,
+    folder: &Folder,
+    runtime: &Runtime,
+) -> Result<Vec<usize>> {
+    let (options, dimension) = (&finest.options, finest.dimension);
+    let batch_len = options.batch_len(dimension);
+    let mut sizes = vec![finest.mark.centers];
+    loop {
+        let level = sizes.len();
+        let below_len = sizes[level - 1];
+        let parents = folder.file(&level_file(level - 1, "parents"));
+        let parents = ColumnFile::<i32>::open(parents, None)?;
+        if below_len == 1 {
+            parents.fill(&[-1])?;
+            return Ok(sizes);
+        }
+        let below = CenterFiles::open(folder, level - 1, dimension)?;
+        let above = CenterFiles::open(folder, level, dimension)?;
+        let summarizer = Summarizer {
+            options,
+            level,
+            runtime,
+        };
+        let (mut done, mut len) = (0, 0);
+        while done < below_len {
+            let batch = below.read(done, batch_len.min(below_len - done))?;
+            let members = Members {
+                points: Points::new(&batch.coordinates, dimension)?,
+                first: done,
+                indices: Some(&batch.indices),
+                extents: Some((&batch.weights, &batch.radii)),
+            };
+            for mut summary in summarizer.buffers(members)? {
+                above.write(len, &summary.centers)?;
+                for label in &mut summary.labels {
+                    *label += len as i32;
+                }
+                parents.write(done, &summary.labels)?;
+                done += summary.labels.len();
+                len += summary.centers.len();
+            }
+        }
+        parents.seal(below_len)?;
+        above.seal(len)?;
+        sizes.push(len);
+    }
+}
