@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import operator
 import shutil
 import sys
 import tempfile
@@ -83,12 +85,7 @@ def stream(
     )
 
     # Everything that can be refused is, before the long pass.
-    for name, given, needed in (
-        ("--viewpoint", viewpoint, dimension),
-        ("--box", box, 2 * dimension),
-    ):
-        if given and len(given) != needed:
-            raise click.UsageError(f"{name} needs {needed} numbers for these points")
+    focus = _focus(viewpoint, box, dimension)
     _check_outputs(file, out, export, plot, dimension)
 
     threads = options["threads"]
@@ -104,8 +101,7 @@ def stream(
     if k:
         level = hierarchy.reduce(k, seed=options["seed"], threads=threads)
     elif budget:
-        corners = box and [box[:dimension], box[dimension:]]
-        level = hierarchy.select(budget=budget, viewpoint=viewpoint, box=corners, threads=threads)
+        level = hierarchy.select(budget=budget, threads=threads, **focus)
     if export:
         level.save(export)
         click.echo(f"wrote {len(level):,} centres to {export}", err=True)
@@ -115,6 +111,14 @@ def stream(
         from pathkin._plot.levels import levels_figure
 
         levels_figure(hierarchy).savefig(plot)
+
+
+def _focus(viewpoint: list[float] | None, box: list[float] | None, size: int) -> dict[str, Any]:
+    if viewpoint and (len(viewpoint) != size or not all(map(math.isfinite, viewpoint))):
+        raise click.UsageError(f"--viewpoint needs {size} numbers for these points")
+    if box and (len(box) != 2 * size or not all(map(operator.le, box[:size], box[size:]))):
+        raise click.UsageError(f"--box needs {2 * size} numbers: a low corner, then a high one")
+    return {"viewpoint": viewpoint, "box": box and [box[:size], box[size:]]}
 
 
 def _check_outputs(

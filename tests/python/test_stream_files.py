@@ -1,0 +1,236 @@
+"""Reading and writing point files, and the `stream` command."""
+
+import struct
+
+import laspy
+import numpy as np
+import plyfile
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from stream_helpers import ground
+
+import pathkin as pk
+
+POINTS = [[1.5, -2.25, 3.0], [4.0, 5.5, 6.125]]
+XYZ = "property float x\nproperty float y\nproperty float z\n"
+
+
+def reference(path):
+    if path.suffix == ".ply":
+        vertices = plyfile.PlyData.read(path, known_list_len={"face": {"vertex_indices": 3}})
+        return np.column_stack([vertices["vertex"][axis] for axis in "xyz"])
+    if path.suffix in (".las", ".laz"):
+        return laspy.read(path).xyz
+    if path.suffix == ".csv":
+        return np.loadtxt(path, delimiter=",", skiprows=1)[:, :3]
+    return np.load(path) if path.suffix == ".npy" else np.loadtxt(path)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(name, content, **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return pk.read_points(tmp_path / name, **options)
+
+    return write_and_read
+
+
+def ply(encoding, elements, body, newline="\n"):
+    header = f"ply\nformat {encoding} 1.0\n{elements}end_header\n"
+    return header.replace("\n", newline).encode() + body
+
+
+def write_las(path, points, version="1.2"):
+    header = laspy.LasHeader(version=version, point_format=6 if version == "1.4" else 3)
+    header.scales, header.offsets = [0.001] * 3, np.floor(np.min(points, axis=0))
+    cloud = laspy.LasData(header)
+    cloud.xyz = np.asarray(points)
+    cloud.write(path)
+
+
+def test_real_files_read_as_other_libraries_read_them(real_data):
+    paths = sorted((real_data / "clouds").iterdir())
+    assert len(paths) >= 8
+    for path in paths:
+        assert_array_equal(pk.read_points(path), reference(path), err_msg=path.name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.xyz", "1.5 -2.25 3\n4 5.5 6.125"),
+        ("a.xyz", "# scan 7\n  1.5\t-2.25  3 255 0 0\n\n4 5.5 6.125 0 0 9\n"),
+        ("a.xyz", "1,5 -2,25 3\r4 5,5 6,125\r"),
+        ("a.PTS", "2\n1.5 -2.25 3 -80\n4 5.5 6.125 -7\n"),
+        ("a.asc", "//X Y Z R\n1.5 -2.25 3 1\n4 5.5 6.125 1\n"),
+        ("a.txt", "1.5, -2.25, 3\n4, 5.5, 6.125\n"),
+        ("a.csv", "\ufeffx,y,z\r\n1.5,-2.25,3\r\n4,5.5,6.125\r\n,,\r\n"),
+        ("a.csv", "Survey 2024;;\nX (m);Y (m);Z (m)\n1,5;-2,25;3\n4;5,5;6,125\n"),
+        ("a.csv", 'note,z,y,x\n"a, b",3,-2.25,"1.5"\n,6.125,5.5,4\n'),
+        ("a.csv", ",0,1,2\n0,1.5,-2.25,3\n1,4,5.5,6.125\n"),
+        ("a.csv", "0,1,2\n1.5,-2.25,3.0\n4,5.5,6.125\n"),
+        ("a.tsv", "id\teasting\tnorthing\televation\n1\t1.5\t-2.25\t3\n2\t4\t5.5\t6.125\n"),
+        ("a.obj", "# v 9 9 9\nv 1.5 -2.25 3 1 0 0\nvn 0 0 1\nv\t4 5.5 6.125\r\nf 1 2 1\n"),
+    ],
+)
+def test_text_as_people_save_it(read, name, text):
+    assert_array_equal(read(name, text), POINTS)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.xyz", "1 2 3\n4 5 6\n7 8", "line 3: it has 2 values"),
+        ("a.xyz", "1 2\n4 5 6\n7 8 9", "line 2: it has 3 values"),
+        ("a.xyz", "1 a b\n4 5 6\n", 'line 1: "a" is not a number'),
+        ("a.csv", "x,y\n1,2\n3,\n", "line 3: a coordinate is missing"),
+        ("a.csv", "x,y\n1,2\n#N/A,4\n", "line 3"),
+        ("a.csv", "1,2,3,4\n5,6,7,8\n", "columns"),
+        ("a.csv", 'x,y\n"1,234",2\n', "decimals or thousands"),
+        ("a.csv", "x;y\n1,5;2\n1.5;2\n", "line 3.*decimal comma"),
+        ("a.csv", "x,y\n1,2\n".encode("utf-16"), "UTF-8"),
+        ("a.csv", "", "no rows"),
+        ("a.pts", "3\n1 2 3\n4 5 6\n", "claims 3 points"),
+        ("a.obj", "v 1 2 3\nv 1 2\n", "line 2"),
+        ("a.stl", "solid", r"\.ply"),
+        ("a.npy", "1 2 3", "npy header"),
+        ("a.las", "1 2 3", "LAS header"),
+        ("a.ply", "ply\nformat ascii 1.0\n", "no end"),
+        ("a.ply", ply("ascii", f"element vertex 2\n{XYZ}", b"1 2 3\n"), "claims 2 points"),
+        ("a.ply", ply("ascii", f"element vertex 2\n{XYZ}", b"1 2 3\n3 0 0 0\n"), "2 claimed"),
+    ],
+)
+def test_bad_files_name_the_cause(read, name, text, message):
+    with pytest.raises(ValueError, match=f"{name}: .*{message}"):
+        read(name, text)
+
+
+def test_columns_by_name_or_position(read):
+    assert_array_equal(read("a.csv", "a,b,c,d\n1,2,3,4\n", columns=["d", 0]), [[4, 1]])
+    with pytest.raises(ValueError, match='no column "e"'):
+        read("a.csv", "a,b,c,d\n1,2,3,4\n", columns=["e"])
+
+
+def test_long_text_keeps_its_order_and_line_numbers(read):
+    text = "".join(f"{row}.00000000000000 0.00000000000000\n" for row in range(300_000))
+    assert_array_equal(read("a.xyz", text)[:, 0], range(300_000))
+    with pytest.raises(ValueError, match="line 300001"):
+        read("a.xyz", text + "1 ?\n")
+
+
+@pytest.mark.parametrize("kind", ["<f8", ">f8", "<f4", "<i2"])
+@pytest.mark.parametrize("order", "CF")
+def test_npy(tmp_path, read, kind, order):
+    points = np.arange(3000).reshape(-1, 5).astype(kind, order=order)
+    np.save(tmp_path / "a.npy", points)
+    assert_array_equal(pk.read_points(tmp_path / "a.npy"), points)
+    with pytest.raises(ValueError, match="claims 600 points, but it holds only 599"):
+        read("b.npy", (tmp_path / "a.npy").read_bytes()[:-1])
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_first_float_that_starts_like_a_newline(read, newline):
+    body = bytes.fromhex("0A00803F") + bytes(8)
+    content = ply("binary_little_endian", f"element vertex 1\n{XYZ}", body, newline)
+    assert_array_equal(read("a.ply", content), [[np.float32(1.0000012), 0, 0]])
+
+
+def test_ply_with_faces_before_or_after_the_vertices(read):
+    faces = "element face 1\nproperty list uchar int vertex_indices\n"
+    vertices = f"comment caf\xe9\nelement vertex 2\n{XYZ}"
+    face, points = struct.pack(">B3i", 3, 0, 1, 0), np.array(POINTS, ">f4").tobytes()
+    text = b"1.5 -2.25 3\n4 5.5 6.125\n"
+    for content in (
+        ply("binary_big_endian", vertices + faces, points + face),
+        ply("binary_big_endian", faces + vertices, face + points),
+        ply("ascii", vertices + faces, text + b"3 0 1 0\n"),
+        ply("ascii", faces + vertices, b"3 0 1 0\n" + text),
+    ):
+        assert_array_equal(read("a.ply", content), POINTS)
+    with pytest.raises(ValueError, match="claims more"):
+        read("a.ply", ply("binary_big_endian", vertices.replace("2", "3") + faces, points + face))
+
+
+@pytest.mark.parametrize("name", ["a.las", "a.laz"])
+@pytest.mark.parametrize("version", ["1.2", "1.4"])
+def test_las_headers_are_not_trusted(tmp_path, read, name, version):
+    points = np.round(10 * ground(60_000), 3)
+    write_las(tmp_path / name, points, version)
+    content = bytearray((tmp_path / name).read_bytes())
+    struct.pack_into("<d", content, 195, 9.999)  # The greatest y, which is really 10.
+    assert_allclose(read(name, content), points, atol=1e-9)
+    with pytest.raises(ValueError, match="cut short"):
+        read(name, content[: len(content) // 2])
+    struct.pack_into(*(("<Q", content, 247) if version == "1.4" else ("<I", content, 107)), 60_100)
+    with pytest.raises(ValueError, match="claims"):
+        read(name, content)
+
+
+@pytest.mark.parametrize("suffix", [".ply", ".las", ".laz", ".npy", ".csv"])
+def test_large_offsets_survive_reading_clustering_and_writing(tmp_path, read, suffix):
+    points = read("a.xyz", "5400000.01 7 1\n5400000.02 7 1\n5400000.2 7 1\n")
+    level = pk.cluster_stream(tmp_path / "a.xyz").reduce(3)
+    path = (tmp_path / "b").with_suffix(suffix)
+    level.save(path)
+    tolerance = 1e-8 if suffix in (".las", ".laz") else 0
+    assert_allclose(reference(path), points[level.indices], rtol=0, atol=tolerance)
+    assert_array_equal(pk.read_points(path), reference(path))
+
+
+def test_exports_carry_weights_and_rows(tmp_path):
+    level = pk.cluster_stream(ground(5000)[:, :2]).levels[0]
+    level.save(tmp_path / "a.ply")
+    level.save(tmp_path / "a.csv")
+    vertices = plyfile.PlyData.read(tmp_path / "a.ply")["vertex"]
+    for table in (vertices, np.genfromtxt(tmp_path / "a.csv", delimiter=",", names=True)):
+        assert_array_equal(table["weight"], level.weights)
+        assert_array_equal(table["index"], level.indices)
+        assert_array_equal(table["radius"], level.radii)
+
+
+def test_exports_that_would_lose_data_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="4 coordinates"):
+        pk.cluster_stream(np.eye(4)).levels[0].save(tmp_path / "a.ply")
+    with pytest.raises(OSError, match="too few digits"):
+        pk.cluster_stream([[0, 0], [0.001, 0], [1e12, 0]]).reduce(3).save(tmp_path / "a.las")
+
+
+@pytest.fixture
+def cloud(tmp_path):
+    np.save(tmp_path / "cloud.npy", ground(100_000))
+    return tmp_path / "cloud.npy"
+
+
+def test_the_command_suits_the_cost_to_the_budget(command, cloud, tmp_path):
+    out, model, plot = tmp_path / "out", tmp_path / "model.ply", tmp_path / "levels.png"
+    status, printed, messages = command(
+        "stream", cloud, "--out", out, "--budget", 10_000, "--export", model, "--plot", plot
+    )
+    assert (status, printed) == (0, "")
+    assert "100,000 points" in messages
+    assert 9900 < len(reference(model)) <= 10_000
+    assert plot.read_bytes().startswith(b"\x89PNG")
+
+    status, printed, _ = command("stream", out, "-k", 7)
+    header, *rows = printed.splitlines()
+    assert (status, header, len(rows)) == (0, "x,y,z,weight,index,radius", 7)
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["-k", 5, "--budget", 5], "not both"),
+        (["--export", "a.stl"], ".ply"),
+        (["--export", "cloud.npy"], "destroy the input"),
+        (["--export", "missing/a.ply"], "no folder"),
+        (["--plot", "a.ply"], "picture"),
+        (["--budget", 5, "--viewpoint", "1,2"], "3 numbers"),
+        (["--budget", 5, "--box", "1,1,1,0,0,0"], "low corner"),
+    ],
+)
+def test_the_command_refuses_before_it_works(command, cloud, monkeypatch, args, message):
+    monkeypatch.chdir(cloud.parent)
+    status, _, messages = command("stream", cloud, "--out", "out", *args)
+    assert (status, messages.count("\n")) == (2, 1)
+    assert message in messages
+    assert not (cloud.parent / "out").exists()

@@ -1,0 +1,223 @@
+"""The hierarchy folder: its format, and runs that are stopped and continued."""
+
+import json
+import resource
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from stream_helpers import LONG, assert_same, ground
+
+import pathkin as pk
+
+
+@pytest.fixture(scope="module")
+def points():
+    return ground(LONG)
+
+
+@pytest.fixture(scope="module")
+def expected(points):
+    return pk.cluster_stream(points)
+
+
+@pytest.fixture
+def version_1(tmp_path):
+    """Points 0, 1 and 10, written as the specification says. Never change this."""
+    arrays = {
+        "labels": np.array([0, 0, 1], "<i4"),
+        "sample-points": np.array([[0], [1], [10]], "<f8"),
+        "sample-indices": np.array([0, 1, 2], "<i8"),
+    }
+    levels = [([[0], [10]], [2, 1], [0, 2], [1, 0], [0, 0]), ([[0]], [3], [0], [10], [-1])]
+    types = {"centers": "<f8", "weights": "<i8", "indices": "<i8", "radii": "<f8", "parents": "<i4"}
+    for number, level in enumerate(levels):
+        for (field, kind), values in zip(types.items(), level, strict=True):
+            arrays[f"level-{number}-{field}"] = np.array(values, kind)
+    folder = tmp_path / "version-1"
+    folder.mkdir()
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array)
+    manifest = {"format": "pathkin-hierarchy", "version": 1, "points": 3, "dimension": 1}
+    manifest |= {"levels": [2, 1], "sample": 3, "settings": {}}
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    return folder
+
+
+@contextmanager
+def room_for(size):
+    """Makes writes past `size` bytes in any file fail, as on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def stop_early(points, out, **options):
+    with pk.StreamClusterer(out, **options) as clusterer:
+        clusterer.push(points[:600_000])
+
+
+def test_version_1_opens(version_1):
+    hierarchy = pk.Hierarchy.load(version_1)
+    assert_array_equal(hierarchy.labels(1), [0, 0, 0])
+    assert_array_equal(hierarchy.select(budget=2).centers, [[0], [10]])
+    assert_array_equal(np.sort(hierarchy.reduce(3).centers, axis=0), [[0], [1], [10]])
+
+
+def test_numpy_reads_what_is_written(tmp_path, version_1):
+    hierarchy = pk.cluster_stream([[0], [1], [10], [11]], out=tmp_path / "out", facility_cost=3)
+    assert contents(tmp_path / "out").keys() == contents(version_1).keys()
+    for path in version_1.glob("*.npy"):
+        ours, specified = np.load(tmp_path / "out" / path.name), np.load(path)
+        assert (ours.dtype, ours.ndim) == (specified.dtype, specified.ndim)
+    assert_array_equal(np.load(tmp_path / "out/labels.npy"), hierarchy.labels())
+    assert pk.Hierarchy.load(tmp_path / "out").params["facility_cost"] == 3
+
+
+def test_a_later_version_is_refused(version_1):
+    manifest = version_1 / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"version": 1', '"version": 2'))
+    with pytest.raises(ValueError, match=r"version 2.*upgrade"):
+        pk.Hierarchy.load(version_1)
+
+
+def test_any_truncated_file_is_named(version_1):
+    for name, whole in contents(version_1).items():
+        (version_1 / name).write_bytes(whole[:-4])
+        with pytest.raises(ValueError, match=name):
+            pk.Hierarchy.load(version_1)
+        (version_1 / name).write_bytes(whole)
+
+
+@pytest.mark.parametrize("name", ["labels.npy", "level-0-parents.npy"])
+def test_a_position_out_of_range_is_named(version_1, name):
+    np.save(version_1 / name, np.load(version_1 / name) - 7)
+    with pytest.raises(ValueError, match=name):
+        pk.Hierarchy.load(version_1).labels(1)
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "labels.npy", "manifest.json"])
+def test_a_folder_with_anything_else_is_left_alone(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(FileExistsError, match=name):
+        pk.cluster_stream([[0, 0]], out=tmp_path)
+    assert contents(tmp_path) == {name: b"mine"}
+
+
+def test_a_finished_or_busy_folder_is_left_alone(tmp_path, version_1):
+    with pytest.raises(FileExistsError, match="finished hierarchy"):
+        pk.cluster_stream([[0, 0]], out=version_1)
+    with pk.StreamClusterer(tmp_path / "out") as first:
+        first.push([[1, 2]])
+        with pytest.raises(FileExistsError, match="another run"):
+            pk.cluster_stream([[0, 0]], out=tmp_path / "out")
+        assert_array_equal(first.finish().levels[0].centers, [[1, 2]])
+
+
+KILLED = """
+import os, signal, sys, time, numpy, pathkin
+points = numpy.load(sys.argv[1])
+clusterer = pathkin.StreamClusterer(sys.argv[2])
+clusterer.push(points[:600_000])
+time.sleep(1.1)
+clusterer.push(points[600_000:])
+os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+def test_a_killed_run_continues_to_the_same_result(tmp_path, points, expected):
+    source, out = tmp_path / "points.npy", tmp_path / "out"
+    np.save(source, points)
+    assert subprocess.call([sys.executable, "-c", KILLED, source, out]) == -signal.SIGKILL
+    assert json.loads((out / "unfinished-checkpoint.json").read_text())["batches"] == 1
+    with pytest.raises(ValueError, match="has not finished"):
+        pk.Hierarchy.load(out)
+    assert_same(pk.cluster_stream(source, out=out), expected)
+    assert contents(out).keys() == contents(expected.folder).keys()
+
+
+def test_work_before_the_checkpoint_is_not_done_again(tmp_path, points):
+    stop_early(points, tmp_path)
+    with (tmp_path / "level-0-radii.npy").open("r+b") as radii:
+        radii.seek(128)
+        radii.write(np.float64(123).tobytes())
+    assert pk.cluster_stream(points, out=tmp_path).levels[0].radii[0] == 123
+
+
+def test_a_snapshot_works_while_catching_up(tmp_path, points):
+    with pk.StreamClusterer(tmp_path) as clusterer:
+        clusterer.push(points)
+    with pk.StreamClusterer(tmp_path) as clusterer:
+        clusterer.push(points[:530_000])
+        assert_same(clusterer.snapshot(), pk.cluster_stream(points[:530_000]))
+
+
+def test_another_run_is_never_mixed_in(tmp_path, points):
+    stop_early(points, tmp_path)
+    before = contents(tmp_path)
+    for source, options in ((points + 1, {}), (points[:9], {}), (points, {"seed": 1})):
+        with pytest.raises(FileExistsError, match="unfinished run with other"):
+            pk.cluster_stream(source, out=tmp_path, **options)
+    assert contents(tmp_path) == before
+
+
+def test_a_nan_is_named_and_the_mended_input_continues(tmp_path, points, expected):
+    spoiled = points.copy()
+    spoiled[1_100_000, 1] = np.nan
+    np.save(tmp_path / "points.npy", spoiled)
+    for source in (spoiled, tmp_path / "points.npy"):
+        with pytest.raises(ValueError, match="row 1100000: a coordinate is NaN"):
+            pk.cluster_stream(source, out=tmp_path / "out")
+    assert_same(pk.cluster_stream(points, out=tmp_path / "out"), expected)
+
+
+def test_a_full_disk_loses_nothing(tmp_path, points, expected):
+    with room_for(3_000_000), pytest.raises(OSError, match=r"labels\.npy"):
+        pk.cluster_stream(points, out=tmp_path)
+    with pytest.raises(ValueError, match="has not finished"):
+        pk.Hierarchy.load(tmp_path)
+    assert_same(pk.cluster_stream(points, out=tmp_path), expected)
+
+
+def test_pushing_goes_on_once_there_is_room(points, expected):
+    clusterer = pk.StreamClusterer()
+    with room_for(3_000_000), pytest.raises(OSError, match=r"labels\.npy"):
+        clusterer.push(points)
+    clusterer.push(points[clusterer.point_count :])
+    with room_for(3_000_000), pytest.raises(OSError, match=r"labels\.npy"):
+        clusterer.finish()
+    assert_same(clusterer.finish(), expected)
+
+
+def test_a_presorted_run_continues(tmp_path, points):
+    with pk.StreamClusterer(tmp_path, presort=True) as clusterer:
+        clusterer.push(points[:1000])
+        clusterer.snapshot()
+        clusterer.push(points[1000:])
+        # Nothing can be written in place of a folder, so this run fails at its last level.
+        (tmp_path / "level-2-radii.npy").mkdir()
+        with pytest.raises(OSError, match="level-2-radii"):
+            clusterer.finish()
+        (tmp_path / "level-2-radii.npy").rmdir()
+    assert (tmp_path / "unfinished-checkpoint.json").exists()
+    continued = pk.cluster_stream(points, out=tmp_path, presort=True)
+    assert_same(continued, pk.cluster_stream(points, presort=True))
+
+
+def test_a_failed_export_keeps_the_old_file(tmp_path, expected):
+    for name in ("a.ply", "a.las", "a.csv", "a.npy"):
+        (tmp_path / name).write_text("old")
+        with room_for(100_000), pytest.raises(OSError, match=name):
+            expected.levels[0].save(tmp_path / name)
+    assert set(contents(tmp_path).values()) == {b"old"}
