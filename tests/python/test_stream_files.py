@@ -223,7 +223,7 @@ def test_the_command_suits_the_cost_to_the_budget(command, cloud, tmp_path):
         (["--export", "a.stl"], ".ply"),
         (["--export", "cloud.npy"], "destroy the input"),
         (["--export", "missing/a.ply"], "no folder"),
-        (["--plot", "a.ply"], "picture"),
+        (["--plot", "a.ply"], ".png"),
         (["--budget", 5, "--viewpoint", "1,2"], "3 numbers"),
         (["--budget", 5, "--box", "1,1,1,0,0,0"], "low corner"),
     ],

@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from pathkin import _core
+from pathkin._io.atomic import check_writable, replacing
 from pathkin._stream.clusterer import cluster_stream
 from pathkin._stream.hierarchy import Hierarchy, Level
 from pathkin._stream.sources import open_file
@@ -94,8 +95,9 @@ def stream(
             wanted = _PER_BUDGET * (budget or 0) + _PER_K * (k or 0)
             options["cost_factor"] = _cost_factor_for(wanted, count, options["block_size"])
         hierarchy = cluster_stream(file, out=out, columns=names, **options)
-    sizes = ", ".join(f"{len(level):,}" for level in hierarchy.levels)
-    click.echo(f"{hierarchy.point_count:,} points in {dimension}-D; levels of {sizes}", err=True)
+    sizes = " > ".join(f"{len(level):,}" for level in hierarchy.levels)
+    summary = f"{hierarchy.point_count:,} points in {dimension}-D; centres on each level: {sizes}"
+    click.echo(f"pathkin: {summary}", err=True)
 
     level = hierarchy.levels[0]
     if k:
@@ -104,13 +106,14 @@ def stream(
         level = hierarchy.select(budget=budget, threads=threads, **focus)
     if export:
         level.save(export)
-        click.echo(f"wrote {len(level):,} centres to {export}", err=True)
+        click.echo(f"pathkin: wrote {len(level):,} centres to {export}", err=True)
     elif k or budget:
         _print(level)
     if plot:
         from pathkin._plot.levels import levels_figure
 
-        levels_figure(hierarchy).savefig(plot)
+        with replacing(plot) as draft:
+            levels_figure(hierarchy).savefig(draft)
 
 
 def _focus(viewpoint: list[float] | None, box: list[float] | None, size: int) -> dict[str, Any]:
@@ -125,21 +128,22 @@ def _check_outputs(
     file: Path, out: Path | None, export: Path | None, plot: Path | None, dimension: int
 ) -> None:
     for path in filter(None, (export, plot)):
-        folder = path.resolve().parent
-        if not folder.is_dir() and not (out and folder == out.resolve()):
-            raise click.UsageError(f"there is no folder {path.parent} for {path.name}")
-        if path.exists() and (
-            path.samefile(file) or (folder.samefile(file) and path.suffix == ".npy")
-        ):
+        if path.exists() and path.samefile(file):
             raise click.UsageError(f"writing {path} would destroy the input")
+        folder = path.resolve().parent
+        if path.suffix == ".npy" and folder == (out or file).resolve():
+            raise click.UsageError(
+                f"{path} could replace an array of the hierarchy; put it outside"
+            )
+        if out and folder == out.resolve():
+            out.mkdir(parents=True, exist_ok=True)
     if export:
         _core.Level.check_format(export, dimension)
+        check_writable(export)
     if plot:
-        from pathkin._plot.style import new_figure
+        from pathkin._plot.files import check_picture_path
 
-        formats = new_figure().canvas.get_supported_filetypes()
-        if plot.suffix[1:].lower() not in formats:
-            raise click.UsageError(f"--plot needs a picture file, such as .png or .pdf, not {plot}")
+        check_picture_path(plot)
 
 
 def _cost_factor_for(wanted: int, count: int, block_size: int) -> float:
