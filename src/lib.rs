@@ -8,6 +8,7 @@ mod pairwise;
 #[cfg(feature = "python")]
 mod python;
 mod runtime;
+pub mod traclus;
 mod trajectory;
 
 pub use cluster::{

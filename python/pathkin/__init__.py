@@ -7,6 +7,7 @@ from pathkin._core import simd_levels
 from pathkin._io.files import read
 from pathkin._measures import DTW, EDR, ERP, LCSS, DiscreteFrechet, Edit, Euclidean, Measure
 from pathkin._pairwise import cdist, distance, pdist
+from pathkin._traclus import Corridors, Segments, partition, segment_distance, traclus
 from pathkin._trajectories import Trajectories
 from pathkin._trajectory import Trajectory
 from pathkin._transform import resample, symbolize
@@ -17,10 +18,12 @@ __all__ = [
     "ERP",
     "LCSS",
     "Clustering",
+    "Corridors",
     "DiscreteFrechet",
     "Edit",
     "Euclidean",
     "Measure",
+    "Segments",
     "Trajectories",
     "Trajectory",
     "__version__",
@@ -30,9 +33,12 @@ __all__ = [
     "distance",
     "kmedoids",
     "linkage",
+    "partition",
     "pdist",
     "read",
     "resample",
+    "segment_distance",
     "simd_levels",
     "symbolize",
+    "traclus",
 ]

@@ -8,6 +8,7 @@ mod measure;
 mod pairwise;
 mod paths;
 mod tokens;
+mod traclus;
 
 use pyo3::prelude::*;
 
@@ -25,6 +26,7 @@ mod _core {
     use super::paths::Paths;
     #[pymodule_export]
     use super::tokens::{Tokens, encode};
+    use super::traclus::{Segments, segment_distance, traclus};
 
     #[pymodule_export]
     const RECIPE_POINTS: usize = crate::RECIPE_POINTS;

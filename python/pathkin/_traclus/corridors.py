@@ -1,0 +1,191 @@
+"""The whole of TRACLUS, and its result."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pathkin import _core
+from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._job import Progress, start_job
+from pathkin._traclus.stages import EntropyCurve, Segments, as_weights
+from pathkin._trajectories import PathsLike, as_trajectories
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corridors:
+    """What `traclus` found.
+
+    Attributes:
+        labels: `(s,)`: the cluster of each segment; noise is -1.
+        representatives: For each cluster, the `(n, d)` path that stands for it.
+        params: The options that were used, given or chosen. They repeat the result when passed
+            back to `traclus`, with the same `sample_weight`.
+        entropy: The entropy curve, if `eps` or `min_lines` was left open.
+        reason: Why there is no cluster, if there is none.
+    """
+
+    labels: Indices
+    representatives: list[Floats]
+    params: dict[str, Any]
+    entropy: EntropyCurve | None
+    reason: str | None
+    _parts: Segments
+    _threads: int | None
+
+    @property
+    def segments(self) -> Floats:
+        """`(s, 2, d)`: the start and end of each segment, which are points of its path."""
+        return self._parts.segments
+
+    @property
+    def owners(self) -> Indices:
+        """`(s,)`: the position of each segment's path."""
+        return self._parts.owners
+
+    @property
+    def ids(self) -> AnyArray:
+        """`(s,)`: the id of each segment's path."""
+        return self._parts.ids
+
+    @property
+    def ranges(self) -> Indices:
+        """`(s, 2)`: the positions, within its path, of each segment's start and end."""
+        return self._parts.ranges
+
+    @property
+    def geographic(self) -> bool:
+        """Whether points are (lon, lat), and lengths in metres."""
+        return self._parts.geographic
+
+    @cached_property
+    def quality(self) -> float:
+        """QMeasure, computed on first use; lower is better. See `Segments.quality`."""
+        weights = self.params["distance_weights"]
+        return self._parts.quality(self.labels, distance_weights=weights, threads=self._threads)
+
+    def to_frame(self, *, representatives: bool = False, backend: str | None = None) -> Any:
+        """One row a segment: `id`, `cluster`, `first_point`, `last_point` and its two ends.
+
+        With `representatives`, one row a point of those instead: `cluster` and the coordinates.
+        `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
+        """
+        from pathkin._io.tables import make_frame
+
+        return make_frame(self._columns(representatives), backend)
+
+    def to_geojson(
+        self, path: str | PathLike[str] | None = None, *, segments: bool = True
+    ) -> dict[str, Any]:
+        """A FeatureCollection of the representatives and the segments, also saved to `path`.
+
+        A line that crosses the antimeridian is cut there. Planar coordinates are written as they
+        are, so a map needs to be told their system.
+        """
+        from pathkin._traclus.geojson import feature_collection, save
+
+        collection = feature_collection(self, segments=segments)
+        if path is not None:
+            save(collection, path)
+        return collection
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the segments by cluster, and the representatives as bold arrows; 3-D from above."""
+        from pathkin._plot.corridors import plot_corridors
+
+        return plot_corridors(self, ax)
+
+    def _columns(self, representatives: bool) -> dict[str, AnyArray]:
+        axes = self._parts._axis_names
+        if representatives:
+            lengths = [len(path) for path in self.representatives]
+            points = np.concatenate([np.empty((0, len(axes))), *self.representatives])
+            clusters = np.repeat(np.arange(len(lengths)), lengths)
+            return {"cluster": clusters, **dict(zip(axes, points.T.copy(), strict=True))}
+        names = [f"{end}_{axis}" for end in ("start", "end") for axis in axes]
+        ends = self.segments.reshape(-1, len(names)).T.copy()
+        return {
+            "id": self.ids,
+            "cluster": self.labels.copy(),
+            "first_point": self.ranges[:, 0].copy(),
+            "last_point": self.ranges[:, 1].copy(),
+            **dict(zip(names, ends, strict=True)),
+        }
+
+    def __repr__(self) -> str:
+        return (
+            f"<Corridors: {len(self.representatives):,} clusters hold "
+            f"{np.count_nonzero(self.labels >= 0):,} of {len(self.labels):,} segments>"
+        )
+
+
+def traclus(
+    X: PathsLike,
+    *,
+    eps: float | None = None,
+    min_lines: float | None = None,
+    distance_weights: Sequence[float] = (1, 1, 1),
+    directed: bool = True,
+    precision: float | None = None,
+    cost_advantage: float | None = None,
+    min_length: float | None = None,
+    smoothing: float | None = None,
+    sample_weight: ArrayLike | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Corridors:
+    """Find the stretches that 2-D or 3-D paths share (Lee, Han and Whang, SIGMOD 2007).
+
+    Paths are cut into straight segments, the segments are grouped by density, and each group gets
+    a representative path. Every `None` is chosen from the data. Lengths are in the paths' unit, or
+    in metres for geographic paths. Memory is linear in the number of points.
+
+    Args:
+        X: The paths.
+        eps: Segments within this distance are neighbours.
+        min_lines: The segments that make a neighbourhood dense, and the paths that make a cluster.
+        distance_weights: For the perpendicular, parallel and angular parts of the distance.
+        directed: Whether the two directions of a corridor are kept apart.
+        precision: Wiggles smaller than this are ignored.
+        cost_advantage: The bits by which a segment may cost more than the steps it replaces. More
+            gives longer segments.
+        min_length: Shorter segments are dropped.
+        smoothing: The least distance between two points of a representative.
+        sample_weight: How many paths each path counts as.
+
+    Warns:
+        UserWarning: With the reason, if there is no cluster.
+    """
+    paths = as_trajectories(X)
+    params: dict[str, Any] = {
+        "eps": eps,
+        "min_lines": min_lines,
+        "distance_weights": distance_weights,
+        "directed": directed,
+        "precision": precision,
+        "cost_advantage": cost_advantage,
+        "min_length": min_length,
+        "smoothing": smoothing,
+        "sample_weight": as_weights(sample_weight),
+    }
+    with start_job(threads, progress) as job:
+        native, labels, flat, curve, reason = _core.traclus(paths._native, params, job)
+    del params["sample_weight"]
+    if params["min_lines"].is_integer():
+        params["min_lines"] = int(params["min_lines"])
+    if reason is not None:
+        warnings.warn(f"no clusters: {reason}", stacklevel=2)
+    representatives = [path.reshape(-1, paths.dimension) for path in flat]
+    entropy = None if curve is None else EntropyCurve(*curve)
+    parts = Segments(native, paths, params)
+    return Corridors(labels, representatives, params, entropy, reason, parts, threads)

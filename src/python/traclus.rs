@@ -1,0 +1,217 @@
+//! TRACLUS and its stages.
+
+use numpy::prelude::*;
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use super::convert::{number, wrong_type};
+use super::job::Job;
+use super::paths::Paths;
+use crate::Error;
+use crate::traclus::{
+    self as core, EntropyCurve, Options, Partitioning, SegmentDistance, SegmentIndex, Sweep,
+};
+
+type Floats<'py> = Bound<'py, PyArray1<f64>>;
+type Indices<'py> = Bound<'py, PyArray1<isize>>;
+/// The facade's options, under their own names. One that is absent or `None` is left open.
+type Keywords<'py> = Bound<'py, PyDict>;
+
+/// The pieces that paths were cut into.
+#[pyclass(frozen, module = "pathkin._core")]
+pub(super) struct Segments(core::Segments);
+
+#[pymethods]
+impl Segments {
+    /// Cuts `paths`, and writes the values that it chose into `keywords`.
+    #[new]
+    fn new(paths: &Paths, keywords: &Keywords<'_>, job: &Job) -> PyResult<Self> {
+        let options = options(keywords)?;
+        let (rule, segments) = job.run(keywords.py(), |runtime| {
+            let rule = options.partitioning(&paths.0, runtime)?;
+            let segments = core::partition(&paths.0, rule, runtime)?;
+            match &options.sample_weight {
+                Some(weights) => Ok((rule, segments.with_weights(weights)?)),
+                None => Ok((rule, segments)),
+            }
+        })?;
+        record(rule, keywords)?;
+        Ok(Self(segments))
+    }
+
+    /// The coordinates, the owners, and each segment's first and last point.
+    fn arrays<'py>(&self, py: Python<'py>) -> (Floats<'py>, Indices<'py>, Indices<'py>) {
+        let points = (0..self.0.len()).map(|segment| self.0.points(segment).into_inner());
+        let ranges = points.flat_map(|(first, last)| [first as isize, last as isize]);
+        (
+            self.0.coordinates().to_pyarray(py),
+            bytemuck::cast_slice(self.0.owners()).to_pyarray(py),
+            PyArray1::from_iter(py, ranges),
+        )
+    }
+
+    fn group<'py>(&self, keywords: &Keywords<'py>, job: &Job) -> PyResult<Indices<'py>> {
+        let (eps, min_lines) = (required("eps", keywords)?, required("min_lines", keywords)?);
+        let distance = distance(keywords)?;
+        let labels = job.run(keywords.py(), |runtime| {
+            SegmentIndex::new(&self.0, distance, runtime)?.group(eps, min_lines, runtime)
+        })?;
+        Ok(from_labels(keywords.py(), &labels))
+    }
+
+    fn entropy<'py>(
+        &self,
+        eps: Vec<f64>,
+        keywords: &Keywords<'py>,
+        job: &Job,
+    ) -> PyResult<[Floats<'py>; 3]> {
+        let distance = distance(keywords)?;
+        let curve = job.run(keywords.py(), |runtime| {
+            SegmentIndex::new(&self.0, distance, runtime)?.entropy(&eps, runtime)
+        })?;
+        Ok(from_curve(keywords.py(), curve))
+    }
+
+    fn representatives<'py>(
+        &self,
+        labels: PyReadonlyArray1<'py, isize>,
+        keywords: &Keywords<'py>,
+        job: &Job,
+    ) -> PyResult<Vec<Floats<'py>>> {
+        let sweep = Sweep {
+            min_lines: required("min_lines", keywords)?,
+            smoothing: required("smoothing", keywords)?,
+            directed: distance(keywords)?.is_directed(),
+        };
+        let (py, labels) = (keywords.py(), to_labels(labels.as_slice()?)?);
+        let paths = job.run(py, |runtime| {
+            core::representatives(&self.0, &labels, sweep, runtime)
+        })?;
+        Ok(from_paths(py, paths))
+    }
+
+    fn quality(
+        &self,
+        labels: PyReadonlyArray1<'_, isize>,
+        keywords: &Keywords<'_>,
+        job: &Job,
+    ) -> PyResult<f64> {
+        let (labels, distance) = (to_labels(labels.as_slice()?)?, distance(keywords)?);
+        job.run(keywords.py(), |runtime| {
+            core::quality(&self.0, &labels, distance, runtime)
+        })
+    }
+}
+
+/// The segments, labels, representatives, entropy curve, and the reason for an empty result.
+type Found<'py> = (
+    Segments,
+    Indices<'py>,
+    Vec<Floats<'py>>,
+    Option<[Floats<'py>; 3]>,
+    Option<String>,
+);
+
+/// Runs the whole method, and writes the values that it chose into `keywords`.
+#[pyfunction]
+pub(super) fn traclus<'py>(
+    paths: &Paths,
+    keywords: &Keywords<'py>,
+    job: &Job,
+) -> PyResult<Found<'py>> {
+    let (py, options) = (keywords.py(), options(keywords)?);
+    let found = job.run(py, |runtime| core::traclus(&paths.0, &options, runtime))?;
+    record(found.partitioning, keywords)?;
+    keywords.set_item("eps", found.eps)?;
+    keywords.set_item("min_lines", found.sweep.min_lines)?;
+    keywords.set_item("smoothing", found.sweep.smoothing)?;
+    Ok((
+        Segments(found.segments),
+        from_labels(py, &found.labels),
+        from_paths(py, found.representatives),
+        found.entropy.map(|curve| from_curve(py, curve)),
+        found.shortfall.map(|shortfall| shortfall.to_string()),
+    ))
+}
+
+#[pyfunction]
+pub(super) fn segment_distance(pair: &Paths, keywords: &Keywords<'_>) -> PyResult<[f64; 3]> {
+    Ok(distance(keywords)?.parts(&pair.0)?)
+}
+
+fn given<'py>(name: &str, keywords: &Keywords<'py>) -> PyResult<Bound<'py, PyAny>> {
+    let py = keywords.py();
+    Ok((keywords.get_item(name)?).unwrap_or_else(|| py.None().into_bound(py)))
+}
+
+fn required(name: &'static str, keywords: &Keywords<'_>) -> PyResult<f64> {
+    number(name, &given(name, keywords)?)
+}
+
+fn distance(keywords: &Keywords<'_>) -> PyResult<SegmentDistance> {
+    let directed = given("directed", keywords)?;
+    let directed = (directed.extract()).map_err(|_| wrong_type("directed", "a bool", &directed))?;
+    let weights = given("distance_weights", keywords)?;
+    if weights.is_none() {
+        return Ok(SegmentDistance::new([1.0; 3], directed)?);
+    }
+    let weights: Vec<f64> = (weights.extract())
+        .map_err(|_| wrong_type("distance_weights", "three numbers", &weights))?;
+    Error::check_count("distance_weights", weights.len(), 3)?;
+    Ok(SegmentDistance::new(
+        [0, 1, 2].map(|part| weights[part]),
+        directed,
+    )?)
+}
+
+fn options(keywords: &Keywords<'_>) -> PyResult<Options> {
+    let optional = |name| {
+        let value = given(name, keywords)?;
+        (!value.is_none()).then(|| number(name, &value)).transpose()
+    };
+    let weights: Option<PyReadonlyArray1<'_, f64>> = given("sample_weight", keywords)?.extract()?;
+    Ok(Options {
+        eps: optional("eps")?,
+        min_lines: optional("min_lines")?,
+        distance: distance(keywords)?,
+        precision: optional("precision")?,
+        cost_advantage: optional("cost_advantage")?,
+        min_length: optional("min_length")?,
+        smoothing: optional("smoothing")?,
+        sample_weight: weights.map(|weights| weights.as_array().to_vec()),
+    })
+}
+
+fn record(rule: Partitioning, keywords: &Keywords<'_>) -> PyResult<()> {
+    keywords.set_item("precision", rule.precision)?;
+    keywords.set_item("cost_advantage", rule.cost_advantage)?;
+    keywords.set_item("min_length", rule.min_length)
+}
+
+fn to_labels(labels: &[isize]) -> crate::Result<Vec<Option<u32>>> {
+    let convert = |&label: &isize| match u32::try_from(label) {
+        Ok(label) => Ok(Some(label)),
+        Err(_) if label == -1 => Ok(None),
+        Err(_) => Err(Error::option("a label", "-1 or a cluster's number", label)),
+    };
+    labels.iter().map(convert).collect()
+}
+
+fn from_labels<'py>(py: Python<'py>, labels: &[Option<u32>]) -> Indices<'py> {
+    let signed = labels
+        .iter()
+        .map(|label| label.map_or(-1, |label| label as isize));
+    PyArray1::from_iter(py, signed)
+}
+
+fn from_paths(py: Python<'_>, paths: Vec<Vec<f64>>) -> Vec<Floats<'_>> {
+    paths
+        .into_iter()
+        .map(|path| path.into_pyarray(py))
+        .collect()
+}
+
+fn from_curve(py: Python<'_>, curve: EntropyCurve) -> [Floats<'_>; 3] {
+    [curve.eps, curve.entropy, curve.mean_neighbors].map(|values| values.into_pyarray(py))
+}

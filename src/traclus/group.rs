@@ -1,0 +1,184 @@
+//! DBSCAN over segments, in parallel and without storing a neighbourhood.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::index::Visitor;
+use super::segments::keep_clusters;
+use super::{SegmentIndex, check_positive, map_range, reaches};
+use crate::{Result, Runtime};
+
+/// Cores are linked in rounds: every 256th first, then every 16th, then all. A search skips what
+/// earlier rounds joined to it, so a dense cluster does not cost its size squared.
+const ROUND_STRIDES: [usize; 3] = [256, 16, 1];
+
+impl SegmentIndex<'_> {
+    /// The cluster of each segment; `None` is noise.
+    ///
+    /// A core has segments that weigh `min_lines` within `eps`, itself included. Clusters are
+    /// numbered by their first core, and a segment at the edge of two goes to the earlier. A
+    /// cluster drawn from paths that weigh less than `min_lines` is noise.
+    ///
+    /// # Errors
+    /// Unless `eps` and `min_lines` are positive.
+    pub fn group(&self, eps: f64, min_lines: f64, runtime: &Runtime) -> Result<Vec<Option<u32>>> {
+        check_positive("eps", eps)?;
+        check_positive("min_lines", min_lines)?;
+        runtime.plan(3 * self.order.len() as u64);
+        let cores = self.cores(eps, min_lines, runtime)?;
+        let clusters = self.number(&self.link(cores, eps, runtime)?);
+        let ranges = self.ranges(&clusters);
+        let by_slot = map_range(runtime, clusters.len(), &|slot| {
+            let mut border = Border {
+                clusters: &clusters,
+                ranges: &ranges,
+                earliest: clusters[slot],
+            };
+            if border.earliest.is_none() {
+                self.search(self.order[slot] as usize, eps, &mut border);
+            }
+            Ok(border.earliest)
+        })?;
+        let mut labels = vec![None; by_slot.len()];
+        for (&segment, label) in self.order.iter().zip(by_slot) {
+            labels[segment as usize] = label;
+        }
+        let (members, _) = self.segments.members(&labels)?;
+        let is_shared = |members: &Vec<_>| reaches(self.segments.support(members), min_lines);
+        let kept: Vec<_> = members.iter().map(is_shared).collect();
+        keep_clusters(&mut labels, &kept);
+        Ok(labels)
+    }
+
+    /// Each slot that is a core, as itself.
+    fn cores(&self, eps: f64, min_lines: f64, runtime: &Runtime) -> Result<Vec<Option<u32>>> {
+        map_range(runtime, self.order.len(), &|slot| {
+            let mut weight = 0.0;
+            self.search(self.order[slot] as usize, eps, &mut |other: usize, _| {
+                weight += self.weights[other];
+                if reaches(weight, min_lines) {
+                    return ControlFlow::Break(());
+                }
+                ControlFlow::Continue(())
+            });
+            // A path that weighs nothing must not bridge two clusters.
+            Ok((self.weights[slot] > 0.0 && reaches(weight, min_lines)).then_some(slot as u32))
+        })
+    }
+
+    /// For each core, the lowest slot among the cores that it is connected to.
+    fn link(
+        &self,
+        mut roots: Vec<Option<u32>>,
+        eps: f64,
+        runtime: &Runtime,
+    ) -> Result<Vec<Option<u32>>> {
+        let forest = Forest((0..roots.len() as u32).map(AtomicU32::new).collect());
+        for stride in ROUND_STRIDES {
+            let ranges = self.ranges(&roots);
+            map_range(runtime, roots.len().div_ceil(stride), &|turn| {
+                let slot = turn * stride;
+                if let Some(root) = roots[slot] {
+                    let mut linker = Linker {
+                        forest: &forest,
+                        roots: &roots,
+                        ranges: &ranges,
+                        root,
+                        // The last round sees each pair from both sides, and one is enough.
+                        ceiling: if stride == 1 { root } else { u32::MAX },
+                    };
+                    self.search(self.order[slot] as usize, eps, &mut linker);
+                }
+                Ok(None::<u32>)
+            })?;
+            for root in roots.iter_mut().flatten() {
+                *root = forest.find(*root);
+            }
+        }
+        Ok(roots)
+    }
+
+    /// Replaces roots by numbers from 0, in the order of each cluster's first segment.
+    fn number(&self, roots: &[Option<u32>]) -> Vec<Option<u32>> {
+        let mut by_segment = vec![None; roots.len()];
+        for (&segment, &root) in self.order.iter().zip(roots) {
+            by_segment[segment as usize] = root;
+        }
+        let (mut numbers, mut unused) = (vec![None; roots.len()], 0..);
+        for root in by_segment.into_iter().flatten() {
+            let number = &mut numbers[root as usize];
+            *number = number.or_else(|| unused.next());
+        }
+        let number = |root: &Option<u32>| numbers[(*root)? as usize];
+        roots.iter().map(number).collect()
+    }
+}
+
+/// Joins one core to the cores near it whose roots, as the round began, were below `ceiling`.
+struct Linker<'a> {
+    forest: &'a Forest,
+    roots: &'a [Option<u32>],
+    ranges: &'a [Option<[u32; 2]>],
+    root: u32,
+    ceiling: u32,
+}
+
+impl Visitor for Linker<'_> {
+    fn skips(&self, node: usize) -> bool {
+        self.ranges[node].is_none_or(|range| range[0] >= self.ceiling || range == [self.root; 2])
+    }
+
+    fn visit(&mut self, slot: usize, _: f64) -> ControlFlow<()> {
+        if let Some(other) = self.roots[slot].filter(|&other| other != self.root) {
+            self.forest.join(self.root, other);
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+/// Finds the earliest cluster with a core near a segment.
+struct Border<'a> {
+    clusters: &'a [Option<u32>],
+    ranges: &'a [Option<[u32; 2]>],
+    earliest: Option<u32>,
+}
+
+impl Visitor for Border<'_> {
+    fn skips(&self, node: usize) -> bool {
+        self.ranges[node].is_none_or(|range| self.earliest.is_some_and(|found| found <= range[0]))
+    }
+
+    fn visit(&mut self, slot: usize, _: f64) -> ControlFlow<()> {
+        self.earliest = self.earliest.into_iter().chain(self.clusters[slot]).min();
+        ControlFlow::Continue(())
+    }
+}
+
+/// Disjoint sets that threads join at once. A parent is always lower than its child, so a set's
+/// root is its lowest member whatever the order of the joins.
+struct Forest(Vec<AtomicU32>);
+
+impl Forest {
+    fn find(&self, mut item: u32) -> u32 {
+        loop {
+            let parent = self.0[item as usize].load(Relaxed);
+            let grandparent = self.0[parent as usize].load(Relaxed);
+            if parent == grandparent {
+                return parent;
+            }
+            self.0[item as usize].store(grandparent, Relaxed);
+            item = grandparent;
+        }
+    }
+
+    fn join(&self, a: u32, b: u32) {
+        loop {
+            let (a, b) = (self.find(a), self.find(b));
+            let (low, high) = (a.min(b), a.max(b));
+            let parent = &self.0[high as usize];
+            if low == high || parent.compare_exchange(high, low, Relaxed, Relaxed).is_ok() {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The one length from which all default lengths follow.
+
+use super::spread_evenly;
+use super::vector::{Point, Vector};
+use crate::{Collection, Trajectories};
+
+const SAMPLED_PATHS: usize = 2048;
+const SAMPLED_POINTS: usize = 128;
+/// A path's radius leaves out the points beyond this rank, which may be strays.
+const RADIUS_RANK: f64 = 0.9;
+/// Above the median, since tracker output is full of fragments and of things that stand still.
+const TYPICAL_RANK: f64 = 0.7;
+/// Data on a grid has lengths that are simple fractions of each other. This keeps them off the
+/// thresholds, where rounding would decide.
+const OFF_GRID: f64 = 1.0 + 1e-6;
+
+/// How far across a typical path is, or 1 if none moves.
+///
+/// It is measured path by path, so neither a stray point nor a second city far away changes it.
+pub(super) fn typical_extent(paths: &Trajectories, weights: Option<&[f64]>) -> f64 {
+    let counts = |&path: &usize| moves(paths, path) && weights.is_none_or(|all| all[path] > 0.0);
+    let moving: Vec<_> = (0..paths.len()).filter(counts).collect();
+    let sample = spread_evenly(moving.len(), SAMPLED_PATHS);
+    let extents = sample.map(|index| 2.0 * radius(paths, moving[index]));
+    quantile(
+        extents.filter(|extent| extent.is_normal()).collect(),
+        TYPICAL_RANK,
+    )
+    .map_or(1.0, |extent| extent * OFF_GRID)
+}
+
+pub(super) fn moves(paths: &Trajectories, path: usize) -> bool {
+    let mut points = paths.path(path).chunks_exact(paths.dimension());
+    let first = points.next();
+    points.any(|point| Some(point) != first)
+}
+
+/// The distance from a path's middle within which most of its points lie.
+fn radius(paths: &Trajectories, path: usize) -> f64 {
+    let (coordinates, axes) = paths.cartesian();
+    let range = paths.points(path);
+    let all = coordinates[range.start * axes..range.end * axes].chunks_exact(axes);
+    let mut points: Vec<_> = all.map(Point::new).collect();
+    points.dedup();
+    let sample: Vec<_> = spread_evenly(points.len(), SAMPLED_POINTS)
+        .map(|i| points[i])
+        .collect();
+    let rank = |value: &dyn Fn(&Point) -> f64, rank| {
+        quantile(sample.iter().map(value).collect(), rank).unwrap_or(0.0)
+    };
+    let middle = Vector([0, 1, 2].map(|axis| rank(&|point| point.0[axis], 0.5)));
+    rank(&|&point| (point - middle).norm(), RADIUS_RANK)
+}
+
+/// The value at `rank`, from 0 to 1; between two values, their mean if it is the median, and
+/// otherwise the lower.
+pub(super) fn quantile(mut values: Vec<f64>, rank: f64) -> Option<f64> {
+    let position = values.len().checked_sub(1)? as f64 * rank;
+    let (_, &mut lower, above) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
+    if rank == 0.5 && position.fract() > 0.0 {
+        return above
+            .iter()
+            .copied()
+            .reduce(f64::min)
+            .map(|upper| lower.midpoint(upper));
+    }
+    Some(lower)
+}
