@@ -66,6 +66,8 @@ impl SegmentDistance {
             let expected = "three numbers from 0 to 1e30, not all 0";
             return Err(Error::option("distance_weights", expected, weights));
         }
+        // A weight of -0 would turn the bounds upside down.
+        let weights = weights.map(f64::abs);
         Ok(Self { weights, directed })
     }
 
@@ -101,15 +103,6 @@ impl SegmentDistance {
             let alone = Self { weights, ..self };
             alone.to_block(SimdLevel::default(), a, &block, f64::INFINITY)[0]
         }))
-    }
-
-    /// Segments within `eps` of each other have two ends within this of each other.
-    pub(super) fn reach(self, eps: f64) -> f64 {
-        let [perpendicular, parallel, angular] = self.weights;
-        let rest = 2.0 * (1.0 - (angular / perpendicular).min(0.5));
-        let slope = ((2.0 * rest.sqrt() - rest) * perpendicular).min(parallel);
-        // The margin is for lengths that tie only within rounding.
-        (1.0 + 1e-6) * eps / slope.abs()
     }
 
     /// The distances from `query` to a block's segments. Those with no end within `reach` of one

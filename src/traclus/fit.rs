@@ -9,7 +9,7 @@ const TOLERANCE: f64 = 0.25;
 /// A clustered segment that fits worse than this counts against its cluster.
 const BREAK_EVEN: f64 = 0.25;
 /// A cluster must describe this share of the travel around it to be worth showing.
-const CLUSTER_COST: f64 = 0.004;
+const CLUSTER_COST: f64 = 0.0035;
 /// It must also describe this many times its representative's length.
 const LENGTH_COST: f64 = 2.0;
 /// The radius of "around", in extents, and the number of places where it is measured.

@@ -2,8 +2,9 @@
 
 use std::ops::ControlFlow;
 
+use super::bounds::{Bounds, Probe};
 use super::distance::{BLOCK, Block};
-use super::vector::{Line, Point};
+use super::vector::Line;
 use super::{SegmentDistance, Segments, map_range};
 use crate::{Error, Result, Runtime, SimdLevel};
 
@@ -13,7 +14,7 @@ const PARALLEL_SEGMENTS: usize = 4096;
 /// A k-d tree on the ends of segments, with a block of them in each leaf.
 ///
 /// Near segments have two ends near each other, so it finds every neighbour. With a perpendicular
-/// or parallel weight of 0 that says nothing, and a search reads all segments.
+/// or parallel weight of 0 that says nothing, and only their directions narrow a search.
 #[derive(Debug)]
 pub struct SegmentIndex<'a> {
     pub(super) segments: &'a Segments,
@@ -64,9 +65,9 @@ impl<'a> SegmentIndex<'a> {
         }
         let mut items: Vec<_> = segments.lines.iter().copied().zip(0..).collect();
         let leaves = items.len().div_ceil(BLOCK);
-        let mut nodes = vec![Bounds::EMPTY; (2 * leaves).saturating_sub(1)];
+        let mut nodes = vec![Bounds::default(); (2 * leaves).saturating_sub(1)];
         if leaves > 0 {
-            runtime.install(|| build(&mut items, &mut nodes, runtime))?;
+            runtime.install(|| build(&mut items, &mut nodes, distance.is_directed(), runtime))?;
         }
         let mut lines = items.iter().map(|item| item.0);
         let weight = |item: &(Line, u32)| segments.weight(item.1 as usize);
@@ -115,14 +116,14 @@ impl<'a> SegmentIndex<'a> {
             let _ = near.try_for_each(|&(distance, slot)| visitor.visit(slot, distance));
             return;
         }
-        let (query, reach) = (self.segments.lines[segment], self.distance.reach(eps));
+        let probe = Probe::new(self.segments.lines[segment], self.distance, eps);
         let mut pending = [Subtree::default(); u32::BITS as usize];
         pending[0] = self.root();
         let mut depth = 1;
         while depth > 0 {
             depth -= 1;
             let subtree = pending[depth];
-            if visitor.skips(subtree.node) || self.nodes[subtree.node].gap(query) > reach * reach {
+            if visitor.skips(subtree.node) || self.nodes[subtree.node].excludes(&probe) {
                 continue;
             }
             if let Some([left, right]) = subtree.children() {
@@ -131,7 +132,9 @@ impl<'a> SegmentIndex<'a> {
                 continue;
             }
             let (block, first) = (&self.blocks[subtree.first], subtree.first * BLOCK);
-            let distances = self.distance.to_block(self.simd, query, block, reach);
+            let distances = self
+                .distance
+                .to_block(self.simd, probe.line, block, probe.reach);
             // A mask spares the branch predictor a coin toss for every segment.
             let mut near = 0_u32;
             for (lane, &distance) in distances.iter().enumerate() {
@@ -205,89 +208,27 @@ impl Subtree {
     }
 }
 
-/// The box around some segments' starts and the box around their ends: `low[axis][end]`.
-#[derive(Clone, Copy, Debug)]
-struct Bounds {
-    low: [[f64; 2]; 3],
-    high: [[f64; 2]; 3],
-}
-
-#[inline(always)]
-fn coordinate(line: &Line, axis: usize, end: usize) -> f64 {
-    if end == 0 {
-        line.start.0[axis]
-    } else {
-        line.end.0[axis]
-    }
-}
-
-/// Unlike `f64::max`, it spends no instructions on NaN.
-#[inline(always)]
-fn greater(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
-}
-
-impl Bounds {
-    const EMPTY: Self = Self {
-        low: [[f64::INFINITY; 2]; 3],
-        high: [[f64::NEG_INFINITY; 2]; 3],
-    };
-
-    fn include(&mut self, line: &Line) {
-        for axis in 0..3 {
-            for end in 0..2 {
-                let value = coordinate(line, axis, end);
-                self.low[axis][end] = -greater(-self.low[axis][end], -value);
-                self.high[axis][end] = greater(self.high[axis][end], value);
-            }
-        }
-    }
-
-    /// The least squared distance from either end of `query` to either box.
-    #[inline(always)]
-    fn gap(&self, query: Line) -> f64 {
-        let to_boxes = |point: Point| {
-            let mut squares = [0.0; 2];
-            for (axis, value) in point.0.into_iter().enumerate() {
-                for (end, square) in squares.iter_mut().enumerate() {
-                    let outside =
-                        greater(self.low[axis][end] - value, value - self.high[axis][end]);
-                    *square += greater(outside, 0.0).powi(2);
-                }
-            }
-            squares[0].min(squares[1])
-        };
-        to_boxes(query.start).min(to_boxes(query.end))
-    }
-}
-
-fn build(items: &mut [(Line, u32)], nodes: &mut [Bounds], runtime: &Runtime) -> Result<()> {
+fn build(
+    items: &mut [(Line, u32)],
+    nodes: &mut [Bounds],
+    directed: bool,
+    runtime: &Runtime,
+) -> Result<()> {
     runtime.check()?;
     let (bounds, below) = nodes.split_at_mut(1);
-    let bounds = &mut bounds[0];
-    for (line, _) in &*items {
-        bounds.include(line);
-    }
+    bounds[0] = Bounds::new(&items.iter().map(|item| item.0), directed);
     let half = items.len().div_ceil(BLOCK) / 2;
     if half == 0 {
         return Ok(());
     }
-    let width = |side: usize| bounds.high[side / 2][side % 2] - bounds.low[side / 2][side % 2];
-    let widest = (1..6).fold(0, |best, side| {
-        if width(side) > width(best) {
-            side
-        } else {
-            best
-        }
-    });
-    let key = |item: &(Line, u32)| coordinate(&item.0, widest / 2, widest % 2);
-    items.select_nth_unstable_by(half * BLOCK, |a, b| key(a).total_cmp(&key(b)));
+    let key = bounds[0].widest_coordinate();
+    items.select_nth_unstable_by(half * BLOCK, |a, b| key(&a.0).total_cmp(&key(&b.0)));
 
     let parallel = items.len() >= PARALLEL_SEGMENTS;
     let (left, right) = items.split_at_mut(half * BLOCK);
     let (left_nodes, right_nodes) = below.split_at_mut(2 * half - 1);
-    let mut build_left = || build(left, left_nodes, runtime);
-    let mut build_right = || build(right, right_nodes, runtime);
+    let mut build_left = || build(left, left_nodes, directed, runtime);
+    let mut build_right = || build(right, right_nodes, directed, runtime);
     if parallel {
         let (left, right) = rayon::join(build_left, build_right);
         left.and(right)

@@ -19,6 +19,7 @@
 //! # Ok::<(), pathkin::Error>(())
 //! ```
 
+mod bounds;
 mod distance;
 mod entropy;
 mod fit;

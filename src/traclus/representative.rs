@@ -170,11 +170,11 @@ fn mean_direction(segments: &Segments, members: &[usize], directed: bool) -> Poi
     let extent = sum(&|vector| Vector(vector.0.map(f64::abs)));
     // Segments that go round a ring cancel out, and only their main axis is left to go by.
     if directed && plain.norm() > ROUNDING * extent.norm() {
-        return unit(plain);
+        return plain.unit();
     }
     let scatter = [0, 1, 2].map(|axis| sum(&|vector| vector * vector.0[axis]));
     let axis = main_axis(scatter);
-    let turned = unit(sum(&|vector| vector * vector.dot(axis).signum()));
+    let turned = sum(&|vector| vector * vector.dot(axis).signum()).unit();
     turned * turned.dot(plain).signum()
 }
 
@@ -196,9 +196,5 @@ fn main_axis(mut rows: [Point; 3]) -> Point {
         let scaled = rows.map(|row| row * rows[axis].0[axis].max(f64::MIN_POSITIVE).recip());
         rows = scaled.map(|row| Vector(scaled.map(|column| row.dot(column))));
     }
-    unit(rows[largest(&rows)])
-}
-
-fn unit(vector: Point) -> Point {
-    vector * vector.norm().max(f64::MIN_POSITIVE).recip()
+    rows[largest(&rows)].unit()
 }

@@ -20,10 +20,13 @@ const FACTORS: [f64; 7] = [0.0625, 0.125, 0.25, 0.5, 1.0, 1.5, 2.0];
 const FINALISTS: usize = 3;
 const FINE_FACTORS: [f64; 5] = [0.7, 0.85, 1.0, 1.2, 1.4];
 /// By how much a pair must outscore the entropy rule's.
-const CLEARLY_BETTER: f64 = 1.1;
+const CLEARLY_BETTER: f64 = 1.15;
+/// Counting a neighbourhood up to `min_lines` takes as many steps. No larger value is chosen, nor
+/// an `eps` with more than twice as many neighbours, so that very dense data takes linear time.
+const MAX_LINES: f64 = 1024.0;
 
 /// Paths are thinned out no further than to neighbourhoods of this size, to this many paths, and
-/// to this `min_lines` if one is given.
+/// to this `min_lines`.
 const SAMPLE_NEIGHBORS: f64 = 192.0;
 const SAMPLE_PATHS: f64 = 256.0;
 const SAMPLE_MIN_LINES: f64 = 8.0;
@@ -165,7 +168,9 @@ impl Search<'_> {
 
     /// The entropy rule's `min_lines`, in typical paths.
     fn lines(&self, step: usize) -> f64 {
-        (self.neighbors(step) + 2.0).min(self.paths.len() as f64)
+        (self.neighbors(step) + 2.0)
+            .min(self.paths.len() as f64)
+            .min(MAX_LINES)
     }
 
     /// The given `min_lines`, or else about `lines` typical paths: a whole number, and at least
@@ -173,7 +178,7 @@ impl Search<'_> {
     fn pair(&self, step: usize, lines: f64, share: f64) -> Pair {
         let least = (self.paths.len() as f64).clamp(2.0, 3.0) / share;
         // Means are simple fractions, which must not fall on the point of rounding.
-        let chosen = (lines.max(least) + 1e-6).round() * self.unit;
+        let chosen = (lines.min(MAX_LINES).max(least) + 1e-6).round() * self.unit;
         (step, self.options.min_lines.unwrap_or(chosen))
     }
 
@@ -183,12 +188,21 @@ impl Search<'_> {
             (0..steps).rev().find(|&step| holds(step)).unwrap_or(0)
         };
         let wanted = last_where(self.curve.eps.len(), &|step| {
-            step <= WIDE_STEP.max(least_entropy) || self.neighbors(step) <= SPARSE_NEIGHBORS
+            let is_narrow = step <= WIDE_STEP.max(least_entropy);
+            self.neighbors(step)
+                <= if is_narrow {
+                    2.0 * MAX_LINES
+                } else {
+                    SPARSE_NEIGHBORS
+                }
         });
         let (paths, segments) = (self.paths.len() as f64, self.index.segments.len() as f64);
         let affordable =
             SAMPLE_NEIGHBORS.max((MAX_PAIRS * self.neighbors(wanted) / segments).sqrt());
-        let given = self.options.min_lines.unwrap_or(f64::INFINITY) / self.unit;
+        let given = self
+            .options
+            .min_lines
+            .map_or(MAX_LINES, |given| given / self.unit);
         let share = (affordable / self.neighbors(wanted))
             .max(SAMPLE_PATHS / paths)
             .max(SAMPLE_MIN_LINES / given);

@@ -37,6 +37,12 @@ impl Point {
         self.square().sqrt()
     }
 
+    /// The same direction at length 1. The zero vector stays as it is.
+    #[inline]
+    pub fn unit(self) -> Self {
+        self * self.norm().max(f64::MIN_POSITIVE).recip()
+    }
+
     #[inline(always)]
     pub fn splat<S: Simd>(self, simd: S) -> Vector<Lanes<S>> {
         let [x, y, z] = self.0;
