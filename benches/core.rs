@@ -2,6 +2,7 @@
 #![allow(missing_docs, reason = "criterion generates a public function")]
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use pathkin::traclus::{Options, traclus};
 use pathkin::{
     Collection, DiscreteFrechet, Distances, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, KMedoids,
     Lcss, Linkage, Measure, Runtime, Sequences, Space, Trajectories, Warping, kmedoids, linkage,
@@ -88,9 +89,19 @@ fn clustering(criterion: &mut Criterion) {
     });
 }
 
+fn corridors(criterion: &mut Criterion) {
+    let (options, runtime) = (Options::default(), Runtime::new());
+    for count in [100, 2000] {
+        let paths = walks(count, 100, Space::Planar);
+        criterion.bench_function(&format!("traclus/{count} walks"), |bencher| {
+            bencher.iter(|| traclus(&paths, &options, &runtime).unwrap());
+        });
+    }
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(20);
-    targets = matrices, clustering
+    targets = matrices, clustering, corridors
 }
 criterion_main!(benches);

@@ -26,6 +26,7 @@ mod _core {
     use super::paths::Paths;
     #[pymodule_export]
     use super::tokens::{Tokens, encode};
+    #[pymodule_export]
     use super::traclus::{Segments, segment_distance, traclus};
 
     #[pymodule_export]

@@ -15,6 +15,7 @@ use fearless_simd::Simd;
 use super::vector::{Line, Point, Vector};
 use super::{ROUNDING, check_dimension};
 use crate::runtime::{Lanes, with_simd};
+use crate::trajectory::Cartesian;
 use crate::{Error, Result, SimdLevel, Trajectories};
 
 /// The number of segments in a [`Block`].
@@ -91,11 +92,7 @@ impl SegmentDistance {
             return Err(Error::option("the numbers of ends", "[2, 2]", counts));
         }
         check_dimension(pair)?;
-        let (coordinates, axes) = pair.cartesian();
-        let [a, b] = [0, 2].map(|first| Line {
-            start: Point::new(&coordinates[first * axes..][..axes]),
-            end: Point::new(&coordinates[(first + 1) * axes..][..axes]),
-        });
+        let [a, b] = [0, 1].map(|path| Line::between(pair.cartesian(), path, [0, 1]));
         let block = Block::new(&mut std::iter::once(b));
         Ok([0, 1, 2].map(|part| {
             let mut weights = [0.0; 3];

@@ -6,6 +6,7 @@ use super::distance::Shadow;
 use super::vector::{Line, Point, Vector};
 use super::{ROUNDING, Segments, check_dimension, check_not_negative, check_positive, map_range};
 use crate::runtime::{Lanes, with_simd};
+use crate::trajectory::Cartesian;
 use crate::{Collection, Result, Runtime, Trajectories};
 
 /// A run is tested at every point until it has this many steps. A test reads the whole run, so
@@ -51,11 +52,9 @@ pub fn partition(paths: &Trajectories, rule: Partitioning, runtime: &Runtime) ->
     check_positive("precision", rule.precision)?;
     check_not_negative("cost_advantage", rule.cost_advantage)?;
     check_not_negative("min_length", rule.min_length)?;
-    let (coordinates, axes) = paths.cartesian();
+    let points = paths.cartesian();
     let cuts = map_range(runtime, paths.len(), &|path| {
-        let points = paths.points(path);
-        let coordinates = &coordinates[points.start * axes..points.end * axes];
-        Track::new(coordinates, axes, rule, runtime).characteristic_points()
+        Track::new(points.path(path), points.dimension, rule, runtime).characteristic_points()
     })?;
     Ok(Segments::between(paths, &cuts, rule.min_length))
 }

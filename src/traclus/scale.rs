@@ -2,6 +2,7 @@
 
 use super::spread_evenly;
 use super::vector::{Point, Vector};
+use crate::trajectory::Cartesian;
 use crate::{Collection, Trajectories};
 
 const SAMPLED_PATHS: usize = 2048;
@@ -37,9 +38,8 @@ pub(super) fn moves(paths: &Trajectories, path: usize) -> bool {
 
 /// The distance from a path's middle within which most of its points lie.
 fn radius(paths: &Trajectories, path: usize) -> f64 {
-    let (coordinates, axes) = paths.cartesian();
-    let range = paths.points(path);
-    let all = coordinates[range.start * axes..range.end * axes].chunks_exact(axes);
+    let all = paths.cartesian();
+    let all = all.path(path).chunks_exact(all.dimension);
     let mut points: Vec<_> = all.map(Point::new).collect();
     points.dedup();
     let sample: Vec<_> = spread_evenly(points.len(), SAMPLED_POINTS)
@@ -48,21 +48,13 @@ fn radius(paths: &Trajectories, path: usize) -> f64 {
     let rank = |value: &dyn Fn(&Point) -> f64, rank| {
         quantile(sample.iter().map(value).collect(), rank).unwrap_or(0.0)
     };
-    let middle = Vector([0, 1, 2].map(|axis| rank(&|point| point.0[axis], 0.5)));
+    let median = |axis: usize| rank(&|p| p.0[axis], 0.5).midpoint(-rank(&|p| -p.0[axis], 0.5));
+    let middle = Vector([0, 1, 2].map(median));
     rank(&|&point| (point - middle).norm(), RADIUS_RANK)
 }
 
-/// The value at `rank`, from 0 to 1; between two values, their mean if it is the median, and
-/// otherwise the lower.
+/// The value at `rank`, from 0 to 1; between two values, the lower.
 pub(super) fn quantile(mut values: Vec<f64>, rank: f64) -> Option<f64> {
-    let position = values.len().checked_sub(1)? as f64 * rank;
-    let (_, &mut lower, above) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
-    if rank == 0.5 && position.fract() > 0.0 {
-        return above
-            .iter()
-            .copied()
-            .reduce(f64::min)
-            .map(|upper| lower.midpoint(upper));
-    }
-    Some(lower)
+    let position = (values.len().checked_sub(1)? as f64 * rank) as usize;
+    Some(*values.select_nth_unstable_by(position, f64::total_cmp).1)
 }

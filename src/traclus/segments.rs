@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::vector::{Line, Point};
-use crate::trajectory::sphere;
+use crate::trajectory::{Cartesian, sphere};
 use crate::{Collection, Error, Result, Space, Trajectories};
 
 /// Sums of weights times squared distances stay finite.
@@ -39,13 +39,11 @@ impl Segments {
             path_weights: vec![1.0; paths.len()],
             lines: Vec::new(),
         };
-        let (cartesian, axes) = paths.cartesian();
+        let points = paths.cartesian();
         for (owner, cuts) in cuts.iter().enumerate() {
-            let path = &cartesian[paths.offsets()[owner] * axes..];
             for pair in cuts.windows(2) {
                 let range = [pair[0], pair[1]];
-                let [start, end] = range.map(|point| Point::new(&path[point * axes..][..axes]));
-                let line = Line { start, end };
+                let line = Line::between(points, owner, range);
                 if line.length() > 0.0 && line.length() >= min_length {
                     segments.lines.push(line);
                     segments.owners.push(owner);

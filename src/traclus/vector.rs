@@ -5,6 +5,7 @@ use std::ops::{Add, Mul, Sub};
 use fearless_simd::Simd;
 
 use crate::runtime::Lanes;
+use crate::trajectory::Points;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Vector<T>(pub [T; 3]);
@@ -115,6 +116,13 @@ pub(super) struct Line {
 }
 
 impl Line {
+    /// From one point of a path to another.
+    pub fn between(points: Points<'_>, path: usize, ends: [usize; 2]) -> Self {
+        let (path, axes) = (points.path(path), points.dimension);
+        let [start, end] = ends.map(|point| Point::new(&path[point * axes..][..axes]));
+        Self { start, end }
+    }
+
     #[inline]
     pub fn vector(self) -> Point {
         self.end - self.start

@@ -6,6 +6,7 @@ mod matrices;
 mod measures;
 mod naive;
 mod runtime;
+mod traclus;
 mod trajectories;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices
 from pathkin._job import Progress, start_job
+from pathkin._traclus import geojson
 from pathkin._traclus.stages import EntropyCurve, Segments, as_weights
 from pathkin._trajectories import PathsLike, as_trajectories
 
@@ -68,10 +69,22 @@ class Corridors:
         """Whether points are (lon, lat), and lengths in metres."""
         return self._parts.geographic
 
+    @property
+    def sizes(self) -> Indices:
+        """The number of segments in each cluster."""
+        return np.bincount(self.labels[self.labels >= 0], minlength=len(self.representatives))
+
+    @property
+    def support(self) -> Indices:
+        """The number of paths that each cluster draws on."""
+        paths, clustered = max(len(self._parts._paths), 1), self.labels >= 0
+        pairs = np.unique(self.labels[clustered] * paths + self.owners[clustered])
+        return np.bincount(pairs // paths, minlength=len(self.representatives))
+
     @cached_property
     def quality(self) -> float:
         """QMeasure, computed on first use; lower is better. See `Segments.quality`."""
-        weights = self.params["distance_weights"]
+        weights = self._parts.params["distance_weights"]
         return self._parts.quality(self.labels, distance_weights=weights, threads=self._threads)
 
     def to_frame(self, *, representatives: bool = False, backend: str | None = None) -> Any:
@@ -92,21 +105,19 @@ class Corridors:
         A line that crosses the antimeridian is cut there. Planar coordinates are written as they
         are, so a map needs to be told their system.
         """
-        from pathkin._traclus.geojson import feature_collection, save
-
-        collection = feature_collection(self, segments=segments)
+        collection = geojson.feature_collection(self, segments=segments)
         if path is not None:
-            save(collection, path)
+            geojson.save(collection, path)
         return collection
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the segments by cluster, and the representatives as bold arrows; 3-D from above."""
-        from pathkin._plot.corridors import plot_corridors
+        from pathkin._plot.corridors import draw_corridors
 
-        return plot_corridors(self, ax)
+        return draw_corridors(self, ax)
 
     def _columns(self, representatives: bool) -> dict[str, AnyArray]:
-        axes = self._parts._axis_names
+        axes = self._parts._paths._axis_names()
         if representatives:
             lengths = [len(path) for path in self.representatives]
             points = np.concatenate([np.empty((0, len(axes))), *self.representatives])
@@ -122,11 +133,13 @@ class Corridors:
             **dict(zip(names, ends, strict=True)),
         }
 
+    def _summary(self) -> str:
+        clusters = len(self.representatives)
+        noun = "cluster" if clusters == 1 else "clusters"
+        return f"{self.sizes.sum():,} of {len(self.labels):,} segments in {clusters:,} {noun}"
+
     def __repr__(self) -> str:
-        return (
-            f"<Corridors: {len(self.representatives):,} clusters hold "
-            f"{np.count_nonzero(self.labels >= 0):,} of {len(self.labels):,} segments>"
-        )
+        return f"<Corridors: {self._summary()}>"
 
 
 def traclus(
@@ -180,7 +193,6 @@ def traclus(
     }
     with start_job(threads, progress) as job:
         native, labels, flat, curve, reason = _core.traclus(paths._native, params, job)
-    del params["sample_weight"]
     if params["min_lines"].is_integer():
         params["min_lines"] = int(params["min_lines"])
     if reason is not None:
@@ -188,4 +200,4 @@ def traclus(
     representatives = [path.reshape(-1, paths.dimension) for path in flat]
     entropy = None if curve is None else EntropyCurve(*curve)
     parts = Segments(native, paths, params)
-    return Corridors(labels, representatives, params, entropy, reason, parts, threads)
+    return Corridors(labels, representatives, dict(parts.params), entropy, reason, parts, threads)

@@ -46,21 +46,23 @@ class Segments:
         params: The options that were used, given or chosen.
     """
 
-    def __init__(self, native: _core.Segments, paths: Trajectories, params: dict[str, Any]) -> None:
+    def __init__(
+        self, native: _core.Segments, paths: Trajectories, options: dict[str, Any]
+    ) -> None:
         coordinates, owners, ranges = native.arrays()
         self.segments: Floats = coordinates.reshape(-1, 2, paths.dimension)
         self.owners: Indices = owners
         self.ranges: Indices = ranges.reshape(-1, 2)
         self.geographic = paths.geographic
-        self.params = params
+        self.params = {name: value for name, value in options.items() if name != "sample_weight"}
         self._native = native
-        self._path_ids = paths.ids
-        self._axis_names = paths._axis_names()
+        self._paths = paths
+        self._weights = options["sample_weight"]
 
     @property
     def ids(self) -> AnyArray:
         """The id of each segment's path."""
-        return self._path_ids[self.owners]
+        return self._paths.ids[self.owners]
 
     def group(
         self,
@@ -121,11 +123,14 @@ class Segments:
     def _options(self, **options: Any) -> dict[str, Any]:
         return {"directed": self.params["directed"], **options}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _cut, (self._paths, {**self.params, "sample_weight": self._weights})
+
     def __len__(self) -> int:
         return len(self.segments)
 
     def __repr__(self) -> str:
-        return f"<Segments: {len(self):,} from {len(self._path_ids):,} paths>"
+        return f"<Segments: {len(self):,} from {len(self._paths):,} paths>"
 
 
 def partition(
@@ -144,18 +149,24 @@ def partition(
     The later stages are methods of the result. With `min_length=0`, a path's segments join up
     into a simplified copy of it.
     """
-    paths = as_trajectories(X)
-    params = {
+    options = {
         "directed": directed,
         "precision": precision,
         "cost_advantage": cost_advantage,
         "min_length": min_length,
         "sample_weight": as_weights(sample_weight),
     }
+    return _cut(as_trajectories(X), options, threads, progress)
+
+
+def _cut(
+    paths: Trajectories,
+    options: dict[str, Any],
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Segments:
     with start_job(threads, progress) as job:
-        native = _core.Segments(paths._native, params, job)
-    del params["sample_weight"]
-    return Segments(native, paths, params)
+        return Segments(_core.Segments(paths._native, options, job), paths, options)
 
 
 def segment_distance(
@@ -178,7 +189,7 @@ def as_weights(sample_weight: ArrayLike | None) -> Floats | None:
     weights = as_floats(sample_weight, "sample_weight")
     if weights.ndim != 1:
         raise ValueError(f"sample_weight must be one number a path, not of shape {weights.shape}")
-    return weights
+    return weights.copy()
 
 
 def _as_labels(labels: ArrayLike) -> Indices:

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from pathkin import __version__
-from pathkin.cli import cluster, matrix
+from pathkin.cli import cluster, matrix, traclus
 
 _USER_MISTAKE = 2
 _INTERRUPTED = 130
@@ -24,6 +24,7 @@ def pathkin() -> None:
 
 pathkin.add_command(cluster.cluster)
 pathkin.add_command(matrix.matrix)
+pathkin.add_command(traclus.traclus)
 
 
 def main(args: Sequence[str] | None = None) -> None:

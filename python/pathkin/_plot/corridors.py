@@ -1,0 +1,56 @@
+"""The picture of what TRACLUS found."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from pathkin._arrays import Floats
+from pathkin._plot.paths import draw_bold, draw_thin, flat_lines
+from pathkin._plot.style import PALETTE, axes_or_new, cluster_colors, frame_map
+from pathkin._trajectories import Trajectories
+
+if TYPE_CHECKING:
+    from pathkin._traclus import Corridors
+
+# More than these would hide each other, and take long to draw.
+_MOST_ARROWS = 60
+_MOST_SEGMENTS = 100_000
+
+
+def draw_corridors(found: Corridors, ax: Axes | None) -> Axes:
+    """Segments by colour, over the noise in grey, with the representatives bold."""
+    ax = axes_or_new(ax)
+    title = found._summary()
+    arrows = np.sort(np.argsort(-found.sizes, kind="stable")[:_MOST_ARROWS])
+    if len(arrows) < len(found.representatives):
+        title += f"; arrows for the {len(arrows)} largest"
+    shown = np.random.default_rng(0).permutation(len(found.labels))[:_MOST_SEGMENTS]
+    if len(shown) < len(found.labels):
+        title += f"; {len(shown):,} drawn"
+    if len(shown):
+        shown = shown[np.argsort(found.labels[shown] >= 0, kind="stable")]
+        paths = [*(found.representatives[label] for label in arrows), *found.segments[shown]]
+        lines = flat_lines(Trajectories(paths, geographic=found.geographic))
+        bold, thin = lines[: len(arrows)], lines[len(arrows) :]
+        draw_thin(ax, thin, cluster_colors(found.labels[shown]))
+        support = found.support
+        for label, line, color in zip(arrows, bold, cluster_colors(arrows), strict=True):
+            draw_bold(ax, line, color, f"{label} ({support[label]:,})")
+        _look_at(ax, np.concatenate(thin), bold)
+    frame_map(ax, geographic=found.geographic)
+    ax.set_title(title, loc="left")
+    if 0 < len(arrows) <= len(PALETTE):
+        ax.legend(title="cluster (paths)", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax
+
+
+def _look_at(ax: Axes, ends: Floats, bold: list[Floats]) -> None:
+    """Keep the bulk and every arrow in view, so that a stray fix does not shrink them to a dot."""
+    low, high = np.quantile(ends, [0.02, 0.98], axis=0)
+    margin = 0.15 * (high - low).max()
+    near = ends[((ends >= low - margin) & (ends <= high + margin)).all(axis=1)]
+    ax.ignore_existing_data_limits = True
+    ax.update_datalim(np.concatenate([near, *bold]))
