@@ -1,7 +1,7 @@
 //! Choosing `eps` and `min_lines`.
 //!
 //! The entropy rule proposes a pair. It knows nothing of how clusters chain together, so other
-//! pairs are tried on a sample, and one that fits clearly better replaces it.
+//! pairs are tried on a sample, and one that fits better replaces it.
 
 use super::fit::Judge;
 use super::sample::{MAX_PAIRS, sample};
@@ -19,8 +19,8 @@ const FACTORS: [f64; 7] = [0.0625, 0.125, 0.25, 0.5, 1.0, 1.5, 2.0];
 /// The best few are then tried with the next `eps` and these multiples of their `min_lines`.
 const FINALISTS: usize = 3;
 const FINE_FACTORS: [f64; 5] = [0.7, 0.85, 1.0, 1.2, 1.4];
-/// By how much a pair must outscore the entropy rule's.
-const CLEARLY_BETTER: f64 = 1.15;
+/// The fraction by which a pair must outscore the entropy rule's.
+const MARGIN: f64 = 0.01;
 /// Counting a neighbourhood up to `min_lines` takes as many steps. No larger value is chosen, nor
 /// an `eps` with more than twice as many neighbours, so that very dense data takes linear time.
 const MAX_LINES: f64 = 1024.0;
@@ -110,12 +110,9 @@ impl Search<'_> {
             }
             let scores = map_range(self.runtime, new.len(), &|turn| {
                 let (step, min_lines) = new[turn];
-                let bonus = if new[turn] == proposed {
-                    CLEARLY_BETTER
-                } else {
-                    1.0
-                };
-                Ok(bonus * self.score(&judge, (step, min_lines * share))?)
+                let score = self.score(&judge, (step, min_lines * share))?;
+                let margin = if new[turn] == proposed { MARGIN } else { 0.0 };
+                Ok(score + margin * score.abs())
             })?;
             tried.extend(new.into_iter().zip(scores));
             Ok(best(&tried))
@@ -212,19 +209,19 @@ impl Search<'_> {
     }
 }
 
-/// The few with the highest positive scores, best first. Of those that tie, as all that give one
-/// grouping do, the earliest comes first.
+/// Of the pairs that give a cluster, the few with the highest scores, best first. Of those that
+/// tie, as all that give one grouping do, the earliest comes first.
 fn best(tried: &[(Pair, f64)]) -> Vec<(Pair, f64)> {
     let mut left: Vec<_> = tried
         .iter()
         .copied()
-        .filter(|&(_, score)| score > 0.0)
+        .filter(|&(_, score)| score != 0.0)
         .collect();
     let mut take_best = || {
         let top = left.iter().map(|&(_, score)| score).reduce(f64::max)?;
         let first = left
             .iter()
-            .position(|&(_, score)| score >= top * (1.0 - 1e-6))?;
+            .position(|&(_, score)| score >= top - 1e-6 * top.abs())?;
         Some(left.remove(first))
     };
     (0..FINALISTS).map_while(|_| take_best()).collect()

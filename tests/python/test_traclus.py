@@ -81,6 +81,14 @@ def test_defaults_recover_planted_corridors(seed, each, points, jitter):
     assert np.mean(found.labels[found.owners >= 3 * each] == -1) > 0.85
 
 
+def test_close_and_lightly_used_corridors_are_told_apart():
+    random = np.random.default_rng(0)
+    heights = np.repeat([40, 47, 90], [100, 100, 15]) + random.normal(0, 0.5, 215)
+    lanes = [np.linspace([0, y], [100, y], 40) for y in heights]
+    found = pk.traclus([*lanes, *planted(each=70)[-70:]])
+    assert [round(path[:, 1].mean()) for path in found.representatives] == [40, 47, 90]
+
+
 def test_stray_points_change_little():
     paths = planted()
     clean = pk.traclus(paths)
@@ -285,7 +293,6 @@ def test_the_reference_settings(real_data, name, eps, min_lines, segments, clust
     file = real_data / "traclus" / f"{name.removesuffix('s')}-representatives.txt"
     points = np.array(" ".join(file.read_text().splitlines()[2::2]).split(), float).reshape(-1, 2)
     nearest = np.min([gaps(points, path) for path in found.representatives], axis=0)
-    print(name, np.quantile(nearest, [0.5, 0.9]))
     assert np.median(nearest) < eps / 4
 
 

@@ -82,6 +82,7 @@ def test_the_command_writes_geojson_and_a_picture(command, file, tmp_path):
     assert picture.read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.filterwarnings("default:no clusters")
 def test_the_command_says_why_it_found_nothing(command, file, tmp_path):
     status, out, err = command("traclus", file, "--min-length", 1e9, "--plot", tmp_path / "a.png")
     assert (status, len(out.splitlines())) == (0, 1)

@@ -121,7 +121,7 @@ proptest! {
     #[test]
     fn partitions_follow_the_definition(
         steps in vec(point(3.0), 1..150), drift in 0.0..6.0, precision in 0.1..8.0,
-        advantage in 0..30, directed: bool,
+        advantage in 0..30_u8, directed: bool,
     ) {
         let path = walk(&steps, drift);
         let rule = Partitioning { precision, cost_advantage: advantage.into(), min_length: 0.0, directed };
