@@ -9,6 +9,7 @@ mod pairwise;
 mod python;
 mod runtime;
 mod stream;
+pub mod traclus;
 mod trajectory;
 
 pub use cluster::{

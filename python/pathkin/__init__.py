@@ -11,6 +11,7 @@ from pathkin._stream.clusterer import StreamClusterer, cluster_stream
 from pathkin._stream.facility import Facilities, facility_location
 from pathkin._stream.hierarchy import Hierarchy, Level
 from pathkin._stream.sources import read_points
+from pathkin._traclus import Corridors, Segments, partition, segment_distance, traclus
 from pathkin._trajectories import Trajectories
 from pathkin._trajectory import Trajectory
 from pathkin._transform import resample, symbolize
@@ -21,6 +22,7 @@ __all__ = [
     "ERP",
     "LCSS",
     "Clustering",
+    "Corridors",
     "DiscreteFrechet",
     "Edit",
     "Euclidean",
@@ -29,6 +31,7 @@ __all__ = [
     "Level",
     "Measure",
     "StreamClusterer",
+    "Segments",
     "Trajectories",
     "Trajectory",
     "__version__",
@@ -40,10 +43,13 @@ __all__ = [
     "facility_location",
     "kmedoids",
     "linkage",
+    "partition",
     "pdist",
     "read",
     "read_points",
     "resample",
+    "segment_distance",
     "simd_levels",
     "symbolize",
+    "traclus",
 ]

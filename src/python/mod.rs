@@ -10,6 +10,7 @@ mod pairwise;
 mod paths;
 mod stream;
 mod tokens;
+mod traclus;
 
 use pyo3::prelude::*;
 
@@ -31,6 +32,8 @@ mod _core {
     use super::stream::{Clusterer, OpenFile, facility_location};
     #[pymodule_export]
     use super::tokens::{Tokens, encode};
+    #[pymodule_export]
+    use super::traclus::{Segments, segment_distance, traclus};
 
     #[pymodule_export]
     const RECIPE_POINTS: usize = crate::RECIPE_POINTS;

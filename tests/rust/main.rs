@@ -7,6 +7,7 @@ mod measures;
 mod naive;
 mod runtime;
 mod streams;
+mod traclus;
 mod trajectories;
 
 use proptest::test_runner::{Config, RngSeed};
