@@ -32,12 +32,12 @@ fn streams(criterion: &mut Criterion) {
         bencher.iter(|| facility_location(small, &FacilityOptions::default(), &runtime).unwrap());
     });
     group.bench_function("cluster/4096", |bencher| {
-        bencher.iter(|| cluster(small).unwrap())
+        bencher.iter(|| cluster(small).unwrap());
     });
 
     group.throughput(Throughput::Elements(large.len() as u64));
     group.bench_function("cluster/2M", |bencher| {
-        bencher.iter(|| cluster(large).unwrap())
+        bencher.iter(|| cluster(large).unwrap());
     });
     let hierarchy = cluster(large).unwrap();
     group.bench_function("reduce/1000", |bencher| {

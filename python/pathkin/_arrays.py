@@ -23,9 +23,9 @@ def as_floats(values: ArrayLike, what: str) -> Floats:
         found = "text" if has_text or array.dtype.kind in "SUT" else array.dtype
         raise TypeError(f"{what} must hold real numbers, not {found}")
     try:
-        if hasattr(array, "filled"):
-            array = array.astype(np.float64).filled(np.nan)
-        return np.require(array, np.float64, "CAE")
+        if hasattr(array, "mask"):
+            array = np.ma.filled(array.astype(np.float64), np.nan)
+        return np.require(array, np.float64, ("C", "A", "E"))
     except (TypeError, ValueError, OverflowError) as error:
         raise TypeError(f"{what} must hold real numbers: {error}") from error
 

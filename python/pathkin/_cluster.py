@@ -162,5 +162,5 @@ def _as_matrix(X: ItemsLike) -> AnyArray:
     if matrix.flags.f_contiguous:
         matrix = matrix.T  # The same numbers, if it is symmetric, and no copy.
     if matrix.dtype == np.float32 and not hasattr(matrix, "mask"):
-        return np.require(matrix, requirements="CAE")
+        return np.require(matrix, np.float32, ("C", "A", "E"))
     return as_floats(matrix, "a precomputed matrix")

@@ -99,7 +99,7 @@ class Trajectories:
         """Group rows. `ids` are in order of first appearance; equal `codes` mark one path."""
         axes = [as_floats(column, "a coordinate column") for column in columns]
         seconds = None if times is None else as_seconds(times, "the time column")
-        codes = np.require(codes, np.int64, "CAE")
+        codes = np.require(codes, np.int64, ("C", "A", "E"))
         with naming_paths(ids):
             return cls._wrap(_core.Paths.from_rows(codes, axes, seconds, geographic), ids)
 

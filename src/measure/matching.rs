@@ -55,7 +55,7 @@ impl Tolerance {
         let eps = self.eps;
         match (self.shape, tile.queries.space()) {
             (Match::Axis, _) => {
-                table::fill::<WidestAxis, _, _>(with_limit(eps), tile, out, workspace)
+                table::fill::<WidestAxis, _, _>(with_limit(eps), tile, out, workspace);
             }
             (Match::Ball, Space::Planar) => {
                 let limit = largest_near(eps * eps, |square| square.sqrt() <= eps);

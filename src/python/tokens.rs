@@ -25,7 +25,7 @@ pub(super) fn encode(
         ));
     }
     // Text with a lone surrogate has no UTF-8 form, and goes the general way.
-    if let Ok(texts) = each(&collections, |item| item.extract::<&str>()) {
+    if let Ok(texts) = each(&collections, PyAnyMethods::extract::<&str>) {
         return Ok(texts
             .into_iter()
             .map(|texts| Tokens(Sequences::from_text(texts)))

@@ -101,6 +101,10 @@ macro_rules! with_dimension {
             let $dimension = 3;
             $body
         } else {
+            #[allow(
+                clippy::redundant_locals,
+                reason = "callers may reuse the value's name"
+            )]
             let $dimension = $value;
             $body
         }

@@ -284,9 +284,9 @@ impl TrajectoriesBuilder {
             })
         };
         count("coordinates", coordinates.len(), points * paths.dimension)?;
-        let timed = paths.times.is_some() || (path == 0 && times.is_some());
+        let expects_times = paths.times.is_some() || (path == 0 && times.is_some());
         let times = times.unwrap_or_default();
-        count("times", times.len(), if timed { points } else { 0 })?;
+        count("times", times.len(), if expects_times { points } else { 0 })?;
 
         for (point, values) in coordinates.chunks_exact(paths.dimension).enumerate() {
             let bad_time = times

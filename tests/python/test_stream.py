@@ -5,13 +5,12 @@ import signal
 import threading
 
 import numpy as np
+import pathkin as pk
 import pytest
 from numpy.testing import assert_array_equal
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from stream_helpers import LONG, assert_same, ground, spread
-
-import pathkin as pk
 
 
 @pytest.fixture(scope="module")

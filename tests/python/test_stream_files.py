@@ -4,12 +4,11 @@ import struct
 
 import laspy
 import numpy as np
+import pathkin as pk
 import plyfile
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from stream_helpers import ground
-
-import pathkin as pk
 
 POINTS = [[1.5, -2.25, 3.0], [4.0, 5.5, 6.125]]
 XYZ = "property float x\nproperty float y\nproperty float z\n"

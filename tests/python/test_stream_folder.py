@@ -8,11 +8,10 @@ import sys
 from contextlib import contextmanager
 
 import numpy as np
+import pathkin as pk
 import pytest
 from numpy.testing import assert_array_equal
 from stream_helpers import LONG, assert_same, ground
-
-import pathkin as pk
 
 
 @pytest.fixture(scope="module")

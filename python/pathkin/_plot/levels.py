@@ -41,8 +41,8 @@ def levels_figure(hierarchy: Hierarchy) -> Figure:
             centers = centers[np.argsort(centers[:, depth[0]])]
             shade = np.clip(centers[:, depth[0]], low[depth[0]], high[depth[0]])
         draw_dots(ax, centers[:, shown], shade)
-        for set_limits, axis in zip((ax.set_xlim, ax.set_ylim), shown, strict=False):
-            set_limits(low[axis] - margin, high[axis] + margin)
+        for limits, axis in zip(("xlim", "ylim"), shown, strict=False):
+            ax.set(**{limits: (low[axis] - margin, high[axis] + margin)})
         ax.set_title(f"level {number}: {len(level):,} centres", fontsize=10)
     return figure
 

@@ -196,4 +196,4 @@ def _as_labels(labels: ArrayLike) -> Indices:
     array = np.asarray(labels)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         raise TypeError("labels must be one integer a segment")
-    return np.require(array, np.intp, "CAE")
+    return np.require(array, np.intp, ("C", "A", "E"))

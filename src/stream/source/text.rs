@@ -99,15 +99,14 @@ impl TextPoints {
         let mut file = File::open(path).map_err(Error::io(path))?;
         let size = file.seek(SeekFrom::End(0)).map_err(Error::io(path))? as usize;
         file.rewind().map_err(Error::io(path))?;
-        let len_hint = match claim {
-            Claim::Exactly(len) => len.min(size),
-            _ => {
-                let (mut fields, mut values) = (Vec::new(), Vec::new());
-                let mut lines = head.lines().skip(skipped);
-                let _ = lines.try_for_each(|line| format.parse(line, &mut fields, &mut values));
-                let share = head.text.len().max(1) as f64 / size as f64;
-                ((values.len() / format.dimension()) as f64 / share) as usize
-            }
+        let len_hint = if let Claim::Exactly(len) = claim {
+            len.min(size)
+        } else {
+            let (mut fields, mut values) = (Vec::new(), Vec::new());
+            let mut lines = head.lines().skip(skipped);
+            let _ = lines.try_for_each(|line| format.parse(line, &mut fields, &mut values));
+            let share = head.text.len().max(1) as f64 / size as f64;
+            ((values.len() / format.dimension()) as f64 / share) as usize
         };
         Ok(Box::new(Self {
             path: path.into(),
