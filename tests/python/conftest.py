@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pathkin as pk
@@ -8,6 +9,9 @@ from pathkin.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+# A shell starts background jobs with Ctrl-C ignored, and the tests of it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
