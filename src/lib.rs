@@ -1,5 +1,6 @@
 //! Trajectory similarity and clustering on SIMD lanes and all cores.
 
+mod bound;
 mod cluster;
 mod engine;
 mod error;
@@ -12,6 +13,7 @@ mod stream;
 pub mod traclus;
 mod trajectory;
 
+pub use bound::{LowerBound, Sketches};
 pub use cluster::{
     Clustering, Cut, Dendrogram, Distances, KMedoids, Linkage, Merge, Precision, RECIPE_POINTS,
     Values, agglomerative, assign, cluster, kmedoids, linkage,
@@ -19,8 +21,8 @@ pub use cluster::{
 pub use engine::{Tile, Workspace};
 pub use error::{Bytes, Error, PointFault, Result};
 pub use measure::{
-    DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Lcss, Match, Measure, Warping,
-    Windowed,
+    DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Lcss, Match, Measure, Metric,
+    Warping, Windowed,
 };
 pub use pairwise::{Float, Pairs, cdist, distance, pdist};
 pub use runtime::{Progress, Runtime, SimdLevel};

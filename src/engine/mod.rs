@@ -7,5 +7,5 @@ mod recurrence;
 pub(crate) mod table;
 mod tile;
 
-pub(crate) use recurrence::{Cell, Recurrence};
+pub(crate) use recurrence::{Cell, Counting, Recurrence};
 pub use tile::{Tile, Workspace};

@@ -31,6 +31,24 @@ pub(crate) trait Recurrence: Copy {
     fn finish<S: Simd>(self, corner: Lanes<S>, _n: Lanes<S>, _m: Lanes<S>) -> Lanes<S> {
         corner
     }
+
+    /// Which of two cells could lead to the smaller distance.
+    #[inline(always)]
+    fn better<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> Lanes<S> {
+        a.min(b)
+    }
+
+    /// The best that cell (n, m) can be, given the best cell of a row.
+    #[inline(always)]
+    fn best_corner<S: Simd>(cell: Lanes<S>, _rows_left: f64) -> Lanes<S> {
+        cell
+    }
+}
+
+/// A measure that counts matches.
+pub(crate) trait Counting: Copy + Send + Sync {
+    /// The least distance between items of `n` and `m` elements with at most `matches` matches.
+    fn at_best<S: Simd>(self, matches: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S>;
 }
 
 /// What cell (i, j) is computed from.

@@ -32,6 +32,7 @@ pub(crate) fn fill<G: Ground, R: Recurrence, C: Cartesian>(
         columns: tile.columns,
         first_row: &|position| tile.first_row(position),
         window: tile.window,
+        cutoff: tile.cutoff,
     };
     let run = match batch.queries.dimension {
         _ if G::ON_SPHERE => run::<G, R, 3>,
@@ -51,6 +52,7 @@ struct Batch<'a> {
     columns: &'a [usize],
     first_row: &'a dyn Fn(usize) -> usize,
     window: Option<usize>,
+    cutoff: f64,
 }
 
 fn run<G: Ground, R: Recurrence, const D: usize>(
@@ -138,7 +140,7 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
             let mut pack = self.pack(batch.targets, members, buffer);
             for row in (batch.first_row)(start)..batch.rows.len() {
                 let query = batch.queries.path(batch.rows[row]);
-                let Some(distances) = self.table(query, &mut pack, batch.window, runtime) else {
+                let Some(distances) = self.table(query, &mut pack, batch, runtime) else {
                     return;
                 };
                 distances.store_partly(&mut out[row * width + start..][..members.len()]);
@@ -194,12 +196,12 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
         &self,
         query: &[f64],
         pack: &mut Pack<'_, S>,
-        window: Option<usize>,
+        batch: &Batch<'_>,
         runtime: &Runtime,
     ) -> Option<Lanes<S>> {
         let (dimension, record_len) = (self.dimension(), self.record_len());
         let n = query.len() / dimension;
-        let band = self.band(n, pack, window);
+        let band = self.band(n, pack, batch.window);
         self.top_row(pack, &band);
 
         let mut row = 1;
@@ -209,6 +211,11 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
                 return None;
             }
             self.strip::<STRIP_ROWS>(row, points, pack, &band);
+            if batch.cutoff < f64::INFINITY
+                && self.is_past(batch.cutoff, row + STRIP_ROWS - 1, n, pack, &band)
+            {
+                return Some(self.splat(f64::INFINITY));
+            }
             row += STRIP_ROWS;
         }
         for point in strips.remainder().chunks_exact(dimension) {
@@ -225,6 +232,35 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
             self.recurrence
                 .finish(corner, self.splat(n as f64), pack.lengths),
         )
+    }
+
+    /// Whether the latest row, `row` of `n`, shows that every lane will end above `cutoff`.
+    #[inline(always)]
+    fn is_past(
+        &self,
+        cutoff: f64,
+        row: usize,
+        n: usize,
+        pack: &Pack<'_, S>,
+        band: &Band<S>,
+    ) -> bool {
+        let record_len = self.record_len();
+        let start = (row as isize + band.in_any.start).max(0) as usize;
+        let end = ((row as isize + band.in_any.end) as usize).min(pack.longest + 1);
+        let records = &pack.records[start * record_len..end * record_len];
+        // Two chains, since each comparison waits on the one before.
+        let mut best = [Lanes::load(self.simd, &records[records.len() - record_len..]); 2];
+        for pair in records.chunks_exact(2 * record_len) {
+            best[0] = R::better(best[0], Lanes::load(self.simd, pair));
+            best[1] = R::better(best[1], Lanes::load(self.simd, &pair[record_len..]));
+        }
+        let corner = R::best_corner(R::better(best[0], best[1]), (n - row) as f64);
+        let least = self
+            .recurrence
+            .finish(corner, self.splat(n as f64), pack.lengths);
+        // Arcs keep the order of their chords only to within rounding.
+        self.splat((cutoff * (1.0 + 1e-7)).next_up())
+            .all_at_most(least)
     }
 
     /// The window is widened by the difference in length, so that it always holds the corner.

@@ -14,6 +14,8 @@ pub struct Tile<'a, C> {
     pub targets: &'a C,
     /// The targets of this tile. Neighbours share a register, so similar lengths are fastest.
     pub columns: &'a [usize],
+    /// A distance above this may be given as infinity, which lets a measure give up early.
+    pub cutoff: f64,
     /// How many columns the first row needs. Each later row needs one more, which lets a tile on
     /// the diagonal of a symmetric matrix skip its mirrored half.
     pub(crate) lead: usize,
@@ -36,8 +38,19 @@ impl<'a, C: Collection> Tile<'a, C> {
             rows,
             targets,
             columns,
+            cutoff: f64::INFINITY,
             lead: columns.len(),
             window: None,
+        }
+    }
+
+    /// Fills `out` a pair at a time, from the indices of its query and its target.
+    pub fn fill_with(&self, out: &mut [f64], mut distance: impl FnMut(usize, usize) -> f64) {
+        let width = self.columns.len();
+        for (position, &target) in self.columns.iter().enumerate() {
+            for (row, &query) in self.rows.iter().enumerate().skip(self.first_row(position)) {
+                out[row * width + position] = distance(query, target);
+            }
         }
     }
 

@@ -1,9 +1,10 @@
 use fearless_simd::Simd;
 
+use crate::bound::{Landmarks, Norms, Sketch};
 use crate::engine::ground::{Squared, arc};
 use crate::engine::{Cell, Recurrence, table};
 use crate::runtime::Lanes;
-use crate::{Measure, Space, Tile, Trajectories, Workspace};
+use crate::{LowerBound, Measure, Metric, Space, Tile, Trajectories, Workspace};
 
 /// The discrete Fréchet distance: the shortest leash with which both paths can be walked, point
 /// by point, from start to end. A metric. Time O(n m).
@@ -30,11 +31,25 @@ impl Recurrence for SquaredLeash {
 }
 
 impl Measure<Trajectories> for DiscreteFrechet {
-    fn is_metric(&self) -> bool {
-        true
+    fn as_metric(&self) -> Option<&dyn Metric<Trajectories>> {
+        Some(self)
+    }
+
+    fn lower_bound(&self, paths: &Trajectories) -> Option<Box<dyn LowerBound<Trajectories>>> {
+        let landmarks = Landmarks {
+            ends: true,
+            sides: true,
+        };
+        Some(Box::new(Norms::new(Sketch::Landmarks(landmarks), paths)))
     }
 
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
         table::fill::<Squared, _, _>(SquaredLeash(tile.queries.space()), tile, out, workspace);
+    }
+}
+
+impl Metric<Trajectories> for DiscreteFrechet {
+    fn name(&self) -> String {
+        "discrete_frechet".into()
     }
 }

@@ -1,9 +1,10 @@
 use fearless_simd::Simd;
 
+use crate::bound::Envelope;
 use crate::engine::ground::{Arc, Squared, SquaredArc, Straight};
 use crate::engine::{Cell, Recurrence, table};
 use crate::runtime::Lanes;
-use crate::{Measure, Space, Tile, Trajectories, Warping, Workspace};
+use crate::{LowerBound, Measure, Space, Tile, Trajectories, Warping, Workspace};
 
 /// Dynamic time warping: the least total cost of walking both paths from start to end, where
 /// either may wait for the other. Not a metric. Time O(n m).
@@ -43,6 +44,10 @@ impl Recurrence for Dtw {
 }
 
 impl Measure<Trajectories> for Dtw {
+    fn lower_bound(&self, paths: &Trajectories) -> Option<Box<dyn LowerBound<Trajectories>>> {
+        Some(Box::new(Envelope::new(*self, paths)))
+    }
+
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
         let fill = match (tile.queries.space(), self.cost) {
             (Space::Planar, DtwCost::Distance) => table::fill::<Straight, _, _>,

@@ -1,5 +1,9 @@
-use crate::engine::bit_parallel;
-use crate::{Measure, Sequences, Tile, Workspace};
+use fearless_simd::Simd;
+
+use crate::bound::Letters;
+use crate::engine::{Counting, bit_parallel};
+use crate::runtime::Lanes;
+use crate::{LowerBound, Measure, Metric, Sequences, Tile, Workspace};
 
 /// Levenshtein's edit distance: how many tokens must be added, dropped or replaced. A metric.
 /// Time O(n m / 64).
@@ -7,11 +11,33 @@ use crate::{Measure, Sequences, Tile, Workspace};
 pub struct Edit;
 
 impl Measure<Sequences> for Edit {
-    fn is_metric(&self) -> bool {
-        true
+    fn as_metric(&self) -> Option<&dyn Metric<Sequences>> {
+        Some(self)
+    }
+
+    fn lower_bound(&self, _: &Sequences) -> Option<Box<dyn LowerBound<Sequences>>> {
+        Some(Box::new(Letters(Self)))
+    }
+
+    /// Packing a target takes far longer than comparing it.
+    fn batch_gain(&self) -> f64 {
+        16.0
     }
 
     fn fill(&self, tile: Tile<'_, Sequences>, out: &mut [f64], workspace: &mut Workspace<'_>) {
         bit_parallel::fill(tile, out, workspace);
+    }
+}
+
+impl Metric<Sequences> for Edit {
+    fn name(&self) -> String {
+        "edit".into()
+    }
+}
+
+impl Counting for Edit {
+    #[inline(always)]
+    fn at_best<S: Simd>(self, matches: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+        n.max(m) - matches
     }
 }

@@ -1,9 +1,10 @@
 use fearless_simd::Simd;
 
 use super::matching::Tolerance;
-use crate::engine::{Cell, Recurrence};
+use crate::bound::Matches;
+use crate::engine::{Cell, Counting, Recurrence};
 use crate::runtime::Lanes;
-use crate::{Match, Measure, Result, Tile, Trajectories, Warping, Workspace};
+use crate::{Edit, LowerBound, Match, Measure, Result, Tile, Trajectories, Warping, Workspace};
 
 /// Edit distance on real sequences (Chen, Özsu and Oria, 2005): how many points must be added,
 /// dropped or moved to make the paths match. Not a metric. Time O(n m).
@@ -59,15 +60,27 @@ impl Recurrence for Edits {
 
     #[inline(always)]
     fn finish<S: Simd>(self, edits: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
-        if self.normalize {
-            edits / n.max(m)
-        } else {
-            edits
-        }
+        scaled(edits, n, m, self.normalize)
     }
 }
 
+impl Counting for Edr {
+    #[inline(always)]
+    fn at_best<S: Simd>(self, matches: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+        scaled(Edit.at_best(matches, n, m), n, m, self.normalize)
+    }
+}
+
+#[inline(always)]
+fn scaled<S: Simd>(edits: Lanes<S>, n: Lanes<S>, m: Lanes<S>, normalize: bool) -> Lanes<S> {
+    if normalize { edits / n.max(m) } else { edits }
+}
+
 impl Measure<Trajectories> for Edr {
+    fn lower_bound(&self, paths: &Trajectories) -> Option<Box<dyn LowerBound<Trajectories>>> {
+        Some(Box::new(Matches::new(*self, self.tolerance.eps, paths)))
+    }
+
     fn check(&self, tile: Tile<'_, Trajectories>) -> Result<()> {
         self.tolerance.check(tile.queries.space())
     }

@@ -1,10 +1,13 @@
 use fearless_simd::Simd;
 
+use crate::bound::{Norms, Sketch};
 use crate::engine::ground::{Arc, Straight};
 use crate::engine::{Cell, Recurrence, table};
 use crate::runtime::Lanes;
 use crate::trajectory::sphere;
-use crate::{Error, Measure, Result, Space, Tile, Trajectories, Warping, Workspace};
+use crate::{
+    Error, LowerBound, Measure, Metric, Result, Space, Tile, Trajectories, Warping, Workspace,
+};
 
 /// Edit distance with real penalty (Chen and Ng, 2004): a pair of points costs their distance,
 /// and a skipped point its distance from a fixed gap point. A metric. Time O(n m).
@@ -58,8 +61,16 @@ impl Recurrence for Penalties<'_> {
 }
 
 impl Measure<Trajectories> for Erp {
-    fn is_metric(&self) -> bool {
-        true
+    fn as_metric(&self) -> Option<&dyn Metric<Trajectories>> {
+        Some(self)
+    }
+
+    fn lower_bound(&self, paths: &Trajectories) -> Option<Box<dyn LowerBound<Trajectories>>> {
+        let gap = match paths.space() {
+            Space::Planar => self.gap.clone(),
+            Space::Geographic => sphere::to_vector(&self.gap).to_vec(),
+        };
+        Some(Box::new(Norms::new(Sketch::GapSums(gap), paths)))
     }
 
     fn check(&self, tile: Tile<'_, Trajectories>) -> Result<()> {
@@ -83,3 +94,9 @@ impl Measure<Trajectories> for Erp {
 }
 
 impl Warping for Erp {}
+
+impl Metric<Trajectories> for Erp {
+    fn name(&self) -> String {
+        format!("erp {:?}", self.gap)
+    }
+}

@@ -1,5 +1,8 @@
+use crate::bound::{Norms, Sketch};
 use crate::engine::lock_step;
-use crate::{Collection, Error, Measure, Result, Tile, Trajectories, Workspace};
+use crate::{
+    Collection, Error, LowerBound, Measure, Metric, Result, Tile, Trajectories, Workspace,
+};
 
 /// The lock-step distance between paths of one length: the root of the summed squared distances
 /// between their first points, their second points, and so on. A metric. Time O(n).
@@ -7,8 +10,17 @@ use crate::{Collection, Error, Measure, Result, Tile, Trajectories, Workspace};
 pub struct Euclidean;
 
 impl Measure<Trajectories> for Euclidean {
-    fn is_metric(&self) -> bool {
-        true
+    fn as_metric(&self) -> Option<&dyn Metric<Trajectories>> {
+        Some(self)
+    }
+
+    fn lower_bound(&self, paths: &Trajectories) -> Option<Box<dyn LowerBound<Trajectories>>> {
+        Some(Box::new(Norms::new(Sketch::Means, paths)))
+    }
+
+    /// Packing a target takes far longer than comparing it.
+    fn batch_gain(&self) -> f64 {
+        10.0
     }
 
     fn check(&self, tile: Tile<'_, Trajectories>) -> Result<()> {
@@ -34,5 +46,11 @@ impl Measure<Trajectories> for Euclidean {
 
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
         lock_step::fill(tile, out, workspace);
+    }
+}
+
+impl Metric<Trajectories> for Euclidean {
+    fn name(&self) -> String {
+        "euclidean".into()
     }
 }

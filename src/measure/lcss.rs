@@ -1,10 +1,13 @@
 use fearless_simd::Simd;
 
 use super::matching::Tolerance;
+use crate::bound::{Letters, Matches};
 use crate::engine::ground::WidestAxis;
-use crate::engine::{Cell, Recurrence, table};
+use crate::engine::{Cell, Counting, Recurrence, table};
 use crate::runtime::Lanes;
-use crate::{Error, Match, Measure, Result, Sequences, Tile, Trajectories, Warping, Workspace};
+use crate::{
+    Error, LowerBound, Match, Measure, Result, Sequences, Tile, Trajectories, Warping, Workspace,
+};
 
 /// One minus the share of the shorter path that lies in the longest common subsequence: from 0
 /// to 1. Not a metric. Time O(n m).
@@ -30,11 +33,11 @@ impl Lcss {
 }
 
 #[derive(Clone, Copy)]
-struct Matches {
+struct Common {
     limit: f64,
 }
 
-impl Recurrence for Matches {
+impl Recurrence for Common {
     const OUTSIDE: f64 = 0.0;
 
     #[inline(always)]
@@ -46,22 +49,52 @@ impl Recurrence for Matches {
 
     #[inline(always)]
     fn finish<S: Simd>(self, common: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
-        let (zero, one) = (n.constant(0.0), n.constant(1.0));
-        (n + m).if_at_most(zero, zero, one - common / n.min(m).max(one))
+        unshared(common, n, m)
+    }
+
+    #[inline(always)]
+    fn better<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> Lanes<S> {
+        a.max(b)
+    }
+
+    #[inline(always)]
+    fn best_corner<S: Simd>(cell: Lanes<S>, rows_left: f64) -> Lanes<S> {
+        cell + rows_left
     }
 }
 
+impl Counting for Lcss {
+    #[inline(always)]
+    fn at_best<S: Simd>(self, matches: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+        unshared(matches, n, m)
+    }
+}
+
+#[inline(always)]
+fn unshared<S: Simd>(common: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+    let (zero, one) = (n.constant(0.0), n.constant(1.0));
+    (n + m).if_at_most(zero, zero, one - common / n.min(m).max(one))
+}
+
 impl Measure<Trajectories> for Lcss {
+    fn lower_bound(&self, paths: &Trajectories) -> Option<Box<dyn LowerBound<Trajectories>>> {
+        Some(Box::new(Matches::new(*self, self.0.eps, paths)))
+    }
+
     fn check(&self, tile: Tile<'_, Trajectories>) -> Result<()> {
         self.0.check(tile.queries.space())
     }
 
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
-        self.0.fill(|limit| Matches { limit }, tile, out, workspace);
+        self.0.fill(|limit| Common { limit }, tile, out, workspace);
     }
 }
 
 impl Measure<Sequences> for Lcss {
+    fn lower_bound(&self, _: &Sequences) -> Option<Box<dyn LowerBound<Sequences>>> {
+        Some(Box::new(Letters(*self)))
+    }
+
     fn check(&self, _: Tile<'_, Sequences>) -> Result<()> {
         if self.0.eps > 0.0 {
             return Err(Error::option("eps", "0 for strings and tokens", self.0.eps));
@@ -70,7 +103,7 @@ impl Measure<Sequences> for Lcss {
     }
 
     fn fill(&self, tile: Tile<'_, Sequences>, out: &mut [f64], workspace: &mut Workspace<'_>) {
-        table::fill::<WidestAxis, _, _>(Matches { limit: 0.0 }, tile, out, workspace);
+        table::fill::<WidestAxis, _, _>(Common { limit: 0.0 }, tile, out, workspace);
     }
 }
 

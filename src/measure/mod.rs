@@ -20,15 +20,26 @@ pub use lcss::Lcss;
 pub use matching::Match;
 pub use windowed::{Warping, Windowed};
 
-use crate::{Collection, Result, Tile, Workspace};
+use crate::{Collection, LowerBound, Result, Tile, Workspace};
 
 /// A distance between the items of collections of type `C`.
 ///
 /// A pair's distance must have the same bits in either order, and in whichever tile it falls.
 pub trait Measure<C: Collection>: Send + Sync {
-    /// Whether the triangle inequality holds.
-    fn is_metric(&self) -> bool {
-        false
+    /// `Some(self)` for a [`Metric`], which lets code that holds only a measure build a tree.
+    fn as_metric(&self) -> Option<&dyn Metric<C>> {
+        None
+    }
+
+    /// A way to rule out pairs of items like these without measuring them.
+    fn lower_bound(&self, _items: &C) -> Option<Box<dyn LowerBound<C>>> {
+        None
+    }
+
+    /// About how many times cheaper a pair is in a tile of many rows than in a tile of one.
+    /// A search that can rule out too little to make up for this compares everything instead.
+    fn batch_gain(&self) -> f64 {
+        1.5
     }
 
     /// Refuses, before any work, items or options that this measure cannot take.
@@ -42,4 +53,10 @@ pub trait Measure<C: Collection>: Send + Sync {
     /// Writes the distances of a checked tile that is not empty to `out`, row after row. Once
     /// the workspace's runtime is cancelled, it may leave them unfinished.
     fn fill(&self, tile: Tile<'_, C>, out: &mut [f64], workspace: &mut Workspace<'_>);
+}
+
+/// A measure for which the triangle inequality holds.
+pub trait Metric<C: Collection>: Measure<C> {
+    /// Tells this metric, with its options, from every other. A saved tree records it.
+    fn name(&self) -> String;
 }

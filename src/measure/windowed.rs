@@ -1,6 +1,6 @@
 //! Limiting how far a measure may warp.
 
-use crate::{Collection, Measure, Result, Tile, Workspace};
+use crate::{Collection, LowerBound, Measure, Result, Tile, Workspace};
 
 /// A measure that can be kept near the diagonal of its table.
 pub trait Warping: Sized {
@@ -22,6 +22,11 @@ pub struct Windowed<M> {
 }
 
 impl<C: Collection, M: Measure<C>> Measure<C> for Windowed<M> {
+    /// A window never lowers a distance.
+    fn lower_bound(&self, items: &C) -> Option<Box<dyn LowerBound<C>>> {
+        self.measure.lower_bound(items)
+    }
+
     fn check(&self, tile: Tile<'_, C>) -> Result<()> {
         self.measure.check(tile)
     }

@@ -72,11 +72,11 @@ impl Measure {
     fn is_metric(&self) -> bool {
         self.on_paths
             .as_ref()
-            .is_some_and(|measure| measure.is_metric())
+            .is_some_and(|measure| measure.as_metric().is_some())
             || self
                 .on_tokens
                 .as_ref()
-                .is_some_and(|measure| measure.is_metric())
+                .is_some_and(|measure| measure.as_metric().is_some())
     }
 
     #[getter]

@@ -1,0 +1,139 @@
+//! Lower bounds on distances, from a few numbers an item. Searches use them to skip most items.
+
+mod envelope;
+mod letters;
+mod matches;
+mod norms;
+
+use fearless_simd::Simd;
+
+pub(crate) use envelope::Envelope;
+pub(crate) use letters::Letters;
+pub(crate) use matches::Matches;
+pub(crate) use norms::{Landmarks, Norms, Sketch};
+
+use crate::SimdLevel;
+use crate::runtime::Lanes;
+use crate::trajectory::Points;
+
+/// Bounds on points look at this many axes at most. Leaving one out only shortens distances.
+const MAX_AXES: usize = 8;
+/// A smaller difference underflows when it is squared, so a distance may not show it.
+const VANISHING: f64 = 1e-150;
+/// More than the relative rounding of any distance.
+const ROUNDING: f64 = 1e-8;
+
+/// A quick bound that never exceeds the distance as its measure computes it, rounding included.
+pub trait LowerBound<C>: Send + Sync {
+    /// Appends the numbers that sum up an item: as many for every item.
+    fn sketch(&self, items: &C, index: usize, out: &mut Vec<f64>);
+
+    /// The same for a query, which may have more numbers.
+    fn sketch_query(&self, queries: &C, index: usize, out: &mut Vec<f64>) {
+        self.sketch(queries, index, out);
+    }
+
+    /// Writes a bound, not negative, for each of the first `out.len()` targets. That count is a
+    /// multiple of [`Sketches::STEP`].
+    fn fill(&self, query: &[f64], targets: Sketches<'_>, out: &mut [f64], simd: SimdLevel);
+}
+
+/// The sketches of consecutive items, stored number by number.
+#[derive(Clone, Copy, Debug)]
+pub struct Sketches<'a> {
+    pub(crate) values: &'a [f64],
+    pub(crate) stride: usize,
+}
+
+impl<'a> Sketches<'a> {
+    /// A multiple of every lane count.
+    pub const STEP: usize = 8;
+
+    /// The number at `position` of the first item's sketch, then of the second's, and so on.
+    #[inline(always)]
+    pub fn numbers(self, position: usize) -> &'a [f64] {
+        &self.values[position * self.stride..]
+    }
+
+    /// Fills `out` with what `bound` makes of each register's worth of sketches.
+    #[inline(always)]
+    fn map<S: Simd>(self, simd: S, out: &mut [f64], bound: impl Fn(Targets<'a, S>) -> Lanes<S>) {
+        let width = Lanes::<S>::WIDTH;
+        for (first, out) in (0..).step_by(width).zip(out.chunks_exact_mut(width)) {
+            let values = &self.values[first..];
+            let sketches = Self { values, ..self };
+            bound(Targets { simd, sketches }).store(out);
+        }
+    }
+}
+
+/// One sketch a lane.
+#[derive(Clone, Copy)]
+struct Targets<'a, S> {
+    simd: S,
+    sketches: Sketches<'a>,
+}
+
+impl<S: Simd> Targets<'_, S> {
+    #[inline(always)]
+    fn get(self, position: usize) -> Lanes<S> {
+        Lanes::load(self.simd, self.sketches.numbers(position))
+    }
+}
+
+/// A bound that holds for exact numbers, lowered so that it holds for computed ones.
+#[inline(always)]
+fn relaxed<S: Simd>(bound: Lanes<S>) -> Lanes<S> {
+    (bound * (1.0 - ROUNDING) - VANISHING).max(bound.constant(0.0))
+}
+
+/// One path, on the axes that bounds look at.
+#[derive(Clone, Copy)]
+pub(crate) struct Outline<'a> {
+    coordinates: &'a [f64],
+    dimension: usize,
+}
+
+impl<'a> Outline<'a> {
+    fn new(points: Points<'a>, index: usize) -> Self {
+        Self {
+            coordinates: points.path(index),
+            dimension: points.dimension,
+        }
+    }
+
+    fn axes(self) -> usize {
+        self.dimension.min(MAX_AXES)
+    }
+
+    fn len(self) -> usize {
+        self.coordinates.len() / self.dimension
+    }
+
+    fn point(self, index: usize) -> &'a [f64] {
+        &self.coordinates[index * self.dimension..][..self.axes()]
+    }
+
+    fn along(self, axis: usize) -> impl Iterator<Item = f64> {
+        let points = self.coordinates.chunks_exact(self.dimension);
+        points.map(move |point| point[axis])
+    }
+
+    /// Appends the first point and the last.
+    fn push_ends(self, out: &mut Vec<f64>) {
+        out.extend(self.point(0).iter().chain(self.point(self.len() - 1)));
+    }
+
+    /// Appends the least and the greatest value on each axis in turn.
+    fn push_box(self, out: &mut Vec<f64>) {
+        for axis in 0..self.axes() {
+            let widen = |[low, high]: [f64; 2], x: f64| [low.min(x), high.max(x)];
+            out.extend(self.along(axis).fold([f64::MAX, f64::MIN], widen));
+        }
+    }
+}
+
+/// The most by which rounding can move a sum of `terms` numbers whose sizes add up to `size`.
+fn summing_error(terms: usize, size: f64) -> f64 {
+    2.0 * (terms + 2) as f64 * f64::EPSILON * size
+}
