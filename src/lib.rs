@@ -9,14 +9,16 @@ mod pairwise;
 #[cfg(feature = "python")]
 mod python;
 mod runtime;
+mod search;
 mod stream;
 pub mod traclus;
 mod trajectory;
 
 pub use bound::{LowerBound, Sketches};
 pub use cluster::{
-    Clustering, Cut, Dendrogram, Distances, KMedoids, Linkage, Merge, Precision, RECIPE_POINTS,
-    Values, agglomerative, assign, cluster, kmedoids, linkage,
+    Clustering, Cut, Dbscan, Dendrogram, DenseClusters, Distances, KMedoids, Linkage, Merge,
+    Precision, RECIPE_POINTS, Values, agglomerative, assign, cluster, dbscan, dbscan_matrix,
+    kmedoids, linkage,
 };
 pub use engine::{Tile, Workspace};
 pub use error::{Bytes, Error, PointFault, Result};
@@ -26,6 +28,7 @@ pub use measure::{
 };
 pub use pairwise::{Float, Pairs, cdist, distance, pdist};
 pub use runtime::{Progress, Runtime, SimdLevel};
+pub use search::{Neighbors, Storable, VPTree, Wanted, neighbor_graph, search};
 pub use stream::{
     Facilities, FacilityOptions, Focus, Hierarchy, Iterations, Level, PointFile, PointSource,
     Points, StreamClusterer, StreamOptions, cluster_stream, facility_location,

@@ -59,7 +59,7 @@ def compare(
     fastest = min(timed, key=lambda name: timed[name][0])
     peer_time = timed[fastest][0]
     ratio = peer_time / our_time
-    verdict = "" if floor is None else f"{floor:g}x" + (" MISSED" if ratio < floor else "")
+    verdict = "" if floor is None else f"{floor:.3g}x" + (" MISSED" if ratio < floor else "")
     cells = [work, duration(our_time), fastest, duration(peer_time), f"{ratio:.1f}x", verdict]
     print(f"| {' | '.join(cells)} |", flush=True)
 

@@ -4,9 +4,12 @@ from pathkin._cluster import agglomerative, cluster, kmedoids, linkage
 from pathkin._clustering import Clustering
 from pathkin._core import VERSION as __version__
 from pathkin._core import simd_levels
+from pathkin._dbscan import DenseClustering, dbscan
 from pathkin._io.files import read
 from pathkin._measures import DTW, EDR, ERP, LCSS, DiscreteFrechet, Edit, Euclidean, Measure
 from pathkin._pairwise import cdist, distance, pdist
+from pathkin._search.neighbors import knn, neighbor_graph
+from pathkin._search.tree import VPTree
 from pathkin._stream.clusterer import StreamClusterer, cluster_stream
 from pathkin._stream.facility import Facilities, facility_location
 from pathkin._stream.hierarchy import Hierarchy, Level
@@ -23,6 +26,7 @@ __all__ = [
     "LCSS",
     "Clustering",
     "Corridors",
+    "DenseClustering",
     "DiscreteFrechet",
     "Edit",
     "Euclidean",
@@ -34,15 +38,19 @@ __all__ = [
     "StreamClusterer",
     "Trajectories",
     "Trajectory",
+    "VPTree",
     "__version__",
     "agglomerative",
     "cdist",
     "cluster",
     "cluster_stream",
+    "dbscan",
     "distance",
     "facility_location",
     "kmedoids",
+    "knn",
     "linkage",
+    "neighbor_graph",
     "partition",
     "pdist",
     "read",

@@ -85,7 +85,7 @@ def kmedoids(
     n (n - 1) / 2 distances of `dtype`. With `measure="precomputed"`, `X` is a condensed or square
     matrix.
     """
-    source = _Source(X, measure, dtype)
+    source = Source(X, measure, dtype)
     with start_job(threads, progress) as job:
         arrays = _core.kmedoids(source.native, k, restarts, seed, job)
     return source.clustering(arrays, method="kmedoids", k=k, restarts=restarts, seed=seed)
@@ -104,7 +104,7 @@ def linkage(
 
     `X`, `measure` and `dtype` are as in `kmedoids`.
     """
-    source = _Source(X, measure, dtype)
+    source = Source(X, measure, dtype)
     with start_job(threads, progress) as job:
         return _core.linkage(source.native, method, job)
 
@@ -123,30 +123,30 @@ def agglomerative(
     """Cut the hierarchy of `linkage` into exactly `k` clusters, or at the height `threshold`."""
     if (k is None) == (threshold is None):
         raise ValueError("pass either k or threshold")
-    source = _Source(X, measure, dtype)
+    source = Source(X, measure, dtype)
     with start_job(threads, progress) as job:
         arrays = _core.agglomerative(source.native, method, k, threshold, job)
     return source.clustering(arrays, method=method, k=k, threshold=threshold)
 
 
-class _Source:
+class Source:
     """What is clustered: items under a measure, or a precomputed matrix."""
 
     native: _core.Source
-    _items: Items | None = None
+    items: Items | None = None
 
     def __init__(self, X: ItemsLike, measure: MeasureLike, dtype: DTypeLike) -> None:
         if measure == PRECOMPUTED:
             self.native = _as_matrix(X)
         else:
             measure = as_measure(measure)
-            (self._items,) = as_items(measure, X)
-            self.native = (self._items._native, measure._native, np.dtype(dtype).name)
+            (self.items,) = as_items(measure, X)
+            self.native = (self.items._native, measure._native, np.dtype(dtype).name)
         self._measure = measure
 
     def clustering(self, arrays: tuple[Indices, Indices, Floats], **params: Any) -> Clustering:
         labels, medoids, _ = arrays
-        items, params = self._items, {"measure": self._measure, **params}
+        items, params = self.items, {"measure": self._measure, **params}
         if items is None:
             return Clustering(*arrays, np.arange(len(labels)), params)
         paths = items if isinstance(items, Trajectories) else None

@@ -23,7 +23,7 @@ class Clustering:
     """A partition of some items, with a typical member for each cluster.
 
     Attributes:
-        labels: Each item's cluster, from 0.
+        labels: Each item's cluster, from 0; -1 for noise.
         medoids: For each cluster, the position of the member that is nearest to the rest.
         distances: Each item's distance to the medoid of its cluster.
         ids: Each item's id.
@@ -47,12 +47,12 @@ class Clustering:
     @property
     def sizes(self) -> Indices:
         """The number of items in each cluster."""
-        return np.bincount(self.labels, minlength=self.k)
+        return np.bincount(self.labels[self.labels >= 0], minlength=self.k)
 
     @property
     def cost(self) -> float:
         """The sum of the distances to the medoids."""
-        return float(self.distances.sum())
+        return float(np.nansum(self.distances))
 
     def predict(
         self, Y: ItemsLike, *, threads: int | None = None, progress: Progress = None
@@ -63,7 +63,7 @@ class Clustering:
         `(new, clustered)` matrix of distances.
         """
         if self._medoid_items is None:
-            return self._predict_from_distances(np.asarray(Y))
+            return np.asarray(self._columns_of(np.asarray(Y), self.medoids).argmin(axis=1))
         measure = self.params["measure"]
         items, medoids = as_items(measure, Y, self._medoid_items)
         if isinstance(items, Trajectories) and self.params.get("points") is not None:
@@ -71,16 +71,16 @@ class Clustering:
         with start_job(threads, progress) as job:
             return _core.assign(items._native, medoids._native, measure._native, job)
 
-    def _predict_from_distances(self, matrix: AnyArray) -> Indices:
+    def _columns_of(self, matrix: AnyArray, items: Indices) -> AnyArray:
         if matrix.ndim != 2 or matrix.shape[1] != len(self.labels):
             raise ValueError(
                 f"this clustering is of a precomputed matrix, so predict needs the distances to "
                 f"its items, of shape (new, {len(self.labels)}), not {matrix.shape}"
             )
-        to_medoids = matrix[:, self.medoids]
-        if not (to_medoids >= 0).all():
-            raise ValueError("a distance to a medoid is negative or NaN")
-        return np.asarray(to_medoids.argmin(axis=1))
+        columns = matrix[:, items]
+        if not (columns >= 0).all():
+            raise ValueError("a distance is negative or NaN")
+        return columns
 
     def to_frame(self, *, backend: str | None = None) -> Any:
         """One row an item: `id`, `cluster`, `is_medoid` and `distance`.
@@ -111,7 +111,8 @@ class Clustering:
 
     def __repr__(self) -> str:
         sizes = np.array2string(self.sizes, threshold=12, separator=", ", max_line_width=200)
+        noise = np.count_nonzero(self.labels < 0)
         return (
             f"<Clustering: {len(self.labels):,} items in {self.k:,} clusters "
-            f"of sizes {sizes}, cost {self.cost:.6g}>"
+            f"of sizes {sizes}{f' and {noise:,} as noise' if noise else ''}, cost {self.cost:.6g}>"
         )

@@ -55,7 +55,7 @@ class Trajectories:
             known_times = [path.times for path in known if path.times is not None]
             times = known_times if times is None and len(known_times) == len(known) else times
 
-        self._ids = _as_ids(range(len(items)) if ids is None else ids)
+        self._ids = as_ids(range(len(items)) if ids is None else ids)
         if len(self._ids) != len(items):
             raise ValueError(f"there are {len(self._ids)} ids for {len(items)} paths")
         seconds = None
@@ -106,7 +106,7 @@ class Trajectories:
     @classmethod
     def _wrap(cls, native: _core.Paths, ids: AnyArray) -> Trajectories:
         paths = cls.__new__(cls)
-        paths._native, paths._ids = native, _as_ids(ids)
+        paths._native, paths._ids = native, as_ids(ids)
         return paths
 
     @property
@@ -237,7 +237,7 @@ def naming_paths(ids: AnyArray | None) -> Iterator[None]:
         raise
 
 
-def _as_ids(ids: Iterable[Any]) -> AnyArray:
+def as_ids(ids: Iterable[Any]) -> AnyArray:
     if isinstance(ids, range):
         array: AnyArray = np.arange(ids.start, ids.stop, ids.step)
     elif isinstance(ids, np.ndarray) and ids.ndim == 1:

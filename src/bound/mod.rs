@@ -41,13 +41,18 @@ pub trait LowerBound<C>: Send + Sync {
 /// The sketches of consecutive items, stored number by number.
 #[derive(Clone, Copy, Debug)]
 pub struct Sketches<'a> {
-    pub(crate) values: &'a [f64],
-    pub(crate) stride: usize,
+    values: &'a [f64],
+    stride: usize,
 }
 
 impl<'a> Sketches<'a> {
     /// A multiple of every lane count.
     pub const STEP: usize = 8;
+
+    /// `values` holds every item's first number, then from `stride` on their second, and so on.
+    pub fn new(values: &'a [f64], stride: usize) -> Self {
+        Self { values, stride }
+    }
 
     /// The number at `position` of the first item's sketch, then of the second's, and so on.
     #[inline(always)]

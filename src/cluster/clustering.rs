@@ -9,18 +9,30 @@ use crate::{Collection, Error, Measure, Result, Runtime, cdist};
 /// A partition of some items, with a typical member for each cluster.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Clustering {
-    /// Each item's cluster, from 0.
+    /// Each item's cluster, from 0, or [`Clustering::NOISE`].
     pub labels: Vec<usize>,
     /// For each cluster, the member with the least summed distance to the others.
     pub medoids: Vec<usize>,
-    /// Each item's distance to the medoid of its cluster.
+    /// Each item's distance to the medoid of its cluster; NaN for noise.
     pub distances: Vec<f64>,
 }
 
 impl Clustering {
+    /// The label of an item that is in no cluster.
+    pub const NOISE: usize = usize::MAX;
+
     /// The sum of the distances to the medoids.
     pub fn cost(&self) -> f64 {
-        self.distances.iter().sum()
+        self.distances
+            .iter()
+            .filter(|distance| !distance.is_nan())
+            .sum()
+    }
+
+    /// The number of clusters that `labels` name.
+    pub(super) fn count(labels: &[usize]) -> usize {
+        let clusters = labels.iter().filter(|&&label| label != Self::NOISE);
+        clusters.max().map_or(0, |last| last + 1)
     }
 
     /// Finds the medoids of clusters numbered from 0 without gaps. A tie goes to the first item.
@@ -45,13 +57,19 @@ impl Clustering {
         })?;
 
         let sums = sums.as_flattened();
-        let mut medoids = vec![usize::MAX; labels.iter().max().map_or(0, |last| last + 1)];
+        let mut medoids = vec![usize::MAX; Self::count(&labels)];
         for (item, &label) in labels.iter().enumerate() {
-            if medoids[label] == usize::MAX || sums[item] < sums[medoids[label]] {
-                medoids[label] = item;
+            if let Some(medoid) = medoids.get_mut(label)
+                && (*medoid == usize::MAX || sums[item] < sums[*medoid])
+            {
+                *medoid = item;
             }
         }
-        let distance = |(item, &label): (usize, &usize)| matrix.get(item, medoids[label]);
+        let distance = |(item, &label): (usize, &usize)| {
+            medoids
+                .get(label)
+                .map_or(f64::NAN, |&medoid| matrix.get(item, medoid))
+        };
         Ok(Self {
             distances: labels.iter().enumerate().map(distance).collect(),
             labels,

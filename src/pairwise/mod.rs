@@ -7,6 +7,7 @@ use std::path::Path;
 
 pub use layout::Float;
 pub(crate) use layout::{condensed_row_start, pair_count};
+pub(crate) use schedule::{BLOCK, MAX_TILE_ROWS, sort_by_len, sorted_in_blocks};
 
 use self::layout::Layout;
 use crate::runtime::{Allocation, write_npy};
@@ -168,6 +169,19 @@ impl<'a, C: Collection> Pairs<'a, C> {
         };
         schedule::fill(queries, targets, measure, layout, out, runtime)
     }
+}
+
+/// Checks `queries` against `targets` that have been checked among themselves.
+pub(crate) fn check_against_first<C: Collection>(
+    queries: &C,
+    targets: &C,
+    measure: &dyn Measure<C>,
+) -> Result<()> {
+    if queries.is_empty() {
+        return Ok(());
+    }
+    let columns: Vec<_> = (0..queries.len()).collect();
+    check(Tile::new(targets, &[0], queries, &columns), measure)
 }
 
 fn check<C: Collection>(tile: Tile<'_, C>, measure: &dyn Measure<C>) -> Result<()> {

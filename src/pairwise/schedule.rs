@@ -13,9 +13,10 @@ use super::layout::{Float, Layout};
 use crate::runtime::{AlignedBuffer, SharedSlice};
 use crate::{Collection, Error, Measure, Result, Runtime, Tile, Workspace};
 
-const BLOCK: usize = 512;
+pub(crate) const BLOCK: usize = 512;
 /// Enough to repay packing the columns, and few enough to stay in the second cache.
-const MAX_TILE_PAIRS: usize = 128 * BLOCK;
+pub(crate) const MAX_TILE_ROWS: usize = 128;
+const MAX_TILE_PAIRS: usize = MAX_TILE_ROWS * BLOCK;
 /// Between a few microseconds of work and a fraction of a second.
 const TILE_CELLS: Range<f64> = 1e5..1e9;
 const TILES_A_THREAD: f64 = 16.0;
@@ -42,10 +43,7 @@ pub(super) fn fill<T: Float, C: Collection>(
         return Ok(());
     }
     let identity: Vec<_> = (0..queries.len()).collect();
-    let mut sorted: Vec<_> = (0..targets.len()).collect();
-    for block in sorted.chunks_mut(BLOCK) {
-        block.sort_by_key(|&index| targets.item_len(index));
-    }
+    let sorted = sorted_in_blocks(targets);
     let out = SharedSlice::new(out);
 
     runtime.install(|| {
@@ -72,6 +70,38 @@ pub(super) fn fill<T: Float, C: Collection>(
             Ok(())
         })
     })
+}
+
+/// The indices of `items`, by length within each block.
+pub(crate) fn sorted_in_blocks(items: &impl Collection) -> Vec<usize> {
+    let mut sorted: Vec<_> = (0..items.len()).collect();
+    for block in sorted.chunks_mut(BLOCK) {
+        sort_by_len(block, items);
+    }
+    sorted
+}
+
+/// Sorts by length. Lengths are few and small, and comparing them would cost more than an edit
+/// distance, so it counts them where it can.
+pub(crate) fn sort_by_len(indices: &mut [usize], items: &impl Collection) {
+    const COUNTED: usize = 255;
+    let keyed: Vec<_> = indices
+        .iter()
+        .map(|&i| (items.item_len(i).min(COUNTED), i))
+        .collect();
+    let mut starts = [0; COUNTED + 2];
+    for &(len, _) in &keyed {
+        starts[len + 1] += 1;
+    }
+    for len in 1..starts.len() {
+        starts[len] += starts[len - 1];
+    }
+    let long = starts[COUNTED];
+    for (len, index) in keyed {
+        indices[starts[len]] = index;
+        starts[len] += 1;
+    }
+    indices[long..].sort_by_key(|&index| items.item_len(index));
 }
 
 /// Copies a tile's distances to their places, and counts them.
@@ -176,7 +206,7 @@ impl Cutter {
             let budget = self.cells / points(&self.target_points, &columns);
             let rows = (block.start + 1..end - 1)
                 .rev()
-                .take(MAX_TILE_PAIRS / BLOCK - 1)
+                .take(MAX_TILE_ROWS - 1)
                 .take_while(|&start| points(&self.target_points, &(start..end)) <= budget / 2.0)
                 .last()
                 .unwrap_or(end - 1)..end;

@@ -4,12 +4,11 @@ use numpy::prelude::*;
 use numpy::{PyArray1, PyArray2, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 
-use super::convert::{choice, count, number};
+use super::convert::{Indices, choice, count, number, to_indices};
 use super::job::Job;
 use super::measure::{Items, Measure, each_kind};
-use crate::{Clustering, Cut, Distances, KMedoids, Values};
+use crate::{Clustering, Cut, Dbscan, Distances, KMedoids, Values};
 
-type Indices<'py> = Bound<'py, PyArray1<isize>>;
 /// Labels, medoids and distances.
 type Clusters<'py> = (Indices<'py>, Indices<'py>, Bound<'py, PyArray1<f64>>);
 
@@ -104,6 +103,40 @@ pub(super) fn kmedoids<'py>(
     Ok(to_arrays(k.py(), clustering))
 }
 
+/// The clusters, and which items are core items.
+#[pyfunction]
+pub(super) fn dbscan<'py>(
+    source: Source<'py>,
+    radius: &Bound<'py, PyAny>,
+    min_samples: &Bound<'py, PyAny>,
+    job: &Job,
+) -> PyResult<(Clusters<'py>, Bound<'py, PyArray1<bool>>)> {
+    let py = radius.py();
+    let options = Dbscan {
+        radius: number("radius", radius)?,
+        min_samples: count("min_samples", min_samples)?,
+    };
+    let found = if let Source::Measured(items, measure, _) = &source {
+        each_kind!(
+            measure.get().operands(items, items)?,
+            |items, _, measure| {
+                job.run(py, |runtime| {
+                    crate::dbscan(items, measure, options, runtime)
+                })
+            }
+        )
+    } else {
+        let distances = source.distances()?;
+        job.run(py, |runtime| {
+            crate::dbscan_matrix(&distances, options, runtime)
+        })
+    }?;
+    Ok((
+        to_arrays(py, found.clustering),
+        found.is_core.into_pyarray(py),
+    ))
+}
+
 #[pyfunction]
 pub(super) fn assign<'py>(
     py: Python<'py>,
@@ -134,8 +167,4 @@ fn to_arrays(py: Python<'_>, clustering: Clustering) -> Clusters<'_> {
         to_indices(py, medoids),
         distances.into_pyarray(py),
     )
-}
-
-fn to_indices(py: Python<'_>, indices: Vec<usize>) -> Indices<'_> {
-    bytemuck::cast_vec(indices).into_pyarray(py)
 }

@@ -4,13 +4,15 @@ use std::io;
 use std::str::FromStr;
 
 use numpy::ndarray::{ArrayView, Dimension};
-use numpy::{Element, PyArray, PyArrayMethods};
+use numpy::{Element, IntoPyArray, PyArray, PyArray1, PyArrayMethods};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyBool;
 use strum::VariantNames;
 
 use crate::{Error, Space};
+
+pub(super) type Indices<'py> = Bound<'py, PyArray1<isize>>;
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
@@ -65,6 +67,11 @@ pub(super) fn wrong_type(name: &str, expected: &str, value: &Bound<'_, PyAny>) -
         Ok(found) => PyTypeError::new_err(format!("{name} must be {expected}, not {found}")),
         Err(error) => error,
     }
+}
+
+/// Noise, the largest `usize`, becomes -1.
+pub(super) fn to_indices(py: Python<'_>, indices: Vec<usize>) -> Indices<'_> {
+    bytemuck::cast_vec(indices).into_pyarray(py)
 }
 
 pub(super) fn space(geographic: bool) -> Space {

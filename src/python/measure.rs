@@ -1,5 +1,7 @@
 //! Measures, and the two kinds of collection that they compare.
 
+use std::sync::Arc;
+
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
@@ -10,35 +12,35 @@ use crate::{
     DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Lcss, Sequences, Trajectories, Warping,
 };
 
-type OnPaths = Box<dyn crate::Measure<Trajectories>>;
-type OnTokens = Box<dyn crate::Measure<Sequences>>;
+type OnPaths = Arc<dyn crate::Measure<Trajectories>>;
+type OnTokens = Arc<dyn crate::Measure<Sequences>>;
 type Any<'a, 'py> = &'a Bound<'py, PyAny>;
 
 /// A measure whose options have been checked.
 #[pyclass(frozen, module = "pathkin._core")]
 pub(super) struct Measure {
-    on_paths: Option<OnPaths>,
-    on_tokens: Option<OnTokens>,
+    pub on_paths: Option<OnPaths>,
+    pub on_tokens: Option<OnTokens>,
 }
 
 #[pymethods]
 impl Measure {
     #[staticmethod]
     fn euclidean() -> Self {
-        Self::of_paths(Box::new(Euclidean))
+        Self::of_paths(Arc::new(Euclidean))
     }
 
     #[staticmethod]
     fn edit() -> Self {
         Self {
             on_paths: None,
-            on_tokens: Some(Box::new(Edit)),
+            on_tokens: Some(Arc::new(Edit)),
         }
     }
 
     #[staticmethod]
     fn discrete_frechet() -> Self {
-        Self::of_paths(Box::new(DiscreteFrechet))
+        Self::of_paths(Arc::new(DiscreteFrechet))
     }
 
     #[staticmethod]
@@ -107,20 +109,22 @@ impl Measure {
             (Items::Tokens(x), Items::Tokens(y), _, Some(measure)) => {
                 Ok(Operands::Tokens(&x.get().0, &y.get().0, measure.as_ref()))
             }
-            _ => Err(PyTypeError::new_err(
-                "this measure cannot compare such items",
-            )),
+            _ => Err(Self::wrong_items()),
         }
+    }
+
+    pub fn wrong_items() -> PyErr {
+        PyTypeError::new_err("this measure cannot compare such items")
     }
 }
 
 fn within<C: crate::Collection>(
     window: Option<Any>,
     measure: impl crate::Measure<C> + Warping + 'static,
-) -> PyResult<Box<dyn crate::Measure<C>>> {
+) -> PyResult<Arc<dyn crate::Measure<C>>> {
     Ok(match window {
-        Some(window) => Box::new(measure.windowed(count("window", window)?)),
-        None => Box::new(measure),
+        Some(window) => Arc::new(measure.windowed(count("window", window)?)),
+        None => Arc::new(measure),
     })
 }
 

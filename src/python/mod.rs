@@ -8,6 +8,7 @@ mod job;
 mod measure;
 mod pairwise;
 mod paths;
+mod search;
 mod stream;
 mod tokens;
 mod traclus;
@@ -17,7 +18,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::cluster::{agglomerative, assign, kmedoids, linkage};
+    use super::cluster::{agglomerative, assign, dbscan, kmedoids, linkage};
     #[pymodule_export]
     use super::hierarchy::{Assigner, Hierarchy, Level};
     #[pymodule_export]
@@ -28,6 +29,8 @@ mod _core {
     use super::pairwise::{distance, matrix};
     #[pymodule_export]
     use super::paths::Paths;
+    #[pymodule_export]
+    use super::search::{Tree, search};
     #[pymodule_export]
     use super::stream::{Clusterer, OpenFile, facility_location};
     #[pymodule_export]

@@ -11,6 +11,7 @@ use crate::Sequences;
 pub(super) struct Tokens(pub Sequences);
 
 /// Numbers the tokens of several collections alike. Tokens are equal when Python says so.
+/// Unless all are strings or all bytes, they are numbered as they first appear.
 #[pyfunction]
 pub(super) fn encode(
     py: Python<'_>,
@@ -24,39 +25,37 @@ pub(super) fn encode(
             "cannot compare str with bytes: decode the bytes first",
         ));
     }
-    // Text with a lone surrogate has no UTF-8 form, and goes the general way.
-    if let Ok(texts) = each(&collections, PyAnyMethods::extract::<&str>) {
-        return Ok(texts
-            .into_iter()
-            .map(|texts| Tokens(Sequences::from_text(texts)))
-            .collect());
-    }
-    if let Ok(strings) = each(&collections, |item| Ok(item.cast::<PyBytes>()?.as_bytes())) {
-        return Ok(strings
-            .into_iter()
-            .map(|strings| Tokens(Sequences::from_bytes(strings)))
-            .collect());
-    }
+    let plain = all().all(PyAnyMethods::is_instance_of::<PyString>)
+        || all().all(PyAnyMethods::is_instance_of::<PyBytes>);
     let numbers = PyDict::new(py);
     let encode = |items: &Vec<Bound<'_, PyAny>>| {
         let mut sequences = Sequences::default();
         for (index, item) in items.iter().enumerate() {
             py.check_signals()?;
-            sequences.push(number_tokens(item, index, &numbers)?);
+            if plain {
+                push_plain(item, &mut sequences)?;
+            } else {
+                sequences.push(number_tokens(item, index, &numbers)?);
+            }
         }
         Ok(Tokens(sequences))
     };
     collections.iter().map(encode).collect()
 }
 
-fn each<'a, 'py, T>(
-    collections: &'a [Vec<Bound<'py, PyAny>>],
-    convert: impl Fn(&'a Bound<'py, PyAny>) -> PyResult<T>,
-) -> PyResult<Vec<Vec<T>>> {
-    collections
-        .iter()
-        .map(|items| items.iter().map(&convert).collect())
-        .collect()
+/// Code points and bytes stand for themselves.
+fn push_plain(item: &Bound<'_, PyAny>, sequences: &mut Sequences) -> PyResult<()> {
+    if let Ok(bytes) = item.cast::<PyBytes>() {
+        sequences.push(bytes.as_bytes().iter().copied().map(u32::from));
+    } else if let Ok(text) = item.extract::<&str>() {
+        sequences.push(text.chars().map(u32::from));
+    } else {
+        // Text with a lone surrogate has no UTF-8 form.
+        let wide = item.call_method1("encode", ("utf-32-le", "surrogatepass"))?;
+        let (units, _) = wide.extract::<&[u8]>()?.as_chunks();
+        sequences.push(units.iter().copied().map(u32::from_le_bytes));
+    }
+    Ok(())
 }
 
 fn number_tokens(

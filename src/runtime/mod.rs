@@ -6,6 +6,7 @@ mod mapping;
 mod memory;
 mod pool;
 mod simd;
+mod stored;
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
@@ -19,6 +20,7 @@ pub(crate) use mapping::Mapping;
 pub(crate) use memory::{AlignedBuffer, Allocation, SharedSlice, prefetch};
 pub use simd::SimdLevel;
 pub(crate) use simd::with_simd;
+pub(crate) use stored::Stored;
 
 use crate::{Error, Result};
 
@@ -143,6 +145,11 @@ impl Runtime {
     pub(crate) fn install<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         self.check()?;
         pool::get(self.threads)?.install(work)
+    }
+
+    /// How many threads [`Runtime::install`] has.
+    pub(crate) fn thread_count(&self) -> usize {
+        pool::size(self.threads)
     }
 
     /// Announces work to come. A call with several stages announces their sum first, which

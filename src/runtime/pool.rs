@@ -43,10 +43,15 @@ fn this_process() -> &'static Process {
     }
 }
 
+/// `threads`, or one a core.
+pub(super) fn size(threads: Option<NonZeroUsize>) -> usize {
+    threads.map_or_else(|| this_process().cores, NonZeroUsize::get)
+}
+
 /// This process's pool of `threads` threads, or of one a core.
 pub(super) fn get(threads: Option<NonZeroUsize>) -> Result<Arc<ThreadPool>> {
     let process = this_process();
-    let threads = threads.map_or(process.cores, NonZeroUsize::get);
+    let threads = size(threads);
     let mut pools = process.pools.lock().unwrap_or_else(PoisonError::into_inner);
     let known = pools
         .iter()

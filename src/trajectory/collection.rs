@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use super::space::MAX_MAGNITUDE;
 use super::{Cartesian, Collection, Points, Space, sphere};
+use crate::runtime::Stored;
 use crate::{Error, PointFault, Result};
 
 /// In data that is all smaller than this, squared differences underflow.
@@ -24,10 +25,10 @@ const MIN_MAGNITUDE: f64 = 1e-100;
 pub struct Trajectories {
     space: Space,
     dimension: usize,
-    coordinates: Vec<f64>,
+    coordinates: Stored<f64>,
     /// Path `i` has the points `offsets[i]..offsets[i + 1]`.
     offsets: Vec<usize>,
-    times: Option<Vec<f64>>,
+    times: Option<Stored<f64>>,
     ids: Option<Vec<String>>,
     largest: f64,
     vectors: OnceLock<Vec<f64>>,
@@ -63,13 +64,45 @@ impl Trajectories {
         Ok(TrajectoriesBuilder(Self {
             space,
             dimension,
-            coordinates: Vec::new(),
+            coordinates: Stored::default(),
             offsets: vec![0],
             times: None,
             ids: None,
             largest: 0.0,
             vectors: OnceLock::new(),
         }))
+    }
+
+    /// A collection over arrays from a file, if they are what a builder could have made.
+    pub(crate) fn from_stored(
+        space: Space,
+        dimension: usize,
+        coordinates: Stored<f64>,
+        offsets: Vec<usize>,
+        times: Option<Stored<f64>>,
+    ) -> Option<Self> {
+        let empty = Self::builder(dimension, space).ok()?.build();
+        let points = *offsets.last()?;
+        let sound = offsets[0] == 0
+            && offsets.is_sorted_by(|a, b| a < b)
+            && points.checked_mul(dimension) == Some(coordinates.len())
+            && coordinates
+                .chunks(dimension)
+                .all(|point| space.fault(point).is_none())
+            && times.as_ref().is_none_or(|times| {
+                times.len() == points
+                    && times.iter().all(|time| time.abs() <= MAX_MAGNITUDE)
+                    && offsets
+                        .windows(2)
+                        .all(|path| times[path[0]..path[1]].is_sorted())
+            });
+        sound.then(|| Self {
+            largest: coordinates.iter().fold(0.0, |most, x| x.abs().max(most)),
+            coordinates,
+            offsets,
+            times,
+            ..empty
+        })
     }
 
     /// Names the paths.
@@ -183,8 +216,8 @@ impl Cartesian for Trajectories {
             points.flat_map(sphere::to_vector).collect()
         };
         let (coordinates, dimension) = match self.space {
-            Space::Planar => (&self.coordinates, self.dimension),
-            Space::Geographic => (self.vectors.get_or_init(to_vectors), 3),
+            Space::Planar => (&self.coordinates[..], self.dimension),
+            Space::Geographic => (&self.vectors.get_or_init(to_vectors)[..], 3),
         };
         Points {
             coordinates,
@@ -246,14 +279,22 @@ impl TrajectoriesBuilder {
                 order.sort_by(|&a, &b| (times[a] + 0.0).total_cmp(&(times[b] + 0.0)));
                 for point in order {
                     let values = &coordinates[point * dimension..][..dimension];
-                    paths.coordinates.extend_from_slice(values);
-                    paths.times.get_or_insert_default().push(times[point]);
+                    paths.coordinates.to_mut().extend_from_slice(values);
+                    paths
+                        .times
+                        .get_or_insert_default()
+                        .to_mut()
+                        .push(times[point]);
                 }
             }
             _ => {
-                paths.coordinates.extend_from_slice(coordinates);
+                paths.coordinates.to_mut().extend_from_slice(coordinates);
                 if let Some(times) = times {
-                    paths.times.get_or_insert_default().extend_from_slice(times);
+                    paths
+                        .times
+                        .get_or_insert_default()
+                        .to_mut()
+                        .extend_from_slice(times);
                 }
             }
         }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 
 use super::{Cartesian, Collection, Points};
+use crate::runtime::Stored;
 
 /// Sequences of tokens, any of which may be empty.
 ///
@@ -14,7 +15,7 @@ use super::{Cartesian, Collection, Points};
 #[derive(Clone, Debug)]
 pub struct Sequences {
     /// Small numbers, since kernels index tables with them.
-    symbols: Vec<u32>,
+    symbols: Stored<u32>,
     offsets: Vec<usize>,
     alphabet_len: usize,
     coordinates: OnceLock<Vec<f64>>,
@@ -23,7 +24,7 @@ pub struct Sequences {
 impl Default for Sequences {
     fn default() -> Self {
         Self {
-            symbols: Vec::new(),
+            symbols: Stored::default(),
             offsets: vec![0],
             alphabet_len: 0,
             coordinates: OnceLock::new(),
@@ -56,6 +57,22 @@ impl Sequences {
         &self.symbols[self.offsets[index]..self.offsets[index + 1]]
     }
 
+    /// Sequences over arrays from a file, if the offsets span the symbols.
+    pub(crate) fn from_stored(symbols: Stored<u32>, offsets: Vec<usize>) -> Option<Self> {
+        let spans = offsets.first() == Some(&0) && offsets.last() == Some(&symbols.len());
+        (spans && offsets.is_sorted()).then(|| Self {
+            alphabet_len: symbols.iter().max().map_or(0, |&most| most as usize + 1),
+            symbols,
+            offsets,
+            coordinates: OnceLock::new(),
+        })
+    }
+
+    /// The symbols of all sequences, and where each starts.
+    pub(crate) fn parts(&self) -> (&[u32], &[usize]) {
+        (&self.symbols, &self.offsets)
+    }
+
     /// One more than the largest symbol.
     pub(crate) fn alphabet_len(&self) -> usize {
         self.alphabet_len
@@ -63,7 +80,7 @@ impl Sequences {
 
     pub(crate) fn push(&mut self, symbols: impl IntoIterator<Item = u32>) {
         let start = self.symbols.len();
-        self.symbols.extend(symbols);
+        self.symbols.to_mut().extend(symbols);
         self.offsets.push(self.symbols.len());
         if let Some(&largest) = self.symbols[start..].iter().max() {
             self.alphabet_len = self.alphabet_len.max(largest as usize + 1);
@@ -77,7 +94,7 @@ impl Collection for Sequences {
     }
 
     fn item_len(&self, index: usize) -> usize {
-        self.symbols(index).len()
+        self.offsets[index + 1] - self.offsets[index]
     }
 }
 

@@ -56,7 +56,7 @@ impl Sample {
     }
 
     /// On the plane, a distance that some pair has exactly.
-    fn eps(&self, shape: Match) -> (f64, Match) {
+    pub fn eps(&self, shape: Match) -> (f64, Match) {
         match self.space {
             Space::Planar => (self.cost(0, 1)(0, 0), shape),
             Space::Geographic => (self.scale, Match::Ball),
@@ -98,15 +98,15 @@ pub fn samples(lengths: std::ops::Range<usize>) -> impl Strategy<Value = Sample>
     })
 }
 
-fn windows() -> impl Strategy<Value = Option<usize>> {
+pub fn windows() -> impl Strategy<Value = Option<usize>> {
     proptest::option::weighted(0.6, 0..12_usize)
 }
 
-fn shapes() -> impl Strategy<Value = Match> {
+pub fn shapes() -> impl Strategy<Value = Match> {
     prop_oneof![Just(Match::Ball), Just(Match::Axis)]
 }
 
-fn within<C: Collection>(
+pub fn within<C: Collection>(
     window: Option<usize>,
     measure: impl Measure<C> + Warping + 'static,
 ) -> Box<dyn Measure<C>> {
@@ -148,7 +148,7 @@ pub fn check<C: Collection>(
 }
 
 /// Lengths on both sides of each word size, from a small alphabet or a huge one.
-fn token_lists() -> impl Strategy<Value = Vec<Vec<u32>>> {
+pub fn token_lists() -> impl Strategy<Value = Vec<Vec<u32>>> {
     let shapes = prop_oneof![
         Just((18, 150)),
         Just((35, 80)),

@@ -1,0 +1,95 @@
+"""Searching under any measure, with no index kept."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from pathkin import _core
+from pathkin._arrays import Floats, Indices
+from pathkin._extras import require
+from pathkin._items import ItemsLike, as_items
+from pathkin._job import Progress, start_job
+from pathkin._measures import MeasureLike, as_measure
+
+
+class Neighbors(NamedTuple):
+    """Each query's neighbours as compressed sparse rows, and how many distances they took."""
+
+    offsets: Indices
+    indices: Indices
+    distances: Floats
+    evaluated: int
+
+    def as_tables(self, k: int) -> tuple[Floats, Indices]:
+        return self.distances.reshape(-1, k), self.indices.reshape(-1, k)
+
+    def as_lists(self) -> tuple[list[Floats], list[Indices]]:
+        rows = [slice(*ends) for ends in pairwise(self.offsets.tolist())]
+        return [self.distances[row] for row in rows], [self.indices[row] for row in rows]
+
+
+def knn(
+    Q: ItemsLike,
+    X: ItemsLike,
+    measure: MeasureLike,
+    *,
+    k: int = 1,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> tuple[Floats, Indices]:
+    """The `k` items of `X` that are nearest to each of `Q`, exactly, under any measure.
+
+    Returns distances and positions in `X`, each `(len(Q), k)`: nearest first, ties by position.
+    Cheap lower bounds rule out most of `X`, and no matrix is held. To search one collection many
+    times under a metric, keep a `VPTree`.
+    """
+    return find(Q, X, measure, required(k), None, threads, progress).as_tables(k)
+
+
+def neighbor_graph(
+    X: ItemsLike,
+    measure: MeasureLike,
+    *,
+    k: int | None = None,
+    radius: float | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Any:
+    """Each item's `k` nearest others, or all within `radius`, as a SciPy CSR matrix of distances.
+
+    An item is not its own neighbour. Copies are, and their distance of 0 is stored. Each row is
+    in order of distance, as scikit-learn wants a precomputed graph.
+    """
+    if (k is None) == (radius is None):
+        raise ValueError("pass either k or radius")
+    require("scipy", "plot")
+    from scipy.sparse import csr_matrix
+
+    found = find(None, X, measure, k, radius, threads, progress)
+    size = len(found.offsets) - 1
+    return csr_matrix((found.distances, found.indices, found.offsets), shape=(size, size))
+
+
+def find(
+    Q: ItemsLike | None,
+    X: ItemsLike,
+    measure: MeasureLike,
+    k: int | None,
+    radius: float | None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Neighbors:
+    """The `k` nearest, or all within `radius` if `k` is None. With no `Q`, `X` queries itself."""
+    measure = as_measure(measure)
+    items, *others = as_items(measure, X, *([] if Q is None else [Q]))
+    queries = others[0]._native if others else None
+    with start_job(threads, progress) as job:
+        return Neighbors(*_core.search(queries, items._native, measure._native, k, radius, job))
+
+
+def required(k: int | None) -> int:
+    """The core takes a `k` of None to mean a search by radius."""
+    if k is None:
+        raise TypeError("k must be an integer, not None")
+    return k

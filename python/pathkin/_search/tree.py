@@ -1,0 +1,172 @@
+"""The index for metrics."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Hashable
+from itertools import chain
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from pathkin import _core
+from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._items import ItemsLike, as_items
+from pathkin._job import Progress, start_job
+from pathkin._measures import MEASURES, Measure, MeasureLike, as_measure
+from pathkin._search.neighbors import Neighbors, required
+from pathkin._trajectories import Trajectories, as_ids, as_item_list, naming_paths
+
+# What the core's symbols stand for: code points, bytes, or positions in a list of tokens.
+Alphabet: TypeAlias = Literal["str", "bytes"] | list[Hashable]
+
+
+class VPTree:
+    """An index for exact search under a metric: ERP, edit, either Fréchet or lock-step distance.
+
+    Args:
+        X: The items, as for `pdist`. A `Trajectories` is shared, not copied.
+        measure: A measure whose `is_metric` is true. `knn` takes the others.
+
+    Attributes:
+        measure: The metric.
+        paths: The indexed paths, or None for strings and tokens.
+    """
+
+    measure: Measure
+    paths: Trajectories | None = None
+    _alphabet: Alphabet = "str"
+
+    def __init__(
+        self,
+        X: ItemsLike,
+        measure: MeasureLike,
+        *,
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> None:
+        self.measure = as_measure(measure)
+        (items,) = as_items(self.measure, X)
+        if isinstance(items, Trajectories):
+            self.paths = items
+        else:
+            self._alphabet = _plain_kind(items.items) or list(dict.fromkeys(chain(*items.items)))
+        with start_job(threads, progress) as job, naming_paths(items.ids):
+            self._native = _core.Tree(items._native, self.measure._native, job)
+
+    @property
+    def ids(self) -> AnyArray:
+        """One label an item, so that `tree.ids[indices]` names the neighbours."""
+        return np.arange(len(self)) if self.paths is None else self.paths.ids
+
+    def query(
+        self, Q: ItemsLike, *, k: int = 1, threads: int | None = None, progress: Progress = None
+    ) -> tuple[Floats, Indices]:
+        """The distances and positions of the `k` nearest items, each `(len(Q), k)`.
+
+        The nearest comes first, and ties go by position. For one query, pass `[q]`.
+        """
+        return self._find(Q, required(k), None, threads, progress).as_tables(k)
+
+    def query_radius(
+        self, Q: ItemsLike, *, radius: float, threads: int | None = None, progress: Progress = None
+    ) -> tuple[list[Floats], list[Indices]]:
+        """For each query, the distances and positions of the items at `radius` or nearer."""
+        return self._find(Q, None, radius, threads, progress).as_lists()
+
+    def _find(
+        self,
+        Q: ItemsLike,
+        k: int | None,
+        radius: float | None,
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> Neighbors:
+        if self.paths is not None:
+            queries = as_items(self.measure, Q, self.paths)[0]._native
+        elif isinstance(self._alphabet, list):
+            # Leading with the alphabet gives each of its tokens the number that it has in the tree.
+            queries = as_items(self.measure, [self._alphabet], Q)[1]._native
+        elif (texts := as_item_list(Q)) and _plain_kind(texts) != self._alphabet:
+            raise TypeError(f"this tree holds {self._alphabet}, so each query must be that too")
+        else:
+            queries = as_items(self.measure, texts)[0]._native
+        with start_job(threads, progress) as job:
+            return Neighbors(*self._native.query(queries, k, radius, job))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the tree, its items and their ids to a file, which appears only once it is whole.
+
+        Ids and tokens must be strings, numbers or tuples of those. Pickling takes any.
+        """
+        labels = {"tokens": self._alphabet} if self.paths is None else {"ids": self.ids.tolist()}
+        self._native.save(path, json.dumps(labels, default=_plain_label))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, threads: int | None = None) -> VPTree:
+        """Check and map a saved tree. The file may be replaced while in use, but not edited."""
+        return cls._open(Path(path), {}, threads)
+
+    @classmethod
+    def _open(cls, origin: Path | bytes, labels: dict[str, Any], threads: int | None) -> VPTree:
+        tree = cls.__new__(cls)
+
+        def named(name: str) -> _core.Measure:
+            tree.measure = _metric_named(name)
+            return tree.measure._native
+
+        with start_job(threads, False) as job:
+            tree._native, paths, about = _core.Tree.load(origin, named, job)
+        labels = labels or {key: _with_tuples(value) for key, value in json.loads(about).items()}
+        if paths is not None:
+            ids = labels.get("ids")
+            tree.paths = Trajectories._wrap(
+                paths, as_ids(range(len(paths)) if ids is None else ids)
+            )
+        elif not isinstance(tokens := labels.get("tokens", "str"), str):
+            tree._alphabet = list(tokens)
+        elif tokens == "bytes":
+            tree._alphabet = "bytes"
+        return tree
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        labels = {"tokens": self._alphabet} if self.paths is None else {"ids": self.ids}
+        return VPTree._open, (self._native.to_bytes("{}"), labels, None)
+
+    def __len__(self) -> int:
+        return len(self._native)
+
+    def __repr__(self) -> str:
+        kind = "sequences" if self.paths is None else "paths"
+        return f"<VPTree: {len(self):,} {kind} under {self.measure}>"
+
+
+def _plain_kind(items: list[Any]) -> Literal["str", "bytes"] | None:
+    if all(isinstance(item, str) for item in items):
+        return "str"
+    return "bytes" if all(isinstance(item, bytes) for item in items) else None
+
+
+def _plain_label(label: Any) -> Any:
+    if isinstance(label, np.integer | np.floating | np.bool_):
+        return label.item()
+    raise TypeError(
+        f"cannot save the id or token {label!r}: use strings, numbers or tuples, or pickle the tree"
+    )
+
+
+def _with_tuples(value: Any) -> Any:
+    """JSON has lists alone, and a label can be hashed."""
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
+
+
+def _metric_named(name: str) -> Measure:
+    """A name in a saved tree is the measure's, and then any option of its as JSON."""
+    kind, *options = name.split(" ", 1)
+    if kind not in MEASURES:
+        raise ValueError(
+            f"this tree was built under {name!r}, which is not one of pathkin's metrics"
+        )
+    return MEASURES[kind](*map(json.loads, options))

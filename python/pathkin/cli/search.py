@@ -1,0 +1,164 @@
+"""`pathkin search`."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+from click.core import ParameterSource
+
+from pathkin._io.atomic import check_writable
+from pathkin._io.files import find_files
+from pathkin._io.tables import check_table_path, write_table
+from pathkin._search.neighbors import Neighbors, find
+from pathkin._search.tree import VPTree
+from pathkin._trajectories import Trajectories
+from pathkin.cli import _options
+from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
+from pathkin.cli._measure import MeasureChoice, chooses_measure
+
+_INDEX = ".vptree"
+_USUAL_K = 5
+
+
+@click.command()
+@click.option(
+    "--query",
+    metavar="FILE_OR_ID",
+    multiple=True,
+    help="A file of paths, or the id of a path in FILE; repeat it for more ids.",
+)
+@click.option("-k", type=click.IntRange(min=1), help=f"How many to find.  [default: {_USUAL_K}]")
+@click.option("--radius", type=float, help="Instead of -k: find all this near; metres for lon/lat.")
+@click.option(
+    "--save-index", type=_options.OUTPUT, help=f"Write a {_INDEX} file, to pass as FILE next time."
+)
+@click.option("--out", type=_options.OUTPUT, help="A table file for the neighbours.")
+@_options.plot
+@chooses_measure
+@reads_trajectories
+@_options.threads
+def search(
+    source: Source,
+    choice: MeasureChoice,
+    query: tuple[str, ...],
+    k: int | None,
+    radius: float | None,
+    save_index: Path | None,
+    out: Path | None,
+    plot: Path | None,
+    threads: int | None,
+) -> None:
+    """Find the paths in FILE that are most like a query.
+
+    Prints query,rank,id,distance with one row a neighbour, nearest first. A query given by its id
+    is not listed as its own neighbour. FILE may be a saved index, which keeps its measure.
+    """
+    if k is not None and radius is not None:
+        raise click.UsageError("-k and --radius exclude each other")
+    if not query and (out or plot or not save_index):
+        raise click.UsageError("pass --query, with a file or an id")
+    query_source = None
+    if len(query) == 1 and Path(query[0]).exists():
+        query_source = replace(source, files=find_files(query))
+    for each in filter(None, (source, query_source)):
+        refuse_overwriting(each, out, plot, save_index)
+    check_table_path(out)
+    if plot:
+        from pathkin._plot import files, neighbors
+
+        files.check_picture_path(plot)
+    if save_index:
+        _check_index_output(save_index, choice)
+
+    tree = _saved_tree(source, choice, threads)
+    paths = source.read() if tree is None else tree.paths
+    if paths is None:
+        raise click.UsageError(f"{source.files[0]} holds strings or tokens, not paths")
+    measure = choice.build(paths) if tree is None else tree.measure
+    if query_source and len(_positions(paths, query[0])):
+        raise click.UsageError(f"{query[0]} is both an id and a file; the file is ./{query[0]}")
+    own = None if query_source else _find_ids(paths, query)
+    queries = query_source.read() if query_source else paths[own or []]
+    if save_index and not measure.is_metric:
+        raise click.UsageError("an index needs a metric, such as --measure erp or frechet")
+    if save_index and tree is None:
+        tree = VPTree(paths, measure, threads=threads)
+
+    with ExitStack() as outputs:
+        if query:
+            wanted = None if radius is not None else _checked_k(k, len(paths), own is not None)
+            if tree is None:
+                items = choice.items(queries), choice.items(paths)
+                found = find(*items, measure, wanted, radius, threads)
+            else:
+                found = tree._find(queries, wanted, radius, threads)
+            rows, ranks, indices, distances = _listed(found, own, wanted)
+            if plot:
+                groups = np.split(indices, np.searchsorted(rows, np.arange(1, len(queries))))
+                draw = partial(neighbors.draw_neighbors, paths, queries, groups)
+                outputs.enter_context(files.saving_picture(draw, plot))
+            names = {"query": queries.ids[rows], "rank": ranks, "id": paths.ids[indices]}
+            write_table(names | {"distance": distances}, out)
+    if save_index and tree is not None:
+        tree.save(save_index)
+        click.echo(f"pathkin: saved an index of {len(paths):,} paths to {save_index}", err=True)
+
+
+def _check_index_output(path: Path, choice: MeasureChoice) -> None:
+    if path.suffix.lower() != _INDEX:
+        raise click.UsageError(f"the name of an index must end in {_INDEX}, unlike {path}")
+    if choice.cell is not None:
+        raise click.UsageError("a saved index holds paths, so it cannot be used with --cell")
+    check_writable(path)
+
+
+def _saved_tree(source: Source, choice: MeasureChoice, threads: int | None) -> VPTree | None:
+    if all(file.suffix.lower() != _INDEX for file in source.files):
+        return None
+    if len(source.files) > 1:
+        raise click.UsageError("a saved index must be the only FILE")
+    tree = VPTree.load(source.files[0], threads=threads)
+    named = click.get_current_context().get_parameter_source("measure") != ParameterSource.DEFAULT
+    if (named or choice.settings) and tree.paths and choice.build(tree.paths) != tree.measure:
+        raise click.UsageError(f"this index was built under {tree.measure}; leave out --measure")
+    return tree
+
+
+def _positions(paths: Trajectories, id: str) -> np.ndarray:
+    return np.flatnonzero([str(own) == id for own in paths.ids.tolist()])
+
+
+def _find_ids(paths: Trajectories, ids: tuple[str, ...]) -> list[int]:
+    positions = {str(id): position for position, id in enumerate(paths.ids.tolist())}
+    for id in ids:
+        if id not in positions:
+            raise click.UsageError(
+                f"--query {id} is not a file on its own, nor an id such as {paths.ids[0]}"
+            )
+    return [positions[id] for id in ids]
+
+
+def _checked_k(k: int | None, paths: int, by_id: bool) -> int:
+    """How many to ask for: a path that is its own query finds itself too."""
+    others = paths - by_id
+    if k is not None and k > others:
+        raise click.UsageError(f"-k is {k}, but there are only {others:,} paths to choose from")
+    return min(k or _USUAL_K, others) + by_id
+
+
+def _listed(found: Neighbors, own: list[int] | None, wanted: int | None) -> tuple[np.ndarray, ...]:
+    """Each neighbour's query, rank, position and distance, without the queries themselves."""
+    rows = np.repeat(np.arange(len(found.offsets) - 1), np.diff(found.offsets))
+    kept = (
+        np.arange(len(rows)) if own is None else np.flatnonzero(found.indices != np.take(own, rows))
+    )
+    ranks = np.arange(len(kept)) - np.searchsorted(rows[kept], rows[kept]) + 1
+    if own is not None and wanted is not None:
+        # Copies of a query can crowd it out of its own list, which is then one too long.
+        kept, ranks = kept[ranks < wanted], ranks[ranks < wanted]
+    return rows[kept], ranks, found.indices[kept], found.distances[kept]

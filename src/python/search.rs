@@ -1,0 +1,237 @@
+//! Search, and the tree.
+
+use std::borrow::Borrow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use super::convert::{Indices, count, number, to_indices};
+use super::job::Job;
+use super::measure::{Items, Measure, each_kind};
+use super::paths::Paths;
+use super::tokens::Tokens;
+use crate::runtime::Mapping;
+use crate::search::{Archive, Saved, save_bytes};
+use crate::{Collection, Neighbors, Sequences, Trajectories, VPTree, Wanted};
+
+/// Offsets, indices, distances, and how many distances were computed.
+type Rows<'py> = (Indices<'py>, Indices<'py>, Bound<'py, PyArray1<f64>>, u64);
+type Any<'a, 'py> = &'a Bound<'py, PyAny>;
+
+/// The neighbours of `queries` among `items`, or with `None` those of the items themselves.
+#[pyfunction]
+pub(super) fn search<'py>(
+    queries: Option<Items<'py>>,
+    items: Items<'py>,
+    measure: &Measure,
+    k: Option<Any<'_, 'py>>,
+    radius: Any<'_, 'py>,
+    job: &Job,
+) -> PyResult<Rows<'py>> {
+    let (py, wanted, joined) = (radius.py(), wanted(k, radius)?, queries.is_none());
+    let operands = measure.operands(queries.as_ref().unwrap_or(&items), &items)?;
+    let found = each_kind!(operands, |queries, items, measure| {
+        job.run(py, |runtime| {
+            if joined {
+                crate::neighbor_graph(items, measure, wanted, runtime)
+            } else {
+                crate::search(queries, items, measure, wanted, runtime)
+            }
+        })
+    })?;
+    Ok(to_rows(py, found))
+}
+
+#[pyclass(frozen, module = "pathkin._core")]
+pub(super) struct Tree(Kind);
+
+enum Kind {
+    Paths(VPTree<Trajectories>),
+    Tokens(VPTree<Sequences>),
+}
+
+/// Lets a tree share the collection that Python holds.
+struct Held<T>(Py<T>);
+
+impl Borrow<Trajectories> for Held<Paths> {
+    fn borrow(&self) -> &Trajectories {
+        &self.0.get().0
+    }
+}
+
+impl Borrow<Sequences> for Held<Tokens> {
+    fn borrow(&self) -> &Sequences {
+        &self.0.get().0
+    }
+}
+
+#[derive(FromPyObject)]
+enum Origin<'py> {
+    Bytes(Bound<'py, PyBytes>),
+    File(PathBuf),
+}
+
+#[pymethods]
+impl Tree {
+    #[new]
+    fn new(py: Python<'_>, items: Items<'_>, measure: &Measure, job: &Job) -> PyResult<Self> {
+        fn build<C: Collection>(
+            py: Python<'_>,
+            items: impl Borrow<C> + Send + Sync + 'static,
+            measure: Option<&Arc<dyn crate::Measure<C>>>,
+            job: &Job,
+        ) -> PyResult<VPTree<C>> {
+            let (metric, name) = as_metric(measure)?;
+            job.run(py, |runtime| {
+                VPTree::assemble(Box::new(items), metric, name, None, runtime)
+            })
+        }
+        Ok(Self(match items {
+            Items::Paths(x) => {
+                Kind::Paths(build(py, Held(x.unbind()), measure.on_paths.as_ref(), job)?)
+            }
+            Items::Tokens(x) => Kind::Tokens(build(
+                py,
+                Held(x.unbind()),
+                measure.on_tokens.as_ref(),
+                job,
+            )?),
+        }))
+    }
+
+    /// The tree, its paths if it holds paths, and its description. `named` turns a metric's name
+    /// into the metric.
+    #[staticmethod]
+    fn load(
+        origin: Origin<'_>,
+        named: Any,
+        job: &Job,
+    ) -> PyResult<(Self, Option<Py<Paths>>, String)> {
+        let py = named.py();
+        let mapping;
+        let archive = match &origin {
+            Origin::Bytes(bytes) => Archive::new(bytes.as_bytes(), Path::new("the pickle"))?,
+            Origin::File(path) => {
+                mapping = Arc::new(Mapping::open(path)?);
+                py.detach(|| Archive::mapped(&mapping, path))?
+            }
+        };
+        let saved = Saved::new(archive)?;
+        let measure = named.call1((saved.metric(),))?.cast_into::<Measure>()?;
+        let measure = measure.get();
+        let (kind, paths) = if measure.on_paths.is_some() {
+            let paths = Py::new(py, Paths(py.detach(|| saved.items())?))?;
+            let (held, (metric, _)) = (
+                Box::new(Held(paths.clone_ref(py))),
+                as_metric(measure.on_paths.as_ref())?,
+            );
+            (
+                Kind::Paths(job.run(py, |runtime| saved.tree(held, metric, runtime))?),
+                Some(paths),
+            )
+        } else {
+            let (items, (metric, _)) = (
+                saved.items::<Sequences>()?,
+                as_metric(measure.on_tokens.as_ref())?,
+            );
+            (
+                Kind::Tokens(job.run(py, |runtime| saved.tree(Box::new(items), metric, runtime))?),
+                None,
+            )
+        };
+        Ok((Self(kind), paths, saved.about.to_string()))
+    }
+
+    fn __len__(&self) -> usize {
+        match &self.0 {
+            Kind::Paths(tree) => tree.items().len(),
+            Kind::Tokens(tree) => tree.items().len(),
+        }
+    }
+
+    fn query<'py>(
+        &self,
+        queries: Items<'py>,
+        k: Option<Any<'_, 'py>>,
+        radius: Any<'_, 'py>,
+        job: &Job,
+    ) -> PyResult<Rows<'py>> {
+        let (py, wanted) = (radius.py(), wanted(k, radius)?);
+        let found = match (&self.0, &queries) {
+            (Kind::Paths(tree), Items::Paths(queries)) => {
+                query(py, tree, &queries.get().0, wanted, job)
+            }
+            (Kind::Tokens(tree), Items::Tokens(queries)) => {
+                query(py, tree, &queries.get().0, wanted, job)
+            }
+            _ => Err(Measure::wrong_items()),
+        }?;
+        Ok(to_rows(py, found))
+    }
+
+    /// `labels` is a JSON object of what the facade knows of the items.
+    fn to_bytes(&self, py: Python<'_>, labels: &str) -> PyResult<Vec<u8>> {
+        let labels = serde_json::from_str(labels).map_err(|cause| {
+            PyValueError::new_err(format!("the ids or tokens cannot be saved: {cause}"))
+        })?;
+        Ok(py.detach(|| match &self.0 {
+            Kind::Paths(tree) => tree.to_bytes(labels),
+            Kind::Tokens(tree) => tree.to_bytes(labels),
+        }))
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf, labels: &str) -> PyResult<()> {
+        let bytes = self.to_bytes(py, labels)?;
+        Ok(py.detach(|| save_bytes(&bytes, &path))?)
+    }
+}
+
+fn query<C: Collection>(
+    py: Python<'_>,
+    tree: &VPTree<C>,
+    queries: &C,
+    wanted: Wanted,
+    job: &Job,
+) -> PyResult<Neighbors> {
+    // One query runs here if even a scan of everything would end before Ctrl-C felt slow.
+    const QUICKER_THAN_A_TABLE: usize = 128;
+    let cells = match queries.len() {
+        1 => queries.item_len(0).saturating_mul(tree.total_len) / QUICKER_THAN_A_TABLE,
+        _ => usize::MAX,
+    };
+    job.run_sized(py, cells, |runtime| tree.query(queries, wanted, runtime))
+}
+
+fn as_metric<C: Collection>(
+    measure: Option<&Arc<dyn crate::Measure<C>>>,
+) -> PyResult<(Arc<dyn crate::Measure<C>>, String)> {
+    let measure = measure.ok_or_else(Measure::wrong_items)?;
+    let metric = measure.as_metric().ok_or_else(|| {
+        PyValueError::new_err(
+            "a tree needs a metric, and this measure is not one (a window spoils any metric); \
+             pk.knn is exact for every measure",
+        )
+    })?;
+    Ok((Arc::clone(measure), metric.name()))
+}
+
+/// The nearest `k`, or if that is `None` all within `radius`.
+fn wanted(k: Option<Any>, radius: Any) -> PyResult<Wanted> {
+    Ok(match k {
+        Some(k) => Wanted::Nearest(count("k", k)?),
+        None => Wanted::Within(number("radius", radius)?),
+    })
+}
+
+fn to_rows(py: Python<'_>, found: Neighbors) -> Rows<'_> {
+    (
+        to_indices(py, found.offsets),
+        to_indices(py, found.indices),
+        found.distances.into_pyarray(py),
+        found.evaluated,
+    )
+}

@@ -1,0 +1,172 @@
+//! Saving a tree with its items, and loading it. `docs/search.md` describes the format.
+
+use std::borrow::Borrow;
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::VPTree;
+use super::archive::{Archive, Draft};
+use super::tree::Tree;
+use crate::runtime::{Mapping, write_atomically};
+use crate::{Collection, Error, Measure, Metric, Result, Runtime, Sequences, Space, Trajectories};
+
+/// The collections that a tree can be saved with: [`Trajectories`] and [`Sequences`].
+pub trait Storable: Collection + Send + Sized + 'static {
+    /// Adds the arrays, and gives the facts that go with them.
+    #[doc(hidden)]
+    fn write<'a>(&'a self, draft: &mut Draft<'a>) -> Value;
+
+    #[doc(hidden)]
+    fn read(archive: &Archive<'_>, about: &Value) -> Result<Self>;
+}
+
+impl Storable for Trajectories {
+    fn write<'a>(&'a self, draft: &mut Draft<'a>) -> Value {
+        draft.add("coordinates", self.coordinates());
+        draft.add("offsets", self.offsets());
+        if let Some(times) = self.times() {
+            draft.add("times", times);
+        }
+        let geographic = self.space() == Space::Geographic;
+        json!({"dimension": self.dimension(), "geographic": geographic, "ids": self.ids()})
+    }
+
+    fn read(archive: &Archive<'_>, about: &Value) -> Result<Self> {
+        let dimension = about["dimension"].as_u64().unwrap_or(0) as usize;
+        let space = if about["geographic"] == true {
+            Space::Geographic
+        } else {
+            Space::Planar
+        };
+        let times = archive
+            .has("times")
+            .then(|| archive.get("times"))
+            .transpose()?;
+        let (coordinates, offsets) = (archive.get("coordinates")?, archive.get("offsets")?);
+        let text = |id: &Value| id.as_str().map_or_else(|| id.to_string(), str::to_owned);
+        Self::from_stored(space, dimension, coordinates, offsets.to_vec(), times)
+            .and_then(|paths| match about["ids"].as_array() {
+                Some(ids) => paths.with_ids(ids.iter().map(text)).ok(),
+                None => Some(paths),
+            })
+            .ok_or_else(|| archive.damaged("paths"))
+    }
+}
+
+impl Storable for Sequences {
+    fn write<'a>(&'a self, draft: &mut Draft<'a>) -> Value {
+        let (symbols, offsets) = self.parts();
+        draft.add("symbols", symbols);
+        draft.add("offsets", offsets);
+        json!({})
+    }
+
+    fn read(archive: &Archive<'_>, _: &Value) -> Result<Self> {
+        Self::from_stored(archive.get("symbols")?, archive.get("offsets")?.to_vec())
+            .ok_or_else(|| archive.damaged("sequences"))
+    }
+}
+
+impl<C: Storable> VPTree<C> {
+    /// Writes the tree and its items to one file, which replaces `path` only once it is whole.
+    ///
+    /// # Errors
+    /// If the file cannot be written.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        save_bytes(&self.to_bytes(Value::Null), path.as_ref())
+    }
+
+    /// Maps a saved tree, whose file must not be changed in place while the tree is in use.
+    ///
+    /// # Errors
+    /// If the file is damaged, or the tree was built under another metric.
+    pub fn load(
+        path: impl AsRef<Path>,
+        metric: impl Metric<C> + 'static,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let mapping = Arc::new(Mapping::open(path.as_ref())?);
+        let saved = Saved::new(Archive::mapped(&mapping, path.as_ref())?)?;
+        let name = metric.name();
+        if saved.metric() != name {
+            let cause = format!("it was built under {}, not {name}", saved.metric());
+            return Err(saved.archive.refuse(cause));
+        }
+        saved.tree(Box::new(saved.items::<C>()?), Arc::new(metric), runtime)
+    }
+
+    /// The file's bytes. The fields of `labels` join or replace those that describe the items.
+    pub(crate) fn to_bytes(&self, labels: Value) -> Vec<u8> {
+        let (tree, mut draft) = (&self.index.tree, Draft::default());
+        let mut about = self.items().write(&mut draft);
+        about["metric"] = self.metric_name.clone().into();
+        if let (Value::Object(about), Value::Object(labels)) = (&mut about, labels) {
+            about.extend(labels);
+        }
+        let about = about.to_string();
+        draft.add("about", about.as_bytes());
+        draft.add("order", &tree.order);
+        draft.add("vantages", &tree.vantages);
+        draft.add("ancestors", &tree.ancestors);
+        draft.into_bytes()
+    }
+}
+
+pub(crate) fn save_bytes(bytes: &[u8], path: &Path) -> Result<()> {
+    write_atomically(path, |mut file| {
+        file.write_all(bytes).map_err(Error::io(path))
+    })
+}
+
+/// A saved tree whose kind of item is yet to be chosen.
+pub(crate) struct Saved<'a> {
+    archive: Archive<'a>,
+    pub about: Value,
+}
+
+impl<'a> Saved<'a> {
+    pub fn new(archive: Archive<'a>) -> Result<Self> {
+        let about = serde_json::from_slice(&archive.get("about")?);
+        let about = about.map_err(|_| archive.damaged("description"))?;
+        Ok(Self { archive, about })
+    }
+
+    pub fn metric(&self) -> &str {
+        self.about["metric"].as_str().unwrap_or_default()
+    }
+
+    pub fn items<C: Storable>(&self) -> Result<C> {
+        C::read(&self.archive, &self.about)
+    }
+
+    /// The tree over what [`Saved::items`] gave. Sketches are made anew, so bounds can improve.
+    pub fn tree<C: Storable>(
+        &self,
+        items: Box<dyn Borrow<C> + Send + Sync>,
+        metric: Arc<dyn Measure<C>>,
+        runtime: &Runtime,
+    ) -> Result<VPTree<C>> {
+        let (archive, len) = (&self.archive, (*items).borrow().len());
+        let order: Vec<usize> = archive.get("order")?.to_vec();
+        let vantages: Vec<usize> = archive.get("vantages")?.to_vec();
+        let ancestors = archive.get::<f64>("ancestors")?;
+
+        let mut unseen = vec![true; len];
+        let is_new = |&item: &usize| unseen.get_mut(item).is_some_and(std::mem::take);
+        archive.require(order.len() == len && order.iter().all(is_new), "order")?;
+        let fits = vantages.len().is_power_of_two() && vantages.len() <= len;
+        archive.require(
+            fits && vantages.iter().all(|&item| item < len),
+            "vantage points",
+        )?;
+        let depth = vantages.len().ilog2() as usize;
+        let sound = ancestors.iter().all(|d| (0.0..f64::INFINITY).contains(d));
+        archive.require(sound && ancestors.len() == len * depth, "distances")?;
+
+        let tree = Tree::from_parts(depth, order, vantages, ancestors);
+        VPTree::assemble(items, metric, self.metric().into(), Some(tree), runtime)
+    }
+}

@@ -1,0 +1,182 @@
+//! What a search looks for, and what it has found.
+
+use std::collections::BinaryHeap;
+
+use crate::{Error, Result};
+
+/// Which neighbours to find.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wanted {
+    /// This many, with ties going to the lower index.
+    Nearest(usize),
+    /// All at this distance or less.
+    Within(f64),
+}
+
+impl Wanted {
+    pub(crate) fn check(self, available: usize) -> Result<()> {
+        match self {
+            Self::Nearest(k) if !(1..=available).contains(&k) => {
+                let expected = format!("from 1 to the number of possible neighbours, {available}");
+                Err(Error::option("k", expected, k))
+            }
+            Self::Within(radius) if radius.is_nan() || radius < 0.0 => {
+                Err(Error::option("radius", "0 or more", radius))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Each query's neighbours, nearest first and then by index, as compressed sparse rows.
+#[derive(Clone, Debug)]
+pub struct Neighbors {
+    /// Query `i` has the entries `offsets[i]..offsets[i + 1]`.
+    pub offsets: Vec<usize>,
+    /// Each entry's item.
+    pub indices: Vec<usize>,
+    /// Each entry's distance.
+    pub distances: Vec<f64>,
+    /// How many distances were computed, wholly or in part. Unlike the rest, it may vary by run.
+    pub evaluated: u64,
+}
+
+impl Neighbors {
+    /// One query's items and their distances. Like a slice, it panics out of range.
+    pub fn row(&self, query: usize) -> (&[usize], &[f64]) {
+        let entries = self.offsets[query]..self.offsets[query + 1];
+        (&self.indices[entries.clone()], &self.distances[entries])
+    }
+
+    pub(super) fn collect(rows: Vec<Found>, evaluated: u64) -> Self {
+        let len = rows.iter().map(Found::len).sum();
+        let mut all = Self {
+            offsets: vec![0],
+            indices: Vec::with_capacity(len),
+            distances: Vec::with_capacity(len),
+            evaluated,
+        };
+        for row in rows {
+            let mut keys = row.keys.into_vec();
+            keys.sort_unstable();
+            all.indices.extend(keys.iter().map(|key| key.index));
+            all.distances.extend(keys.iter().map(|key| key.distance()));
+            all.offsets.push(all.indices.len());
+        }
+        all
+    }
+}
+
+/// A distance or a bound on one, with an index, in the order of results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key {
+    /// The bits of numbers that are not negative are ordered as the numbers are.
+    bits: u64,
+    pub index: usize,
+}
+
+impl Key {
+    #[inline]
+    pub fn new(distance: f64, index: usize) -> Self {
+        let bits = distance.abs().to_bits();
+        Self { bits, index }
+    }
+
+    #[inline]
+    pub fn distance(self) -> f64 {
+        f64::from_bits(self.bits)
+    }
+}
+
+/// The best neighbours of one query so far.
+pub(super) struct Found {
+    keys: BinaryHeap<Key>,
+    most: usize,
+    /// Only a smaller key can join.
+    limit: Key,
+    /// The query's own index, when it is one of the items.
+    itself: Option<usize>,
+}
+
+impl Found {
+    pub fn new(wanted: Wanted, itself: Option<usize>) -> Self {
+        let (most, radius) = match wanted {
+            Wanted::Nearest(k) => (k, f64::INFINITY),
+            Wanted::Within(radius) => (usize::MAX, radius),
+        };
+        Self {
+            keys: BinaryHeap::new(),
+            most,
+            limit: Key::new(radius, usize::MAX),
+            itself,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    /// Whether finding more can lower the radius.
+    pub fn can_shrink(&self) -> bool {
+        self.most < usize::MAX
+    }
+
+    /// No farther item can join.
+    #[inline]
+    pub fn radius(&self) -> f64 {
+        self.limit.distance()
+    }
+
+    #[inline]
+    pub fn admits(&self, key: Key) -> bool {
+        key < self.limit && Some(key.index) != self.itself
+    }
+
+    /// Takes the items that are near enough, each of which must be offered only once.
+    pub fn offer(&mut self, items: &[usize], distances: &[f64]) {
+        for_each_within(distances, self.radius(), |position| {
+            self.insert(Key::new(distances[position], items[position]));
+        });
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        for key in other.keys {
+            self.insert(key);
+        }
+    }
+
+    fn insert(&mut self, key: Key) {
+        if !self.admits(key) {
+            return;
+        }
+        if self.len() == self.most {
+            self.keys.pop();
+        }
+        self.keys.push(key);
+        if self.len() == self.most {
+            self.limit = self.keys.peek().copied().unwrap_or(key);
+        }
+    }
+}
+
+/// Visits the positions of the values up to `radius`. Few are, so runs are tested at once.
+#[inline]
+pub(super) fn for_each_within(values: &[f64], radius: f64, mut visit: impl FnMut(usize)) {
+    const RUN: usize = 16;
+    let (runs, rest) = values.as_chunks::<RUN>();
+    for (first, run) in (0..).step_by(RUN).zip(runs) {
+        let mut marks = 0_u32;
+        for (bit, &value) in run.iter().enumerate() {
+            marks |= u32::from(value <= radius) << bit;
+        }
+        while marks != 0 {
+            visit(first + marks.trailing_zeros() as usize);
+            marks &= marks - 1;
+        }
+    }
+    for (position, &value) in (runs.len() * RUN..).zip(rest) {
+        if value <= radius {
+            visit(position);
+        }
+    }
+}
