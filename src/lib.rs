@@ -28,7 +28,7 @@ pub use measure::{
 };
 pub use pairwise::{Float, Pairs, cdist, distance, pdist};
 pub use runtime::{Progress, Runtime, SimdLevel};
-pub use search::{Neighbors, Storable, VPTree, Wanted, neighbor_graph, search};
+pub use search::{Neighbors, Searcher, Storable, VPTree, Wanted, neighbor_graph, search};
 pub use stream::{
     Facilities, FacilityOptions, Focus, Hierarchy, Iterations, Level, PointFile, PointSource,
     Points, StreamClusterer, StreamOptions, cluster_stream, facility_location,

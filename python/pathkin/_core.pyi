@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pathkin._arrays import AnyArray, Floats, Indices
 
+TREE_QUERIES: int
 VERSION: str
 RECIPE_POINTS: int
 
@@ -103,12 +104,12 @@ def search(
 ) -> tuple[Indices, Indices, Floats, int]: ...
 
 @final
-class Tree:
-    def __new__(cls, items: Items, measure: Measure, job: Job) -> Self: ...
+class Index:
+    def __new__(cls, items: Items, measure: Measure, as_tree: bool, job: Job) -> Self: ...
     @staticmethod
     def load(
         origin: Path | bytes, named: Callable[[str], Measure], job: Job
-    ) -> tuple[Tree, Paths | None, str]: ...
+    ) -> tuple[Index, Paths | None, str]: ...
     def __len__(self) -> int: ...
     def query(
         self, queries: Items, k: int | None, radius: float | None, job: Job

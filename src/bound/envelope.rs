@@ -90,14 +90,12 @@ impl Envelope {
 impl LowerBound<Trajectories> for Envelope {
     fn sketch(&self, paths: &Trajectories, index: usize, out: &mut Vec<f64>) {
         let path = Outline::new(paths.cartesian(), index);
-        let largest = path
-            .coordinates
-            .iter()
-            .fold(0.0, |most, x| x.abs().max(most));
-        let error = summing_error(path.len(), largest * self.axes as f64);
-        out.extend([path.len() as f64, error]);
+        let start = out.len();
+        out.extend([path.len() as f64, 0.0]);
         path.push_ends(out);
         path.push_box(out);
+        let size = out[start + ENDS..].iter().map(|x| x.abs()).sum();
+        out[start + ERROR] = summing_error(path.len(), size);
         let inner = path.len().saturating_sub(2);
         for stretch in 0..STRETCHES {
             let points = 1 + inner * stretch / STRETCHES..1 + inner * (stretch + 1) / STRETCHES;

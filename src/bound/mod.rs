@@ -132,7 +132,12 @@ impl<'a> Outline<'a> {
     /// Appends the least and the greatest value on each axis in turn.
     fn push_box(self, out: &mut Vec<f64>) {
         for axis in 0..self.axes() {
-            let widen = |[low, high]: [f64; 2], x: f64| [low.min(x), high.max(x)];
+            let widen = |[low, high]: [f64; 2], x: f64| {
+                [
+                    if x < low { x } else { low },
+                    if x > high { x } else { high },
+                ]
+            };
             out.extend(self.along(axis).fold([f64::MAX, f64::MIN], widen));
         }
     }

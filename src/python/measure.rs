@@ -72,13 +72,7 @@ impl Measure {
 
     #[getter]
     fn is_metric(&self) -> bool {
-        self.on_paths
-            .as_ref()
-            .is_some_and(|measure| measure.as_metric().is_some())
-            || self
-                .on_tokens
-                .as_ref()
-                .is_some_and(|measure| measure.as_metric().is_some())
+        self.metric_name().is_some()
     }
 
     #[getter]
@@ -110,6 +104,13 @@ impl Measure {
                 Ok(Operands::Tokens(&x.get().0, &y.get().0, measure.as_ref()))
             }
             _ => Err(Self::wrong_items()),
+        }
+    }
+
+    pub fn metric_name(&self) -> Option<String> {
+        match (&self.on_paths, &self.on_tokens) {
+            (Some(measure), _) => Some(measure.as_metric()?.name()),
+            (_, measure) => Some(measure.as_ref()?.as_metric()?.name()),
         }
     }
 

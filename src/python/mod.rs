@@ -30,7 +30,7 @@ mod _core {
     #[pymodule_export]
     use super::paths::Paths;
     #[pymodule_export]
-    use super::search::{Tree, search};
+    use super::search::{Index, search};
     #[pymodule_export]
     use super::stream::{Clusterer, OpenFile, facility_location};
     #[pymodule_export]
@@ -40,6 +40,8 @@ mod _core {
 
     #[pymodule_export]
     const RECIPE_POINTS: usize = crate::RECIPE_POINTS;
+    #[pymodule_export]
+    const TREE_QUERIES: usize = crate::search::TREE_QUERIES;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

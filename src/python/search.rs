@@ -15,8 +15,8 @@ use super::measure::{Items, Measure, each_kind};
 use super::paths::Paths;
 use super::tokens::Tokens;
 use crate::runtime::Mapping;
-use crate::search::{Archive, Saved, save_bytes};
-use crate::{Collection, Neighbors, Sequences, Trajectories, VPTree, Wanted};
+use crate::search::{Archive, Plan, Saved, Shared, save_bytes};
+use crate::{Collection, Neighbors, Searcher, Sequences, Trajectories, Wanted};
 
 /// Offsets, indices, distances, and how many distances were computed.
 type Rows<'py> = (Indices<'py>, Indices<'py>, Bound<'py, PyArray1<f64>>, u64);
@@ -46,12 +46,13 @@ pub(super) fn search<'py>(
     Ok(to_rows(py, found))
 }
 
+/// A searcher, and the name of its metric if it has one.
 #[pyclass(frozen, module = "pathkin._core")]
-pub(super) struct Tree(Kind);
+pub(super) struct Index(Kind, String);
 
 enum Kind {
-    Paths(VPTree<Trajectories>),
-    Tokens(VPTree<Sequences>),
+    Paths(Searcher<Trajectories>),
+    Tokens(Searcher<Sequences>),
 }
 
 /// Lets a tree share the collection that Python holds.
@@ -76,35 +77,57 @@ enum Origin<'py> {
 }
 
 #[pymethods]
-impl Tree {
+impl Index {
+    /// With `as_tree`, the measure must be a metric.
     #[new]
-    fn new(py: Python<'_>, items: Items<'_>, measure: &Measure, job: &Job) -> PyResult<Self> {
+    fn new(
+        py: Python<'_>,
+        items: Items<'_>,
+        measure: &Measure,
+        as_tree: bool,
+        job: &Job,
+    ) -> PyResult<Self> {
         fn build<C: Collection>(
             py: Python<'_>,
-            items: impl Borrow<C> + Send + Sync + 'static,
-            measure: Option<&Arc<dyn crate::Measure<C>>>,
+            items: Shared<C>,
+            measure: Option<Arc<dyn crate::Measure<C>>>,
+            plan: Plan,
             job: &Job,
-        ) -> PyResult<VPTree<C>> {
-            let (metric, name) = as_metric(measure)?;
+        ) -> PyResult<Searcher<C>> {
+            let measure = measure.ok_or_else(Measure::wrong_items)?;
             job.run(py, |runtime| {
-                VPTree::assemble(Box::new(items), metric, name, None, runtime)
+                Searcher::assemble(items, measure, plan, runtime)
             })
         }
-        Ok(Self(match items {
-            Items::Paths(x) => {
-                Kind::Paths(build(py, Held(x.unbind()), measure.on_paths.as_ref(), job)?)
-            }
-            Items::Tokens(x) => Kind::Tokens(build(
+        let metric = measure.metric_name();
+        if as_tree && metric.is_none() {
+            return Err(PyValueError::new_err(
+                "a tree needs a metric, and this measure is not one (a window spoils any metric); \
+                 pk.knn is exact for every measure",
+            ));
+        }
+        let plan = if as_tree { Plan::Build } else { Plan::None };
+        let kind = match items {
+            Items::Paths(x) => Kind::Paths(build(
                 py,
-                Held(x.unbind()),
-                measure.on_tokens.as_ref(),
+                Box::new(Held(x.unbind())),
+                measure.on_paths.clone(),
+                plan,
                 job,
             )?),
-        }))
+            Items::Tokens(x) => Kind::Tokens(build(
+                py,
+                Box::new(Held(x.unbind())),
+                measure.on_tokens.clone(),
+                plan,
+                job,
+            )?),
+        };
+        Ok(Self(kind, metric.unwrap_or_default()))
     }
 
-    /// The tree, its paths if it holds paths, and its description. `named` turns a metric's name
-    /// into the metric.
+    /// A saved tree, its paths if it holds paths, and its description. `named` turns a metric's
+    /// name into the metric.
     #[staticmethod]
     fn load(
         origin: Origin<'_>,
@@ -122,34 +145,37 @@ impl Tree {
         };
         let saved = Saved::new(archive)?;
         let measure = named.call1((saved.metric(),))?.cast_into::<Measure>()?;
-        let measure = measure.get();
-        let (kind, paths) = if measure.on_paths.is_some() {
-            let paths = Py::new(py, Paths(py.detach(|| saved.items())?))?;
-            let (held, (metric, _)) = (
-                Box::new(Held(paths.clone_ref(py))),
-                as_metric(measure.on_paths.as_ref())?,
-            );
-            (
-                Kind::Paths(job.run(py, |runtime| saved.tree(held, metric, runtime))?),
-                Some(paths),
-            )
-        } else {
-            let (items, (metric, _)) = (
-                saved.items::<Sequences>()?,
-                as_metric(measure.on_tokens.as_ref())?,
-            );
-            (
-                Kind::Tokens(job.run(py, |runtime| saved.tree(Box::new(items), metric, runtime))?),
-                None,
-            )
+        let (kind, paths) = match (
+            measure.get().on_paths.clone(),
+            measure.get().on_tokens.clone(),
+        ) {
+            (Some(metric), _) => {
+                let paths = Py::new(py, Paths(py.detach(|| saved.items())?))?;
+                let held = Box::new(Held(paths.clone_ref(py)));
+                (
+                    Kind::Paths(job.run(py, |runtime| saved.searcher(held, metric, runtime))?),
+                    Some(paths),
+                )
+            }
+            (_, Some(metric)) => {
+                let load = |runtime: &_| {
+                    saved.searcher(Box::new(saved.items::<Sequences>()?), metric, runtime)
+                };
+                (Kind::Tokens(job.run(py, load)?), None)
+            }
+            _ => return Err(Measure::wrong_items()),
         };
-        Ok((Self(kind), paths, saved.about.to_string()))
+        Ok((
+            Self(kind, saved.metric().into()),
+            paths,
+            saved.about.to_string(),
+        ))
     }
 
     fn __len__(&self) -> usize {
         match &self.0 {
-            Kind::Paths(tree) => tree.items().len(),
-            Kind::Tokens(tree) => tree.items().len(),
+            Kind::Paths(searcher) => searcher.items().len(),
+            Kind::Tokens(searcher) => searcher.items().len(),
         }
     }
 
@@ -162,11 +188,11 @@ impl Tree {
     ) -> PyResult<Rows<'py>> {
         let (py, wanted) = (radius.py(), wanted(k, radius)?);
         let found = match (&self.0, &queries) {
-            (Kind::Paths(tree), Items::Paths(queries)) => {
-                query(py, tree, &queries.get().0, wanted, job)
+            (Kind::Paths(searcher), Items::Paths(queries)) => {
+                query(py, searcher, &queries.get().0, wanted, job)
             }
-            (Kind::Tokens(tree), Items::Tokens(queries)) => {
-                query(py, tree, &queries.get().0, wanted, job)
+            (Kind::Tokens(searcher), Items::Tokens(queries)) => {
+                query(py, searcher, &queries.get().0, wanted, job)
             }
             _ => Err(Measure::wrong_items()),
         }?;
@@ -179,8 +205,8 @@ impl Tree {
             PyValueError::new_err(format!("the ids or tokens cannot be saved: {cause}"))
         })?;
         Ok(py.detach(|| match &self.0 {
-            Kind::Paths(tree) => tree.to_bytes(labels),
-            Kind::Tokens(tree) => tree.to_bytes(labels),
+            Kind::Paths(searcher) => searcher.to_bytes(&self.1, labels),
+            Kind::Tokens(searcher) => searcher.to_bytes(&self.1, labels),
         }))
     }
 
@@ -192,7 +218,7 @@ impl Tree {
 
 fn query<C: Collection>(
     py: Python<'_>,
-    tree: &VPTree<C>,
+    searcher: &Searcher<C>,
     queries: &C,
     wanted: Wanted,
     job: &Job,
@@ -200,23 +226,12 @@ fn query<C: Collection>(
     // One query runs here if even a scan of everything would end before Ctrl-C felt slow.
     const QUICKER_THAN_A_TABLE: usize = 128;
     let cells = match queries.len() {
-        1 => queries.item_len(0).saturating_mul(tree.total_len) / QUICKER_THAN_A_TABLE,
+        1 => queries.item_len(0).saturating_mul(searcher.total_len()) / QUICKER_THAN_A_TABLE,
         _ => usize::MAX,
     };
-    job.run_sized(py, cells, |runtime| tree.query(queries, wanted, runtime))
-}
-
-fn as_metric<C: Collection>(
-    measure: Option<&Arc<dyn crate::Measure<C>>>,
-) -> PyResult<(Arc<dyn crate::Measure<C>>, String)> {
-    let measure = measure.ok_or_else(Measure::wrong_items)?;
-    let metric = measure.as_metric().ok_or_else(|| {
-        PyValueError::new_err(
-            "a tree needs a metric, and this measure is not one (a window spoils any metric); \
-             pk.knn is exact for every measure",
-        )
-    })?;
-    Ok((Arc::clone(measure), metric.name()))
+    job.run_sized(py, cells, |runtime| {
+        searcher.query(queries, wanted, runtime)
+    })
 }
 
 /// The nearest `k`, or if that is `None` all within `radius`.

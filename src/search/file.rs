@@ -1,15 +1,14 @@
 //! Saving a tree with its items, and loading it. `docs/search.md` describes the format.
 
-use std::borrow::Borrow;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::VPTree;
 use super::archive::{Archive, Draft};
 use super::tree::Tree;
+use super::{Plan, Searcher, Shared, VPTree};
 use crate::runtime::{Mapping, write_atomically};
 use crate::{Collection, Error, Measure, Metric, Result, Runtime, Sequences, Space, Trajectories};
 
@@ -76,7 +75,10 @@ impl<C: Storable> VPTree<C> {
     /// # Errors
     /// If the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        save_bytes(&self.to_bytes(Value::Null), path.as_ref())
+        save_bytes(
+            &self.searcher.to_bytes(&self.metric, Value::Null),
+            path.as_ref(),
+        )
     }
 
     /// Maps a saved tree, whose file must not be changed in place while the tree is in use.
@@ -95,14 +97,19 @@ impl<C: Storable> VPTree<C> {
             let cause = format!("it was built under {}, not {name}", saved.metric());
             return Err(saved.archive.refuse(cause));
         }
-        saved.tree(Box::new(saved.items::<C>()?), Arc::new(metric), runtime)
+        Ok(Self {
+            searcher: saved.searcher(Box::new(saved.items::<C>()?), Arc::new(metric), runtime)?,
+            metric: name,
+        })
     }
+}
 
+impl<C: Storable> Searcher<C> {
     /// The file's bytes. The fields of `labels` join or replace those that describe the items.
-    pub(crate) fn to_bytes(&self, labels: Value) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self, metric: &str, labels: Value) -> Vec<u8> {
         let (tree, mut draft) = (&self.index.tree, Draft::default());
         let mut about = self.items().write(&mut draft);
-        about["metric"] = self.metric_name.clone().into();
+        about["metric"] = metric.into();
         if let (Value::Object(about), Value::Object(labels)) = (&mut about, labels) {
             about.extend(labels);
         }
@@ -143,12 +150,12 @@ impl<'a> Saved<'a> {
     }
 
     /// The tree over what [`Saved::items`] gave. Sketches are made anew, so bounds can improve.
-    pub fn tree<C: Storable>(
+    pub fn searcher<C: Storable>(
         &self,
-        items: Box<dyn Borrow<C> + Send + Sync>,
+        items: Shared<C>,
         metric: Arc<dyn Measure<C>>,
         runtime: &Runtime,
-    ) -> Result<VPTree<C>> {
+    ) -> Result<Searcher<C>> {
         let (archive, len) = (&self.archive, (*items).borrow().len());
         let order: Vec<usize> = archive.get("order")?.to_vec();
         let vantages: Vec<usize> = archive.get("vantages")?.to_vec();
@@ -167,6 +174,6 @@ impl<'a> Saved<'a> {
         archive.require(sound && ancestors.len() == len * depth, "distances")?;
 
         let tree = Tree::from_parts(depth, order, vantages, ancestors);
-        VPTree::assemble(items, metric, self.metric().into(), Some(tree), runtime)
+        Searcher::assemble(items, metric, Plan::Saved(tree), runtime)
     }
 }

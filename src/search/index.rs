@@ -6,7 +6,7 @@ use super::tree::Tree;
 use crate::{Collection, LowerBound, Measure, Pairs, Result, Runtime, Sketches};
 
 /// A tree repays its building only over this many queries, among this many items.
-const TREE_QUERIES: usize = 2_000;
+pub(crate) const TREE_QUERIES: usize = 2_000;
 const TREE_ITEMS: usize = 2_000;
 
 pub(crate) struct Index<C> {

@@ -7,20 +7,23 @@ mod found;
 mod index;
 mod prune;
 mod scan;
+mod searcher;
 mod tree;
 mod vp_tree;
 
 pub use file::Storable;
 pub use found::{Neighbors, Wanted};
 pub(crate) use index::Index;
+pub use searcher::Searcher;
+pub(crate) use searcher::{Plan, Shared};
 pub use vp_tree::VPTree;
 #[cfg(feature = "python")]
-pub(crate) use {archive::Archive, file::Saved, file::save_bytes};
+pub(crate) use {archive::Archive, file::Saved, file::save_bytes, index::TREE_QUERIES};
 
 use crate::{Collection, Measure, Pairs, Result, Runtime};
 
-/// The nearest of `items` to each query, under any measure. To search one collection many times
-/// under a metric, keep a [`VPTree`].
+/// The nearest of `items` to each query, under any measure. To search one collection many times,
+/// keep a [`Searcher`], or under a metric a [`VPTree`].
 ///
 /// ```
 /// use pathkin::{Edit, Runtime, Sequences, Wanted, search};

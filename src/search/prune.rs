@@ -56,7 +56,7 @@ impl<'a, C: Collection> Pruner<'a, C> {
         }
     }
 
-    /// Fills `found`, unless more than `most` candidates are left to measure.
+    /// Fills `found`, unless it seems that more than `most` candidates would need measuring.
     pub fn run(
         &mut self,
         query: usize,
@@ -99,6 +99,11 @@ impl<'a, C: Collection> Pruner<'a, C> {
                 if bounded >= tighten_at {
                     self.measure_best(first_batch, &mut found);
                     tighten_at = bounded * TIGHTEN_GROWTH;
+                }
+                // Bounds that have ruled out next to nothing so far are not worth finishing.
+                let listed = self.candidates.len();
+                if listed > (most / 4).max(tree.order.len() / 10) && listed > bounded / 20 * 19 {
+                    return None;
                 }
             }
         }

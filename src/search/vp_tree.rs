@@ -1,13 +1,11 @@
-//! An index that owns its items and its metric.
+//! The searcher for metrics.
 
 use std::borrow::Borrow;
 use std::fmt;
 use std::sync::Arc;
 
-use super::Index;
-use super::tree::Tree;
-use crate::pairwise::check_against_first;
-use crate::{Collection, Error, Measure, Metric, Neighbors, Pairs, Result, Runtime, Wanted};
+use super::{Plan, Searcher};
+use crate::{Collection, Metric, Neighbors, Result, Runtime, Wanted};
 
 /// A vantage-point tree (Yianilos, 1993) for exact search under a [`Metric`]. Building it takes
 /// about `n log2(n / 512)` distances, and at least `8 n`.
@@ -40,7 +38,7 @@ use crate::{Collection, Error, Measure, Metric, Neighbors, Pairs, Result, Runtim
 /// # Ok::<(), pathkin::Error>(())
 /// ```
 ///
-/// A measure that is not a metric does not compile; [`search`](crate::search) takes those.
+/// A measure that is not a metric does not compile; a [`Searcher`] takes those.
 ///
 /// ```compile_fail,E0277
 /// # use pathkin::*;
@@ -48,13 +46,8 @@ use crate::{Collection, Error, Measure, Metric, Neighbors, Pairs, Result, Runtim
 /// VPTree::<Trajectories>::new(paths, Dtw::default(), &Runtime::new());
 /// ```
 pub struct VPTree<C> {
-    items: Box<dyn Borrow<C> + Send + Sync>,
-    metric: Arc<dyn Measure<C>>,
-    pub(super) metric_name: String,
-    /// The summed length of the items, which sets the time of a scan.
-    #[cfg_attr(not(feature = "python"), allow(dead_code))]
-    pub(crate) total_len: usize,
-    pub(super) index: Index<C>,
+    pub(super) searcher: Searcher<C>,
+    pub(super) metric: String,
 }
 
 impl<C: Collection> VPTree<C> {
@@ -67,38 +60,15 @@ impl<C: Collection> VPTree<C> {
         metric: impl Metric<C> + 'static,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let name = metric.name();
-        Self::assemble(Box::new(items), Arc::new(metric), name, None, runtime)
-    }
-
-    pub(crate) fn assemble(
-        items: Box<dyn Borrow<C> + Send + Sync>,
-        metric: Arc<dyn Measure<C>>,
-        metric_name: String,
-        tree: Option<Tree>,
-        runtime: &Runtime,
-    ) -> Result<Self> {
-        let (borrowed, measure) = ((*items).borrow(), &*metric);
-        if borrowed.is_empty() {
-            return Err(Error::NoPaths);
-        }
-        Pairs::within(borrowed, measure)?;
-        let build = || Tree::build(borrowed, measure, Tree::depth_for(borrowed.len()), runtime);
-        let index = Index::new(tree.map_or_else(build, Ok)?, borrowed, measure, runtime)?;
         Ok(Self {
-            total_len: (0..borrowed.len())
-                .map(|item| borrowed.item_len(item))
-                .sum(),
-            items,
-            metric,
-            metric_name,
-            index,
+            metric: metric.name(),
+            searcher: Searcher::assemble(Box::new(items), Arc::new(metric), Plan::Build, runtime)?,
         })
     }
 
     /// The indexed items.
     pub fn items(&self) -> &C {
-        (*self.items).borrow()
+        self.searcher.items()
     }
 
     /// The neighbours of each query, the same as comparing it with every item would give.
@@ -106,16 +76,17 @@ impl<C: Collection> VPTree<C> {
     /// # Errors
     /// As [`search`](crate::search).
     pub fn query(&self, queries: &C, wanted: Wanted, runtime: &Runtime) -> Result<Neighbors> {
-        wanted.check(self.items().len())?;
-        check_against_first(queries, self.items(), &*self.metric)?;
-        let searchable = self.index.over(self.items(), &*self.metric);
-        searchable.query(queries, wanted, runtime)
+        self.searcher.query(queries, wanted, runtime)
     }
 }
 
 impl<C: Collection> fmt::Debug for VPTree<C> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (len, metric) = (self.items().len(), &self.metric_name);
-        write!(formatter, "VPTree of {len} items under {metric}")
+        write!(
+            formatter,
+            "VPTree of {} items under {}",
+            self.items().len(),
+            self.metric
+        )
     }
 }

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from itertools import pairwise
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from pathkin import _core
 from pathkin._arrays import Floats, Indices
 from pathkin._extras import require
 from pathkin._items import ItemsLike, as_items
 from pathkin._job import Progress, start_job
-from pathkin._measures import MeasureLike, as_measure
+from pathkin._measures import Measure, MeasureLike, as_measure
+from pathkin._trajectories import Trajectories
+
+_SKETCHES: WeakKeyDictionary[Trajectories, tuple[Measure, _core.Index]] = WeakKeyDictionary()
 
 
 class Neighbors(NamedTuple):
@@ -85,7 +89,17 @@ def find(
     items, *others = as_items(measure, X, *([] if Q is None else [Q]))
     queries = others[0]._native if others else None
     with start_job(threads, progress) as job:
+        if items is X and queries is not None and 0 < len(others[0].ids) < _core.TREE_QUERIES:
+            return Neighbors(*_sketched(X, measure, job).query(queries, k, radius, job))
         return Neighbors(*_core.search(queries, items._native, measure._native, k, radius, job))
+
+
+def _sketched(paths: Trajectories, measure: Measure, job: _core.Job) -> _core.Index:
+    """Sketching takes about as long as a query, so a collection keeps its last sketches."""
+    known = _SKETCHES.get(paths)
+    if known is None or known[0] != measure:
+        known = _SKETCHES[paths] = measure, _core.Index(paths._native, measure._native, False, job)
+    return known[1]
 
 
 def required(k: int | None) -> int:

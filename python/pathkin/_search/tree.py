@@ -54,7 +54,7 @@ class VPTree:
         else:
             self._alphabet = _plain_kind(items.items) or list(dict.fromkeys(chain(*items.items)))
         with start_job(threads, progress) as job, naming_paths(items.ids):
-            self._native = _core.Tree(items._native, self.measure._native, job)
+            self._native = _core.Index(items._native, self.measure._native, True, job)
 
     @property
     def ids(self) -> AnyArray:
@@ -118,7 +118,7 @@ class VPTree:
             return tree.measure._native
 
         with start_job(threads, False) as job:
-            tree._native, paths, about = _core.Tree.load(origin, named, job)
+            tree._native, paths, about = _core.Index.load(origin, named, job)
         labels = labels or {key: _with_tuples(value) for key, value in json.loads(about).items()}
         if paths is not None:
             ids = labels.get("ids")
