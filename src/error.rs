@@ -85,6 +85,11 @@ pub enum Error {
     },
     #[error("a square distance matrix needs a diagonal of 0, but [{row}, {row}] is {value:?}")]
     NonZeroDiagonal { row: usize, value: f64 },
+    #[error(
+        "the Krzanowski-Lai index needs p, the number of coordinates in an item: pass it, or give \
+         the paths one length with resample or percentile_paths"
+    )]
+    NoCoordinateCount,
 
     #[error("row {row}: {fault}")]
     Row { row: u64, fault: PointFault },

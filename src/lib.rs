@@ -12,6 +12,7 @@ mod stream;
 pub mod traclus;
 mod trajectory;
 
+pub use cluster::{ChooseK, Criterion, KChoice, choose_k, silhouette};
 pub use cluster::{
     Clustering, Cut, Dendrogram, Distances, KMedoids, Linkage, Merge, Precision, RECIPE_POINTS,
     Values, agglomerative, assign, cluster, kmedoids, linkage,
@@ -30,5 +31,5 @@ pub use stream::{
 };
 pub use trajectory::{
     Collection, EARTH_RADIUS, Sequences, Space, Spacing, Trajectories, TrajectoriesBuilder,
-    Vocabulary, resample, symbolize,
+    Vocabulary, percentile_paths, resample, symbolize,
 };

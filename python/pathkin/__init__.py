@@ -1,6 +1,7 @@
 """Trajectory similarity and clustering on SIMD lanes and all cores."""
 
-from pathkin._cluster import agglomerative, cluster, kmedoids, linkage
+from pathkin._choice import KChoice
+from pathkin._cluster import agglomerative, choose_k, cluster, kmedoids, linkage, silhouette
 from pathkin._clustering import Clustering
 from pathkin._core import VERSION as __version__
 from pathkin._core import simd_levels
@@ -14,7 +15,7 @@ from pathkin._stream.sources import read_points
 from pathkin._traclus import Corridors, Segments, partition, segment_distance, traclus
 from pathkin._trajectories import Trajectories
 from pathkin._trajectory import Trajectory
-from pathkin._transform import resample, symbolize
+from pathkin._transform import percentile_paths, resample, symbolize
 
 __all__ = [
     "DTW",
@@ -28,6 +29,7 @@ __all__ = [
     "Euclidean",
     "Facilities",
     "Hierarchy",
+    "KChoice",
     "Level",
     "Measure",
     "Segments",
@@ -37,6 +39,7 @@ __all__ = [
     "__version__",
     "agglomerative",
     "cdist",
+    "choose_k",
     "cluster",
     "cluster_stream",
     "distance",
@@ -45,10 +48,12 @@ __all__ = [
     "linkage",
     "partition",
     "pdist",
+    "percentile_paths",
     "read",
     "read_points",
     "resample",
     "segment_distance",
+    "silhouette",
     "simd_levels",
     "symbolize",
     "traclus",

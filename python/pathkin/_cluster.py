@@ -1,15 +1,17 @@
-"""Clustering by k-medoids and by agglomeration."""
+"""Clustering by k-medoids and by agglomeration, and judging the number of clusters."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices, as_floats
+from pathkin._choice import Criterion, KChoice
 from pathkin._clustering import Clustering
 from pathkin._items import Items, ItemsLike, as_items
 from pathkin._job import Progress, start_job
@@ -28,6 +30,7 @@ def cluster(
     X: ItemsLike,
     *,
     k: int | None = None,
+    criterion: Criterion = "eigengap",
     measure: MeasureLike = "dtw",
     points: int | None = _core.RECIPE_POINTS,
     method: Literal["kmedoids"] | Linkage | None = None,
@@ -43,13 +46,14 @@ def cluster(
     and sampling rate. The result's distances are between the resampled paths, and its `params`
     record the recipe. `method` can also be a linkage, which is cut by `k` or by `threshold`; a
     threshold alone means average linkage.
+
+    With neither, `choose_k` picks k by `criterion`. The result's `choice` then has the runners-up,
+    which are worth a look: no criterion is right on all data.
     """
     if method is None:
         method = "kmedoids" if threshold is None else "average"
     if method == "kmedoids" and threshold is not None:
         raise ValueError('a threshold needs a linkage as its method, such as "average"')
-    if k is None and threshold is None:
-        raise ValueError("k is required: pass the number of clusters")
     paths = None
     if measure != PRECOMPUTED:
         (items,) = as_items(as_measure(measure), X)
@@ -60,12 +64,79 @@ def cluster(
     elif points is not None:
         X = resample(paths, points, threads=threads, progress=False)
 
-    options: dict[str, Any] = {"k": k, "dtype": dtype, "threads": threads, "progress": progress}
-    if method == "kmedoids":
+    options: dict[str, Any] = {"dtype": dtype, "threads": threads, "progress": progress}
+    choice = None
+    if k is None and threshold is None:
+        choice = choose_k(X, measure, criterion=criterion, seed=seed, **options)
+    options["k"] = k if choice is None else choice.k
+    if method != "kmedoids":
+        result = agglomerative(X, measure, method=method, threshold=threshold, **options)
+    elif choice is None:
         result = kmedoids(X, measure, seed=seed, **options)
     else:
-        result = agglomerative(X, measure, method=method, threshold=threshold, **options)
-    return replace(result, params={**result.params, "points": points}, _paths=paths)
+        result = choice.clustering
+    return replace(result, params={**result.params, "points": points}, choice=choice, _paths=paths)
+
+
+def choose_k(
+    X: ItemsLike,
+    measure: MeasureLike,
+    *,
+    ks: Iterable[int] | None = None,
+    criterion: Criterion = "eigengap",
+    p: int | None = None,
+    dtype: DTypeLike = "float64",
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> KChoice:
+    """Rank candidates for the number of clusters, all on one matrix of distances.
+
+    `ks` is 2 to 30 by default; those not below the number of items are left out. `criterion` is
+    "eigengap", "silhouette", "kl" (Krzanowski-Lai) or "scree". "kl" needs `p`, the number of
+    coordinates in an item, unless `X` is paths of one length. The scores do not depend on `seed`,
+    which is for the result's `clustering`. `X`, `measure` and `dtype` are as in `kmedoids`.
+    """
+    source = _Source(X, measure, dtype)
+    p = source.coordinate_count if p is None else p
+    with start_job(threads, progress) as job:
+        chosen = _core.choose_k(source.native, as_candidates(ks), criterion, p, seed, job)
+    ranked, scree, arrays = chosen
+    params = {"method": "kmedoids", "k": ranked[0][0], "criterion": criterion, "seed": seed}
+    return KChoice._of(criterion, ranked, scree, source.clustering(arrays, **params))
+
+
+def as_candidates(ks: Iterable[int] | None) -> list[int] | None:
+    """The candidates for k as a list."""
+    if ks is not None and not isinstance(ks, Iterable):
+        raise TypeError(f"ks must be the candidates for k, such as range(2, 11), not {ks!r}")
+    return None if ks is None else list(ks)
+
+
+def silhouette(
+    X: ItemsLike,
+    measure: MeasureLike,
+    labels: ArrayLike,
+    *,
+    dtype: DTypeLike = "float64",
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Floats:
+    """How well each item fits its cluster, from -1 (nearer to another) to 1.
+
+    `labels` are numbers or text. A negative number is noise: it is in no cluster and gets NaN, so
+    average with `np.nanmean`. An item alone in its cluster gets 0. `X`, `measure` and `dtype` are
+    as in `kmedoids`.
+    """
+    labels = np.asarray(labels)
+    if labels.ndim != 1:
+        raise ValueError(f"labels must be one-dimensional, not of shape {labels.shape}")
+    codes = np.unique(labels, return_inverse=True)[1]
+    if labels.dtype.kind in "if":
+        codes[~(labels >= 0)] = -1
+    source = _Source(X, measure, dtype)
+    with start_job(threads, progress) as job:
+        return _core.silhouette(source.native, codes, job)
 
 
 def kmedoids(
@@ -143,6 +214,14 @@ class _Source:
             (self._items,) = as_items(measure, X)
             self.native = (self._items._native, measure._native, np.dtype(dtype).name)
         self._measure = measure
+
+    @property
+    def coordinate_count(self) -> int | None:
+        """The number of coordinates in an item, if the items are paths of one length."""
+        paths = self._items
+        if isinstance(paths, Trajectories) and len(np.unique(paths.lengths)) == 1:
+            return paths.points.size // len(paths)
+        return None
 
     def clustering(self, arrays: tuple[Indices, Indices, Floats], **params: Any) -> Clustering:
         labels, medoids, _ = arrays

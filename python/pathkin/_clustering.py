@@ -17,6 +17,8 @@ from pathkin._transform import resample
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from pathkin._choice import KChoice
+
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
@@ -28,6 +30,7 @@ class Clustering:
         distances: Each item's distance to the medoid of its cluster.
         ids: Each item's id.
         params: The method, the measure and their options.
+        choice: If k was chosen, the candidates and their scores.
     """
 
     labels: Indices
@@ -38,6 +41,7 @@ class Clustering:
     # The items as they were given, and the medoids as they were measured.
     _paths: Trajectories | None = field(default=None, repr=False)
     _medoid_items: ItemsLike = field(default=None, repr=False)
+    choice: KChoice | None = field(default=None, kw_only=True)
 
     @property
     def k(self) -> int:
@@ -111,7 +115,8 @@ class Clustering:
 
     def __repr__(self) -> str:
         sizes = np.array2string(self.sizes, threshold=12, separator=", ", max_line_width=200)
+        chosen = "" if self.choice is None else f"; {self.choice._summary()}"
         return (
             f"<Clustering: {len(self.labels):,} items in {self.k:,} clusters "
-            f"of sizes {sizes}, cost {self.cost:.6g}>"
+            f"of sizes {sizes}, cost {self.cost:.6g}{chosen}>"
         )

@@ -22,7 +22,25 @@ def resample(
     """
     paths = as_trajectories(T)
     with start_job(threads, progress) as job:
-        return Trajectories._wrap(paths._native.resample(points, by, job), paths.ids)
+        return Trajectories._wrap(paths._native.resample(points, by, False, job), paths.ids)
+
+
+def percentile_paths(
+    T: PathsLike,
+    *,
+    by: Literal["length", "time"] = "length",
+    points: int = 101,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Trajectories:
+    """The recorded points nearest to 0%, 1%, ... 100% of each path's length or duration.
+
+    A tie goes to the earlier point, and the first and last points are always the path's own.
+    Unlike `resample` it makes up no position, so none falls inside a shelf or a wall.
+    """
+    paths = as_trajectories(T)
+    with start_job(threads, progress) as job:
+        return Trajectories._wrap(paths._native.resample(points, by, True, job), paths.ids)
 
 
 def symbolize(T: PathsLike, *, cell: float) -> list[list[tuple[int, ...]]]:

@@ -83,6 +83,11 @@ impl<'a> Distances<'a> {
         Ok(Self::given(values, len, Shape::Square))
     }
 
+    /// A matrix that is at hand already, for one more computation.
+    pub(super) fn held(matrix: &Matrix<'a>) -> Self {
+        Self::given(matrix.values, matrix.len, matrix.shape)
+    }
+
     fn given(values: Values<'a>, len: usize, shape: Shape) -> Self {
         let source = Source::Given(Matrix { values, len, shape });
         Self { len, source }

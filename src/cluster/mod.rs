@@ -1,18 +1,22 @@
 //! Clustering from the distances between all pairs.
 
 mod agglomerative;
+mod choose;
 mod clustering;
 mod distances;
 mod kmedoids;
 mod linkage;
 mod matrix;
 mod recipe;
+mod silhouette;
 mod validate;
 
 pub use agglomerative::{Cut, agglomerative};
+pub use choose::{ChooseK, Criterion, KChoice, choose_k};
 pub use clustering::{Clustering, assign};
 pub use distances::{Distances, Precision};
 pub use kmedoids::{KMedoids, kmedoids};
 pub use linkage::{Dendrogram, Linkage, Merge, linkage};
 pub use matrix::Values;
 pub use recipe::{RECIPE_POINTS, cluster};
+pub use silhouette::silhouette;

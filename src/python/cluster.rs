@@ -11,7 +11,7 @@ use crate::{Clustering, Cut, Distances, KMedoids, Values};
 
 type Indices<'py> = Bound<'py, PyArray1<isize>>;
 /// Labels, medoids and distances.
-type Clusters<'py> = (Indices<'py>, Indices<'py>, Bound<'py, PyArray1<f64>>);
+pub(super) type Clusters<'py> = (Indices<'py>, Indices<'py>, Bound<'py, PyArray1<f64>>);
 
 /// What the facade clusters: items with a measure and a dtype, or a C-ordered matrix.
 #[derive(FromPyObject)]
@@ -22,7 +22,7 @@ pub(super) enum Source<'py> {
 }
 
 impl Source<'_> {
-    fn distances(&self) -> PyResult<Distances<'_>> {
+    pub fn distances(&self) -> PyResult<Distances<'_>> {
         let (values, sides): (Values<'_>, _) = match self {
             Self::Measured(items, measure, dtype) => {
                 let precision = choice("dtype", dtype)?;
@@ -123,7 +123,7 @@ pub(super) fn assign<'py>(
     Ok(to_indices(py, labels))
 }
 
-fn to_arrays(py: Python<'_>, clustering: Clustering) -> Clusters<'_> {
+pub(super) fn to_arrays(py: Python<'_>, clustering: Clustering) -> Clusters<'_> {
     let Clustering {
         labels,
         medoids,

@@ -1,6 +1,7 @@
 //! The `pathkin._core` extension module. It converts and calls; the facade documents.
 #![allow(clippy::needless_pass_by_value, reason = "PyO3 passes arguments so")]
 
+mod choose;
 mod cluster;
 mod convert;
 mod hierarchy;
@@ -16,6 +17,8 @@ use pyo3::prelude::*;
 
 #[pymodule]
 mod _core {
+    #[pymodule_export]
+    use super::choose::{choose_k, silhouette};
     #[pymodule_export]
     use super::cluster::{agglomerative, assign, kmedoids, linkage};
     #[pymodule_export]

@@ -10,7 +10,9 @@ use pyo3::types::{PyList, PyTuple};
 
 use super::convert::{choice, count, lend, number, space};
 use super::job::Job;
-use crate::{Collection, Error, Space, Trajectories, Vocabulary, resample, symbolize};
+use crate::{
+    Collection, Error, Space, Trajectories, Vocabulary, percentile_paths, resample, symbolize,
+};
 
 /// A validated, immutable collection of paths.
 #[pyclass(frozen, module = "pathkin._core")]
@@ -81,15 +83,18 @@ impl Paths {
         Ok(Self(self.0.select(&indices)?))
     }
 
+    /// With `recorded`, it picks points and interpolates none.
     fn resample(
         &self,
         points: &Bound<'_, PyAny>,
         by: &Bound<'_, PyAny>,
+        recorded: bool,
         job: &Job,
     ) -> PyResult<Self> {
         let py = points.py();
         let (points, spacing) = (count("points", points)?, choice("by", by)?);
-        job.run(py, |runtime| resample(&self.0, points, spacing, runtime))
+        let respace = if recorded { percentile_paths } else { resample };
+        job.run(py, |runtime| respace(&self.0, points, spacing, runtime))
             .map(Self)
     }
 

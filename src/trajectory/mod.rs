@@ -2,6 +2,7 @@
 
 mod cartesian;
 mod collection;
+mod percentile;
 mod resample;
 mod rows;
 mod sequences;
@@ -11,6 +12,7 @@ mod symbolize;
 
 pub(crate) use cartesian::{Cartesian, Points};
 pub use collection::{Trajectories, TrajectoriesBuilder};
+pub use percentile::percentile_paths;
 pub use resample::{Spacing, resample};
 pub use sequences::{Sequences, Vocabulary};
 pub use space::Space;

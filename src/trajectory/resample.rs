@@ -28,6 +28,20 @@ pub fn resample(
     spacing: Spacing,
     runtime: &Runtime,
 ) -> Result<Trajectories> {
+    respace(paths, points, spacing, runtime, resample_path)
+}
+
+/// One path's new coordinates and times.
+pub(super) type Respaced = (Vec<f64>, Option<Vec<f64>>);
+
+/// Replaces each path by the `points` points that `respace_path` gives for its index.
+pub(super) fn respace(
+    paths: &Trajectories,
+    points: usize,
+    spacing: Spacing,
+    runtime: &Runtime,
+    respace_path: fn(&Trajectories, usize, usize, Spacing) -> Respaced,
+) -> Result<Trajectories> {
     if points < 2 {
         return Err(Error::option("points", "at least 2", points));
     }
@@ -52,7 +66,7 @@ pub fn resample(
                 .into_par_iter()
                 .map(|index| {
                     runtime.advance(1)?;
-                    Ok(resample_path(paths, index, points, spacing))
+                    Ok(respace_path(paths, index, points, spacing))
                 })
                 .collect()
         })?;
@@ -66,12 +80,7 @@ pub fn resample(
     }
 }
 
-fn resample_path(
-    paths: &Trajectories,
-    index: usize,
-    points: usize,
-    spacing: Spacing,
-) -> (Vec<f64>, Option<Vec<f64>>) {
+fn resample_path(paths: &Trajectories, index: usize, points: usize, spacing: Spacing) -> Respaced {
     let dimension = paths.dimension();
     let point = |at: usize| &paths.path(index)[at * dimension..][..dimension];
     let places = even_places(&odometer(paths, index, spacing), points);

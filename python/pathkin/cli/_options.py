@@ -1,8 +1,12 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
+
+from pathkin._choice import CRITERION_NAMES
 
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
@@ -15,3 +19,9 @@ dtype = click.option(
     default="float64",
     help="How the distances are held.",
 )
+
+
+def criterion(default: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """--criterion, for a command that can choose k."""
+    names = click.Choice(list(CRITERION_NAMES))
+    return click.option("--criterion", type=names, default=default, help="How to choose k.")

@@ -17,7 +17,8 @@ from pathkin.cli._measure import MeasureChoice, chooses_measure
 
 
 @click.command()
-@click.option("-k", type=int, help="The number of clusters.")
+@click.option("-k", type=int, help="The number of clusters.  [default: chosen by --criterion]")
+@_options.criterion("eigengap")
 @click.option("--threshold", type=float, help="Instead of -k: the height to cut a linkage at.")
 @click.option(
     "--method",
@@ -53,7 +54,7 @@ def cluster(
     Prints id,cluster,is_medoid,distance with one row a path. A medoid is its cluster's most
     typical path, and the distance is to that path.
     """
-    if (k is None) == (threshold is None):
+    if k is not None and threshold is not None:
         raise click.UsageError("pass either -k, the number of clusters, or --threshold")
     refuse_overwriting(source, out, plot)
     check_table_path(out)
@@ -78,4 +79,6 @@ def cluster(
             outputs.enter_context(files.saving_picture(result.plot, plot))
         write_table(result._columns(), out)
     summary = f"{len(paths):,} paths in {result.k:,} clusters, cost {result.cost:.6g}"
+    if result.choice is not None:
+        summary += f"; {result.choice._summary()}"
     click.echo(f"pathkin: {summary}", err=True)

@@ -57,6 +57,7 @@ impl Nearest {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Assignment {
     pub medoids: Vec<usize>,
     pub is_medoid: Vec<bool>,

@@ -3,9 +3,12 @@
 mod assignment;
 mod seeding;
 mod swaps;
+mod sweep;
 
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
+
+pub(super) use sweep::sweep;
 
 use super::{Clustering, Distances};
 use crate::{Error, Result, Runtime};

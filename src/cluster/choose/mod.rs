@@ -1,0 +1,183 @@
+//! Choosing the number of clusters.
+
+mod affinity;
+mod curves;
+mod jacobi;
+mod spectrum;
+
+use std::ops::RangeInclusive;
+
+use super::kmedoids::sweep;
+use super::matrix::Matrix;
+use super::silhouette::widths;
+use super::{Clustering, Distances, KMedoids, kmedoids};
+use crate::{Error, Result, Runtime};
+
+const USUAL_KS: RangeInclusive<usize> = 2..=30;
+/// The eigengap's time grows with the cube of the largest candidate.
+const LARGEST_K: usize = 200;
+
+/// What makes one number of clusters better than another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Criterion {
+    /// The fall from the k-th eigenvalue to the next, in the normalised matrix of locally scaled
+    /// affinities (Zelnik-Manor and Perona, 2004).
+    #[default]
+    Eigengap,
+    /// The mean [`silhouette`](super::silhouette) of the k-medoids clustering.
+    Silhouette,
+    /// Krzanowski and Lai's (1988) ratio of the gain from the k-th cluster to that from the next.
+    #[strum(serialize = "kl")]
+    KrzanowskiLai,
+    /// The elbow of the scree curve: how far it sags below the line between its ends.
+    Scree,
+}
+
+/// The options of [`choose_k`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ChooseK {
+    /// The candidates, by default 2 to 30. Those not below the number of items are left out.
+    pub ks: Option<Vec<usize>>,
+    /// How to score them.
+    pub criterion: Criterion,
+    /// The number of coordinates in an item, which only [`Criterion::KrzanowskiLai`] needs.
+    pub p: Option<usize>,
+    /// For the final clustering. The scores do not depend on it.
+    pub seed: u64,
+}
+
+/// The candidates for k with their scores, and the clustering that the best one gives.
+#[derive(Clone, Debug, PartialEq)]
+pub struct KChoice {
+    /// Each candidate with its score, best first. A tie goes to the smaller.
+    pub ranked: Vec<(usize, f64)>,
+    /// The scree curve: the summed squared distances to 1, 2, 3... medoids, up to one more than
+    /// the largest candidate. The eigengap leaves it empty.
+    pub scree: Vec<f64>,
+    /// What [`kmedoids`] gives for the best candidate.
+    pub clustering: Clustering,
+}
+
+impl KChoice {
+    /// The best candidate.
+    pub fn k(&self) -> usize {
+        self.clustering.medoids.len()
+    }
+}
+
+/// Scores candidates for the number of clusters, all on one matrix.
+///
+/// Unless candidates are given, fewer than three items, or items that are all alike, get k = 1.
+///
+/// ```
+/// use pathkin::{ChooseK, Distances, Euclidean, Precision, Runtime, Space, Trajectories, choose_k};
+///
+/// let points = (0..60).map(|i| [[f64::from(i % 3) * 100.0 + f64::from(i).sin()]]);
+/// let points = Trajectories::from_paths(points, Space::Planar)?;
+/// let distances = Distances::measured(&points, &Euclidean, Precision::F64)?;
+/// let options = ChooseK { ks: Some(vec![2, 3, 4]), ..ChooseK::default() };
+/// assert_eq!(choose_k(&distances, &options, &Runtime::new())?.k(), 3);
+/// # Ok::<(), pathkin::Error>(())
+/// ```
+///
+/// # Errors
+/// If no candidate suits the items, `p` is needed but absent, and as [`kmedoids`].
+pub fn choose_k(
+    distances: &Distances<'_>,
+    options: &ChooseK,
+    runtime: &Runtime,
+) -> Result<KChoice> {
+    distances.check_k(1)?;
+    let ks = options.candidates(distances.len())?;
+    let largest = ks.last().copied().unwrap_or_default();
+    // A step is one k of a sweep, or one round of the eigenvalues, or one final search.
+    let step = (distances.len() as u64).pow(2) / 64 + 1;
+    distances.with_matrix(step * (largest as u64 + 6), runtime, |matrix| {
+        let (mut ranked, scree) = if options.ks.is_none() && (ks.is_empty() || all_alike(matrix)) {
+            (vec![(1, 0.0)], Vec::new())
+        } else {
+            options.score(matrix, &ks, step, runtime)?
+        };
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let best = KMedoids {
+            seed: options.seed,
+            ..KMedoids::new(ranked[0].0)
+        };
+        Ok(KChoice {
+            clustering: kmedoids(&Distances::held(matrix), best, runtime)?,
+            ranked,
+            scree,
+        })
+    })
+}
+
+fn all_alike(matrix: &Matrix<'_>) -> bool {
+    (0..matrix.len).all(|i| (i + 1..matrix.len).all(|j| matrix.get(i, j) == 0.0))
+}
+
+type Scores = Vec<(usize, f64)>;
+
+impl ChooseK {
+    /// Checks the options, and gives the candidates for `len` items in ascending order.
+    fn candidates(&self, len: usize) -> Result<Vec<usize>> {
+        match (self.criterion, self.p) {
+            (_, Some(0)) => return Err(Error::option("p", "at least 1", 0)),
+            (Criterion::KrzanowskiLai, None) => return Err(Error::NoCoordinateCount),
+            _ => {}
+        }
+        let Some(given) = &self.ks else {
+            return Ok(USUAL_KS.filter(|&k| k < len).collect());
+        };
+        let mut ks: Vec<_> = given.iter().copied().filter(|&k| k < len).collect();
+        ks.sort_unstable();
+        ks.dedup();
+        let least = if self.criterion == Criterion::Eigengap {
+            1
+        } else {
+            2
+        };
+        if let Some(k) = ks.iter().find(|k| !(least..=LARGEST_K).contains(k)) {
+            let expected = format!("from {least} to {LARGEST_K}");
+            return Err(Error::option("each of ks", expected, k));
+        }
+        if ks.is_empty() {
+            let expected = format!("below the number of items, {len}");
+            return Err(Error::option("one of ks", expected, given));
+        }
+        Ok(ks)
+    }
+
+    /// The score of each of `ks`, and the scree curve.
+    fn score(
+        &self,
+        matrix: &Matrix<'_>,
+        ks: &[usize],
+        step: u64,
+        runtime: &Runtime,
+    ) -> Result<(Scores, Vec<f64>)> {
+        let count = ks[ks.len() - 1] + 1;
+        let each = |score: &dyn Fn(usize) -> f64| ks.iter().map(|&k| (k, score(k))).collect();
+        if self.criterion == Criterion::Eigengap {
+            let affinity = affinity::Affinity::new(matrix, runtime)?;
+            let values = spectrum::leading_eigenvalues(&affinity, count, step, runtime)?;
+            return Ok((each(&|k| values[k - 1] - values[k]), Vec::new()));
+        }
+        let (mut scree, mut silhouettes) = (Vec::new(), vec![0.0; count + 1]);
+        sweep(matrix, count, runtime, |clustering| {
+            scree.push(clustering.distances.iter().map(|d| d * d).sum());
+            let k = clustering.medoids.len();
+            if self.criterion == Criterion::Silhouette && ks.contains(&k) {
+                let sum: f64 = widths(matrix, &clustering.labels, k, runtime)?.iter().sum();
+                silhouettes[k] = sum / matrix.len as f64;
+            }
+            runtime.advance(step)
+        })?;
+        let scores = each(&|k| match (self.criterion, self.p) {
+            (Criterion::KrzanowskiLai, Some(p)) => curves::krzanowski_lai(&scree, k, p),
+            (Criterion::Scree, _) => curves::sag(&scree, k),
+            _ => silhouettes[k],
+        });
+        Ok((scores, scree))
+    }
+}

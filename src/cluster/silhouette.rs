@@ -1,0 +1,72 @@
+//! How well each item fits its cluster.
+
+use rayon::prelude::*;
+
+use super::Distances;
+use super::matrix::{Matrix, STRIPE};
+use crate::runtime::with_simd;
+use crate::{Error, Result, Runtime};
+
+/// Each item's silhouette (Rousseeuw, 1987): `(b - a) / max(a, b)`, where `a` is its mean distance
+/// to the rest of its cluster and `b` that to the nearest other cluster. It is from -1 to 1, and 0
+/// for an item alone in its cluster.
+///
+/// Labels are any numbers. An item labelled `None` is noise: it is in no cluster, and gets NaN.
+///
+/// # Errors
+/// Unless there is a label for each item and there are two clusters or more, and as
+/// [`kmedoids`](super::kmedoids).
+pub fn silhouette(
+    distances: &Distances<'_>,
+    labels: &[impl Into<Option<usize>> + Copy],
+    runtime: &Runtime,
+) -> Result<Vec<f64>> {
+    Error::check_count("labels", labels.len(), distances.len())?;
+    let mut names: Vec<usize> = labels.iter().filter_map(|&label| label.into()).collect();
+    names.sort_unstable();
+    names.dedup();
+    let k = names.len();
+    if k < 2 {
+        return Err(Error::option("the number of clusters", "at least 2", k));
+    }
+    let number = |name| names.partition_point(|&other| other < name);
+    let labels: Vec<_> = labels
+        .iter()
+        .map(|&label| label.into().map_or(k, number))
+        .collect();
+    distances.with_matrix(0, runtime, |matrix| widths(matrix, &labels, k, runtime))
+}
+
+/// The silhouettes for clusters numbered from 0 without gaps, and noise numbered `k`.
+pub(super) fn widths(
+    matrix: &Matrix<'_>,
+    labels: &[usize],
+    k: usize,
+    runtime: &Runtime,
+) -> Result<Vec<f64>> {
+    let mut sizes = vec![0.0; k + 1];
+    for &label in labels {
+        sizes[label] += 1.0;
+    }
+    let mut widths = vec![0.0; matrix.len];
+    widths.par_chunks_mut(STRIPE).enumerate().try_for_each(|(stripe, widths)| {
+        let first = stripe * STRIPE;
+        let mut sums = vec![[0.0; STRIPE]; k + 1];
+        with_simd!(runtime.simd(), simd => matrix.for_each_in_stripe(simd, first, #[inline(always)] |item, distances| {
+            let before = sums[labels[item]];
+            sums[labels[item]] = std::array::from_fn(|lane| before[lane] + distances[lane]);
+        }));
+        for (lane, (width, &own)) in widths.iter_mut().zip(&labels[first..]).enumerate() {
+            let a = sums[own][lane] / (sizes[own] - 1.0);
+            let others = (0..k).filter(|&other| other != own);
+            let b = others.map(|other| sums[other][lane] / sizes[other]).fold(f64::INFINITY, f64::min);
+            if own == k {
+                *width = f64::NAN;
+            } else if sizes[own] > 1.0 && a != b {
+                *width = (b - a) / a.max(b);
+            }
+        }
+        runtime.check()
+    })?;
+    Ok(widths)
+}

@@ -1,0 +1,62 @@
+//! Choosing k, and silhouettes.
+
+use numpy::prelude::*;
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use super::cluster::{Clusters, Source, to_arrays};
+use super::convert::{choice, count};
+use super::job::Job;
+use crate::{ChooseK, KChoice};
+
+/// The ranked candidates with their scores, the scree curve, and the clustering.
+pub(super) type Chosen<'py> = (Vec<(usize, f64)>, Vec<f64>, Clusters<'py>);
+
+#[pyfunction]
+pub(super) fn choose_k<'py>(
+    source: Source<'py>,
+    ks: Option<Vec<Bound<'py, PyAny>>>,
+    criterion: &Bound<'py, PyAny>,
+    p: Option<&Bound<'py, PyAny>>,
+    seed: &Bound<'py, PyAny>,
+    job: &Job,
+) -> PyResult<Chosen<'py>> {
+    let py = seed.py();
+    let options = ChooseK {
+        ks: ks.as_deref().map(candidates).transpose()?,
+        criterion: choice("criterion", criterion)?,
+        p: p.map(|p| count("p", p)).transpose()?,
+        seed: count("seed", seed)? as u64,
+    };
+    let distances = source.distances()?;
+    let choice = job.run(py, |runtime| crate::choose_k(&distances, &options, runtime))?;
+    Ok(to_chosen(py, choice))
+}
+
+/// A negative label is noise.
+#[pyfunction]
+pub(super) fn silhouette<'py>(
+    source: Source<'py>,
+    labels: PyReadonlyArray1<'py, isize>,
+    job: &Job,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let (py, distances) = (labels.py(), source.distances()?);
+    let labels = labels.as_slice()?.iter();
+    let labels: Vec<_> = labels.map(|&label| usize::try_from(label).ok()).collect();
+    let widths = job.run(py, |runtime| {
+        crate::silhouette(&distances, &labels, runtime)
+    })?;
+    Ok(widths.into_pyarray(py))
+}
+
+pub(super) fn candidates(ks: &[Bound<'_, PyAny>]) -> PyResult<Vec<usize>> {
+    ks.iter().map(|k| count("each of ks", k)).collect()
+}
+
+pub(super) fn to_chosen(py: Python<'_>, choice: KChoice) -> Chosen<'_> {
+    (
+        choice.ranked,
+        choice.scree,
+        to_arrays(py, choice.clustering),
+    )
+}

@@ -1,0 +1,176 @@
+"""Percentile paths, silhouettes and the criteria for k, against their definitions."""
+
+from fractions import Fraction
+
+import numpy as np
+import pathkin as pk
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import pdist, squareform
+
+CRITERIA = ["eigengap", "silhouette", "kl", "scree"]
+
+
+def blobs(k, n, dimension=20, spread=4.0, seed=0):
+    """Paths of one length around k routes."""
+    random = np.random.default_rng(seed)
+    centres = random.normal(0, spread, (k, dimension))
+    return (centres[np.arange(n) % k] + random.normal(size=(n, dimension))).reshape(n, -1, 2)
+
+
+def condensed(paths):
+    return pdist(paths.reshape(len(paths), -1))
+
+
+@given(st.lists(st.integers(0, 3), max_size=12), st.integers(2, 14))
+def test_percentile_paths_pick_the_nearest_recorded_points(steps, points):
+    readings = np.cumsum([0, *steps]).tolist()
+    ranks = range(len(readings))
+    targets = [Fraction(readings[-1] * q, points - 1) for q in range(points - 1)]
+    picks = [min(ranks, key=lambda i: abs(readings[i] - t)) for t in targets] + [ranks[-1]]
+    by_length = pk.percentile_paths(pk.Trajectories([readings], times=[ranks]), points=points)
+    assert_array_equal(by_length.times[0], picks)
+    timed = pk.Trajectories([ranks], times=[readings])
+    assert_array_equal(pk.percentile_paths(timed, by="time", points=points).points[:, 0], picks)
+
+
+def test_percentile_paths_keep_ids_and_measure_on_the_sphere():
+    # At latitude 60 a degree east is half as long as a degree north.
+    paths = pk.Trajectories([[(0, 60), (2, 60), (2, 60.5), (2, 61)]], ids=["a"], geographic=True)
+    picked = pk.percentile_paths(paths)
+    assert (picked.ids[0], picked.geographic, len(picked[0])) == ("a", True, 101)
+    assert_array_equal(picked.points[[50, 75]], [(2, 60), (2, 60.5)])
+    with pytest.raises(ValueError, match="no times"):
+        pk.percentile_paths(paths, by="time")
+
+
+@pytest.mark.parametrize("n", [3, 64, 150])
+def test_silhouettes_follow_the_definition(n, each_simd_level):
+    paths = blobs(3, n)
+    labels = np.r_[7, 8, 8, np.random.default_rng(n).choice([-1, 0, 3, 8], n - 3)]
+    square, expected = squareform(condensed(paths)), np.full(n, np.nan)
+    for i in np.flatnonzero(labels >= 0):
+        own = square[i, (labels == labels[i]) & (np.arange(n) != i)]
+        b = min(square[i, labels == other].mean() for other in set(labels) - {labels[i], -1})
+        expected[i] = (b - own.mean()) / max(b, own.mean()) if len(own) else 0
+    assert_allclose(pk.silhouette(paths, "euclidean", labels), expected, atol=1e-12)
+    assert_allclose(pk.silhouette(square, "precomputed", labels), expected, atol=1e-12)
+
+
+def test_silhouettes_take_text_labels_and_refuse_wrong_ones():
+    words = ["aa", "aa", "aa", "aa"]
+    assert_array_equal(pk.silhouette(words, "edit", ["x", "x", "y", "y"]), 0)
+    with pytest.raises(ValueError, match="at least 2"):
+        pk.silhouette(words, "edit", [0, 0, 0, -1])
+    with pytest.raises(ValueError, match="3 labels"):
+        pk.silhouette(words, "edit", [0, 1, 0])
+
+
+def eigengaps(square):
+    n = len(square)
+    reach = np.maximum(np.sort(square, axis=1)[:, min(7, n - 1)], 1e-100)
+    affinity = np.exp(-(square**2) / np.outer(reach, reach)) - np.eye(n) + 0.001 / n
+    scale = affinity.sum(axis=1) ** -0.5
+    return -np.diff(np.linalg.eigvalsh(affinity * np.outer(scale, scale))[::-1])
+
+
+SPECTRA = {
+    **{f"{n} items": blobs(2, n) for n in (3, 8, 31, 47, 48, 49, 65)},
+    "equal eigenvalues": blobs(25, 500, spread=50),
+    "more clusters than vectors": blobs(60, 600, spread=50),
+    "no clusters, sparse": blobs(1, 600, dimension=2),
+    "no clusters, dense": blobs(1, 300, dimension=200),
+    "copies": np.repeat(blobs(5, 5), 12, axis=0),
+    "outliers": np.concatenate([blobs(3, 90), blobs(4, 4, spread=1e3)]),
+}
+
+
+@pytest.mark.parametrize("name", SPECTRA)
+def test_eigengaps_are_those_of_a_dense_solver(name, each_simd_level):
+    matrix = condensed(SPECTRA[name])
+    scores = pk.choose_k(matrix, "precomputed").scores
+    expected = eigengaps(squareform(matrix))[1:30]
+    assert_allclose(list(scores.values()), expected, atol=0.01 * expected.max() + 1e-5)
+
+
+def test_the_eigengap_can_find_one_cluster_or_many():
+    assert pk.choose_k(blobs(1, 100), "euclidean", ks=range(1, 9)).k == 1
+    assert pk.choose_k(blobs(60, 600, spread=50), "euclidean", ks=range(2, 81)).k == 60
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_every_criterion_finds_plain_clusters_whatever_the_threads_and_seed(criterion):
+    paths = blobs(6, 300)
+    choice = pk.choose_k(paths, "euclidean", ks=range(2, 13), criterion=criterion, threads=1)
+    assert choice.k == 6
+    assert choice.ranked == sorted(range(2, 13), key=lambda k: -choice.scores[k])
+    assert_array_equal(choice.clustering.labels, pk.kmedoids(paths, "euclidean", k=6).labels)
+    other = pk.choose_k(paths, "euclidean", ks=range(2, 13), criterion=criterion, threads=8, seed=5)
+    assert other.scores == choice.scores
+    assert "k = 6" in choice.plot(Figure().add_subplot()).get_title("left")
+
+
+def test_scores_follow_from_the_clusterings():
+    paths = blobs(4, 120)
+    choice = pk.choose_k(paths, "euclidean", criterion="kl")
+    w, best = choice.scree, choice.clustering
+    assert w[best.k] == pytest.approx((best.distances**2).sum())
+    diff = {k: (k - 1) ** 0.1 * w[k - 1] - k**0.1 * w[k] for k in range(2, 32)}
+    assert choice.scores == pytest.approx({k: abs(diff[k] / diff[k + 1]) for k in range(2, 31)})
+    mean = pk.choose_k(paths, "euclidean", ks=[best.k], criterion="silhouette").scores[best.k]
+    assert mean == pytest.approx(pk.silhouette(paths, "euclidean", best.labels).mean())
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_copies_give_as_many_clusters_as_there_are_originals(criterion):
+    originals = np.eye(4).reshape(4, 2, 2)
+    choice = pk.choose_k(np.repeat(originals, 10, axis=0), "euclidean", criterion=criterion)
+    assert choice.k == 4
+    choice.plot(Figure().add_subplot())
+    for alike in (originals[:1], originals[:2], originals[[0] * 20]):
+        assert pk.cluster(alike, criterion=criterion).k == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"criterion": "gap"}, ValueError, "eigengap"),
+        ({"criterion": "kl"}, ValueError, "needs p"),
+        ({"criterion": "kl", "p": 0}, ValueError, "p must be"),
+        ({"criterion": "scree", "ks": [1, 2]}, ValueError, "from 2 to 200"),
+        ({"ks": [201]}, ValueError, "from 1 to 200"),
+        ({"ks": [300]}, ValueError, "below the number of items"),
+        ({"ks": []}, ValueError, "one of ks"),
+        ({"ks": [2.5]}, TypeError, "integer"),
+        ({"ks": 5}, TypeError, "range"),
+    ],
+)
+def test_bad_options_are_named(options, error, message):
+    with pytest.raises(error, match=message):
+        pk.choose_k(condensed(blobs(2, 300)), "precomputed", **options)
+
+
+def test_the_recipe_says_which_k_it_chose():
+    paths = blobs(5, 100, spread=20)
+    result = pk.cluster(paths)
+    assert f"k = 5 by the eigengap; runners-up {result.choice.ranked[1]}, " in repr(result)
+    assert_array_equal(result.labels, pk.cluster(paths, k=5).labels)
+    assert_array_equal(result.predict(paths), result.labels)
+    assert pk.cluster(paths, method="ward").k == 5
+
+
+def test_the_command_says_which_k_it_chose(command, tmp_path):
+    pk.Trajectories(blobs(3, 60, spread=20)).to_frame().to_csv(tmp_path / "a.csv", index=False)
+    status, out, err = command("cluster", tmp_path / "a.csv")
+    assert (status, out) == command("cluster", tmp_path / "a.csv", "-k", 3)[:2]
+    assert "k = 3 by the eigengap; runners-up" in err
+    assert (
+        "k = 3 by the mean" in command("cluster", tmp_path / "a.csv", "--criterion=silhouette")[2]
+    )
+
+
+def test_the_eigengap_on_a_real_junction(real_data):
+    assert pk.cluster(pk.read(real_data / "trajectories" / "vehicles.csv.gz")).k == 14
