@@ -15,6 +15,7 @@ pub mod traclus;
 mod trajectory;
 
 pub use bound::{LowerBound, Sketches};
+pub use cluster::{ChooseK, Criterion, KChoice, choose_k, silhouette};
 pub use cluster::{
     Clustering, Cut, Dbscan, Dendrogram, DenseClusters, Distances, KMedoids, Linkage, Merge,
     Precision, RECIPE_POINTS, Values, agglomerative, assign, cluster, dbscan, dbscan_matrix,
@@ -35,5 +36,5 @@ pub use stream::{
 };
 pub use trajectory::{
     Collection, EARTH_RADIUS, Sequences, Space, Spacing, Trajectories, TrajectoriesBuilder,
-    Vocabulary, resample, symbolize,
+    Vocabulary, percentile_paths, resample, symbolize,
 };

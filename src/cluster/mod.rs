@@ -1,6 +1,7 @@
 //! Clustering from the distances between all pairs.
 
 mod agglomerative;
+mod choose;
 mod clustering;
 mod dbscan;
 mod distances;
@@ -9,9 +10,11 @@ mod linkage;
 mod matrix;
 mod medoid;
 mod recipe;
+mod silhouette;
 mod validate;
 
 pub use agglomerative::{Cut, agglomerative};
+pub use choose::{ChooseK, Criterion, KChoice, choose_k};
 pub use clustering::{Clustering, assign};
 pub use dbscan::{Dbscan, DenseClusters, dbscan, dbscan_matrix};
 pub use distances::{Distances, Precision};
@@ -19,3 +22,4 @@ pub use kmedoids::{KMedoids, kmedoids};
 pub use linkage::{Dendrogram, Linkage, Merge, linkage};
 pub use matrix::Values;
 pub use recipe::{RECIPE_POINTS, cluster};
+pub use silhouette::silhouette;
