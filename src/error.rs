@@ -62,6 +62,8 @@ pub enum Error {
     },
     #[error("the gap is not a point of this space: {0}")]
     Gap(PointFault),
+    #[error("only DTW, discrete Fréchet, LCSS, EDR, ERP and edit distance have an alignment")]
+    NoAlignment,
     #[error("a distance is too large for float32; use float64")]
     Float32Overflow,
 

@@ -27,7 +27,7 @@ pub use measure::{
     DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Lcss, Match, Measure, Metric,
     Warping, Windowed,
 };
-pub use pairwise::{Float, Pairs, cdist, distance, pdist};
+pub use pairwise::{Alignment, Float, Pairs, Step, align, cdist, distance, pdist};
 pub use runtime::{Progress, Runtime, SimdLevel};
 pub use search::{Neighbors, Searcher, Storable, VPTree, Wanted, neighbor_graph, search};
 pub use stream::{

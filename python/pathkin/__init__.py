@@ -8,7 +8,8 @@ from pathkin._core import simd_levels
 from pathkin._dbscan import DenseClustering, dbscan
 from pathkin._io.files import read
 from pathkin._measures import DTW, EDR, ERP, LCSS, DiscreteFrechet, Edit, Euclidean, Measure
-from pathkin._pairwise import cdist, distance, pdist
+from pathkin._pair import Alignment, align, distance
+from pathkin._pairwise import cdist, pdist
 from pathkin._search.neighbors import knn, neighbor_graph
 from pathkin._search.tree import VPTree
 from pathkin._stream.clusterer import StreamClusterer, cluster_stream
@@ -25,6 +26,7 @@ __all__ = [
     "EDR",
     "ERP",
     "LCSS",
+    "Alignment",
     "Clustering",
     "Corridors",
     "DenseClustering",
@@ -43,6 +45,7 @@ __all__ = [
     "VPTree",
     "__version__",
     "agglomerative",
+    "align",
     "cdist",
     "choose_k",
     "cluster",

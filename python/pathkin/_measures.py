@@ -165,6 +165,9 @@ MEASURES: dict[str, type[Measure]] = {
     "erp": ERP,
 }
 
+# The names used so far, where the core can look them up without calling back.
+NATIVE_BY_NAME: dict[str, _core.Measure] = {}
+
 
 def as_measure(measure: MeasureLike) -> Measure:
     """A measure, from itself or from the name of one that has no required option."""
@@ -182,4 +185,6 @@ def _named(name: str) -> Measure:
         raise ValueError(f"unknown measure {name!r}: choose from {', '.join(MEASURES)}")
     for option in {"eps", "gap"} & {field.name for field in fields(kind)}:
         raise ValueError(f"no {option} suits all units, so pass pk.{kind.__name__}({option})")
-    return kind()
+    measure = kind()
+    NATIVE_BY_NAME[name] = measure._native
+    return measure

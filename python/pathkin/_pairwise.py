@@ -1,9 +1,8 @@
-"""One distance, or a matrix of them."""
+"""Matrices of distances."""
 
 from __future__ import annotations
 
 import os
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -13,36 +12,7 @@ from pathkin._arrays import AnyArray
 from pathkin._items import ItemsLike, as_items
 from pathkin._job import Progress, start_job
 from pathkin._measures import MeasureLike, as_measure
-from pathkin._trajectories import Trajectories, naming_paths
-from pathkin._trajectory import Trajectory
-
-
-def distance(
-    a: Any,
-    b: Any,
-    measure: MeasureLike,
-    *,
-    geographic: bool | None = None,
-    threads: int | None = None,
-    progress: Progress = None,
-) -> float:
-    """The distance between two paths, or two strings or sequences of tokens.
-
-    A path taken from a collection keeps its space, and a bare array takes that of the other
-    argument. Pass `geographic=True` for two bare arrays of (lon, lat).
-    """
-    measure = as_measure(measure)
-    pair: list[Any] = [[a], [b]]
-    if isinstance(a, Trajectories) or isinstance(b, Trajectories):
-        raise TypeError("distance takes two single paths, such as T[0]; for many, use cdist")
-    if geographic is not None:
-        if any(isinstance(path, Trajectory) and path.geographic != geographic for path in (a, b)):
-            raise ValueError(f"geographic={geographic} contradicts the space of a path")
-        if geographic:
-            pair = [Trajectories(path, geographic=True) for path in pair]
-    x, y = as_items(measure, *pair)
-    with start_job(threads, progress) as job:
-        return _core.distance(x._native, y._native, measure._native, job)
+from pathkin._trajectories import naming_paths
 
 
 def pdist(

@@ -8,15 +8,15 @@
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
 
-use super::{Tile, Workspace};
+use super::{Tile, Workspace, long_edit};
 use crate::runtime::with_simd;
 use crate::{Collection, Sequences};
 
 /// Independent vectors in flight, since each step waits on the one before.
-const VECTORS: usize = 4;
+pub(super) const VECTORS: usize = 4;
 
 /// The unsigned integer in a lane.
-trait Word: Pod + Into<u64> + SimdIntElement {
+pub(super) trait Word: Pod + Into<u64> + SimdIntElement {
     /// In bits.
     const SIZE: usize = size_of::<Self>() * 8;
     type Vector<S: Simd>: SimdInt<S, Element = Self>;
@@ -40,7 +40,11 @@ words!(u16 u16s, u32 u32s, u64 u64s);
 
 /// Writes the tile's edit distances to `out`, row after row.
 pub(crate) fn fill(tile: Tile<'_, Sequences>, out: &mut [f64], workspace: &mut Workspace<'_>) {
-    let alphabet_len = tile.queries.alphabet_len().max(tile.targets.alphabet_len());
+    let alphabet_len = tile
+        .queries
+        .alphabet_len()
+        .max(tile.targets.alphabet_len())
+        .max(1);
     if workspace.symbol_slots.len() < alphabet_len {
         workspace.symbol_slots = vec![0; alphabet_len];
     }
@@ -70,10 +74,40 @@ fn run<S: Simd>(
         } else {
             match longest(S::u64s::LEN).div_ceil(64) {
                 1 => pack::<S, u64, false>(simd, tile, start, 1, out, workspace),
+                _ if is_sparse::<S>(tile, start, longest(S::u64s::LEN)) => {
+                    one_by_one(tile, start, out, workspace)
+                }
                 words => pack::<S, u64, true>(simd, tile, start, words, out, workspace),
             }
         };
     }
+}
+
+/// Whether the columns from `start` are too few, for their length, to go side by side.
+fn is_sparse<S: Simd>(tile: Tile<'_, Sequences>, start: usize, longest: usize) -> bool {
+    let total: usize = tile
+        .rows
+        .iter()
+        .map(|&row| tile.queries.item_len(row))
+        .sum();
+    long_edit::pays::<S>(tile.columns.len() - start, total / tile.rows.len(), longest)
+}
+
+/// Measures every row against the columns from `start`, and says how many those were.
+#[inline(never)]
+fn one_by_one(
+    tile: Tile<'_, Sequences>,
+    start: usize,
+    out: &mut [f64],
+    workspace: &mut Workspace<'_>,
+) -> usize {
+    for (position, &target) in tile.columns.iter().enumerate().skip(start) {
+        for (row, &query) in tile.rows.iter().enumerate().skip(tile.first_row(position)) {
+            let (query, target) = (tile.queries.symbols(query), tile.targets.symbols(target));
+            out[row * tile.columns.len() + position] = with_simd!(workspace.runtime.simd(), simd => long_edit::distance(simd, query, target, workspace));
+        }
+    }
+    tile.columns.len() - start
 }
 
 /// Measures every row against as many columns from `start` as fit, and says how many that was.
@@ -114,17 +148,8 @@ fn pack<S: Simd, W: Word, const CARRY: bool>(
                 .unwrap_or(&[]);
             &rest[..rest.len().min(W::SIZE)]
         };
-        // Entry 0 of the match table serves the symbols that no member has.
-        let mut entries = 1;
-        for &symbol in members.iter().flat_map(|&member| piece(member)) {
-            if slots[symbol as usize] == 0 {
-                slots[symbol as usize] = entries;
-                entries += 1;
-            }
-        }
-        let buffer = workspace
-            .buffer
-            .take::<W>((usize::from(entries) + 2) * entry_len);
+        let entries = number_symbols(members.iter().flat_map(|&member| piece(member)), slots);
+        let buffer = workspace.buffer.take::<W>((entries + 2) * entry_len);
         buffer.fill(W::truncate(0));
         let (in_use, buffer) = buffer.split_at_mut(entry_len);
         let (changes, matches) = buffer.split_at_mut(entry_len);
@@ -142,7 +167,13 @@ fn pack<S: Simd, W: Word, const CARRY: bool>(
             let own;
             (own, carries) = carries.split_at_mut(carries_len(query));
             let query = tile.queries.symbols(query);
-            let columns = last_columns::<S, W, CARRY>(simd, query, slots, matches, own);
+            let entry = |&symbol: &u32| {
+                &matches[usize::from(slots[symbol as usize]) * entry_len..][..entry_len]
+            };
+            let stretches = query.chunks(if CARRY { W::SIZE } else { usize::MAX });
+            let stretches = stretches.map(|stretch| stretch.iter().map(entry));
+            let columns =
+                last_columns::<S, W, CARRY>(simd, [rising::<S, W>(simd); VECTORS], stretches, own);
             for (v, Steps { rises, falls }) in columns.into_iter().enumerate() {
                 let in_use = W::Vector::<S>::from_slice(simd, &in_use[v * lanes..][..lanes]);
                 // Counting the cells that do not fall keeps the sum unsigned.
@@ -169,43 +200,61 @@ fn pack<S: Simd, W: Word, const CARRY: bool>(
 
 /// One word of a column or row, as the steps along it.
 #[derive(Clone, Copy)]
-struct Steps<V> {
-    rises: V,
-    falls: V,
+pub(super) struct Steps<V> {
+    pub rises: V,
+    pub falls: V,
 }
 
-/// Runs the query past one word of every target.
+#[inline(always)]
+fn rising<S: Simd, W: Word>(simd: S) -> Steps<W::Vector<S>> {
+    let zero = W::Vector::<S>::splat(simd, W::truncate(0));
+    Steps {
+        rises: !zero,
+        falls: zero,
+    }
+}
+
+/// Gives each of `symbols` a slot from 1, and counts the slots. Slot 0 serves all other symbols.
+#[inline(always)]
+pub(super) fn number_symbols<'a>(
+    symbols: impl Iterator<Item = &'a u32>,
+    slots: &mut [u16],
+) -> usize {
+    let mut entries = 1;
+    for &symbol in symbols {
+        if slots[symbol as usize] == 0 {
+            slots[symbol as usize] = entries;
+            entries += 1;
+        }
+    }
+    entries.into()
+}
+
+/// Runs the query past one word of every target. `stretches` gives each token's matches.
 ///
 /// For each stretch of one word's worth of tokens, `carries` holds two words a lane. Their bits,
 /// the highest first, say where the row above this word rises and falls. They are shifted in at
 /// the bottom of the word, and what leaves at its top takes their place, for the next word.
 #[inline(always)]
-fn last_columns<S: Simd, W: Word, const CARRY: bool>(
+pub(super) fn last_columns<'a, S: Simd, W: Word, const CARRY: bool>(
     simd: S,
-    query: &[u32],
-    slots: &[u16],
-    matches: &[W],
+    mut columns: [Steps<W::Vector<S>>; VECTORS],
+    stretches: impl Iterator<Item = impl ExactSizeIterator<Item = &'a [W]>>,
     carries: &mut [W],
 ) -> [Steps<W::Vector<S>>; VECTORS] {
     let lanes = W::Vector::<S>::LEN;
     let top = W::SIZE as u32 - 1;
-    let zero = W::Vector::<S>::splat(simd, W::truncate(0));
-    let rising = Steps {
-        rises: !zero,
-        falls: zero,
-    };
-    let mut columns = [rising; VECTORS];
+    let rising = rising::<S, W>(simd);
     let mut carries = carries.chunks_exact_mut(2 * VECTORS * lanes);
-    for stretch in query.chunks(if CARRY { W::SIZE } else { usize::MAX }) {
+    for stretch in stretches {
+        let len = stretch.len();
         let stored = carries.next().unwrap_or_default();
         let mut edges = [rising; VECTORS];
         for (edge, stored) in edges.iter_mut().zip(stored.chunks_exact(2 * lanes)) {
             edge.rises = !W::Vector::<S>::from_slice(simd, &stored[..lanes]);
             edge.falls = W::Vector::<S>::from_slice(simd, &stored[lanes..]);
         }
-        for &symbol in stretch {
-            let entry = usize::from(slots[symbol as usize]) * VECTORS * lanes;
-            let entry = &matches[entry..][..VECTORS * lanes];
+        for entry in stretch {
             for v in 0..VECTORS {
                 let Steps { rises, falls } = columns[v];
                 let edge = if CARRY { edges[v] } else { rising };
@@ -225,7 +274,7 @@ fn last_columns<S: Simd, W: Word, const CARRY: bool>(
             }
         }
         for (edge, stored) in edges.iter().zip(stored.chunks_exact_mut(2 * lanes)) {
-            let unused = (W::SIZE - stretch.len()) as u32;
+            let unused = (W::SIZE - len) as u32;
             (!(edge.rises << unused)).store_slice(&mut stored[..lanes]);
             (edge.falls << unused).store_slice(&mut stored[lanes..]);
         }

@@ -32,18 +32,31 @@ pub(crate) trait Ground {
         Self::finish(Self::first(difference))
     }
 
-    /// The cost between two single points, in all lanes, with the bits that `costs` gives.
+    /// `N` costs, from their points' differences along each axis in turn.
     #[inline(always)]
-    fn between<S: Simd>(simd: S, dimension: usize, a: &[f64], b: &[f64]) -> Lanes<S> {
-        let first = Lanes::splat(simd, b[0] - a[0]);
+    fn of<S: Simd, const N: usize>(
+        dimension: usize,
+        differences: impl Fn(usize) -> [Lanes<S>; N],
+    ) -> [Lanes<S>; N] {
+        let mut totals = differences(0);
         if dimension == 1 {
-            return Self::only(first);
+            for total in &mut totals {
+                *total = Self::only(*total);
+            }
+            return totals;
         }
-        let mut total = Self::first(first);
+        for total in &mut totals {
+            *total = Self::first(*total);
+        }
         for axis in 1..dimension {
-            total = Self::next(total, Lanes::splat(simd, b[axis] - a[axis]));
+            for (total, difference) in totals.iter_mut().zip(differences(axis)) {
+                *total = Self::next(*total, difference);
+            }
         }
-        Self::finish(total)
+        for total in &mut totals {
+            *total = Self::finish(*total);
+        }
+        totals
     }
 
     /// The costs between each of `R` points `a`, the same in all lanes, and one point `b` a lane.
@@ -55,27 +68,17 @@ pub(crate) trait Ground {
         a: &[&[f64]; R],
         b: &[f64],
     ) -> [Lanes<S>; R] {
-        let first = Lanes::load(simd, b);
-        let mut totals = [first; R];
-        if dimension == 1 {
-            for r in 0..R {
-                totals[r] = Self::only(first - a[r][0]);
-            }
-            return totals;
-        }
-        for r in 0..R {
-            totals[r] = Self::first(first - a[r][0]);
-        }
-        for axis in 1..dimension {
-            let values = Lanes::load(simd, &b[axis * Lanes::<S>::WIDTH..]);
-            for r in 0..R {
-                totals[r] = Self::next(totals[r], values - a[r][axis]);
-            }
-        }
-        for total in &mut totals {
-            *total = Self::finish(*total);
-        }
-        totals
+        Self::of(
+            dimension,
+            #[inline(always)]
+            |axis| {
+                let mut differences = [Lanes::load(simd, &b[axis * Lanes::<S>::WIDTH..]); R];
+                for (difference, a) in differences.iter_mut().zip(a) {
+                    *difference = *difference - a[axis];
+                }
+                differences
+            },
+        )
     }
 }
 

@@ -7,9 +7,20 @@ use crate::runtime::Lanes;
 /// A table over `0..=n` by `0..=m` for paths `a` and `b`, whose cell (0, 0) is 0.
 ///
 /// Swapping `a` and `b` must leave the bits of the result unchanged.
-pub(crate) trait Recurrence: Copy {
+pub(crate) trait Recurrence: Copy + Sync {
     /// The value of cells outside a window.
     const OUTSIDE: f64 = f64::INFINITY;
+    /// A value that no cell would take from a neighbour.
+    const WORST: f64 = f64::INFINITY;
+    /// Whether a move along one path alone pairs its point with the other's, which waits, rather
+    /// than skipping it.
+    const WAITS: bool = false;
+
+    /// Whether a diagonal move at this ground cost pairs its points, rather than skipping both.
+    #[inline(always)]
+    fn pairs(self, _cost: f64) -> bool {
+        true
+    }
 
     /// A point to compare every point with once, which gives its cost of being skipped.
     #[inline(always)]

@@ -9,14 +9,12 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::ground::Ground;
-use super::{Cell, Recurrence, Tile, Workspace};
+use super::{ANY, Cell, Recurrence, Tile, Workspace, wavefront};
 use crate::Runtime;
 use crate::runtime::{AlignedBuffer, Lanes, with_simd};
 use crate::trajectory::{Cartesian, Points};
 
 const STRIP_ROWS: usize = 4;
-/// As a dimension known at compile time: one that is not.
-const ANY: usize = 0;
 
 /// Writes the tile's distances to `out`, row after row.
 pub(crate) fn fill<G: Ground, R: Recurrence, C: Cartesian>(
@@ -25,9 +23,33 @@ pub(crate) fn fill<G: Ground, R: Recurrence, C: Cartesian>(
     out: &mut [f64],
     workspace: &mut Workspace<'_>,
 ) {
+    let (queries, targets) = (tile.queries.cartesian(), tile.targets.cartesian());
+    let one_by_one = |positions: Range<usize>, out: &mut [f64], workspace: &mut Workspace<'_>| {
+        for position in positions {
+            for row in tile.first_row(position)..tile.rows.len() {
+                let pair = [
+                    queries.path(tile.rows[row]),
+                    targets.path(tile.columns[position]),
+                ];
+                out[row * tile.columns.len() + position] = wavefront::distance::<G, R>(
+                    recurrence,
+                    pair,
+                    queries.dimension,
+                    tile.window,
+                    workspace,
+                );
+            }
+        }
+    };
+    if workspace.steps.is_some() {
+        return one_by_one(0..1, out, workspace);
+    }
     let batch = Batch {
-        queries: tile.queries.cartesian(),
-        targets: tile.targets.cartesian(),
+        queries,
+        targets,
+        one_by_one: &one_by_one,
+        mean_query_len: tile.rows.iter().map(|&row| queries.len(row)).sum::<usize>()
+            / tile.rows.len().max(1),
         rows: tile.rows,
         columns: tile.columns,
         first_row: &|position| tile.first_row(position),
@@ -53,6 +75,35 @@ struct Batch<'a> {
     first_row: &'a dyn Fn(usize) -> usize,
     window: Option<usize>,
     cutoff: f64,
+    mean_query_len: usize,
+    /// Fills the columns at some positions by the wavefront.
+    one_by_one: &'a OneByOne<'a>,
+}
+
+type OneByOne<'a> = dyn Fn(Range<usize>, &mut [f64], &mut Workspace<'_>) + 'a;
+
+impl Batch<'_> {
+    /// Whether `members` would leave so much of a register idle that the wavefront is quicker.
+    /// Both count the vectors that they would fill.
+    fn is_sparse(&self, members: &[usize], width: usize) -> bool {
+        /// What starting a strip costs the wavefront, in columns.
+        const RAMP: usize = 100;
+        let n = self.mean_query_len;
+        let lengths = members.iter().map(|&member| self.targets.len(member));
+        let columns = |m: usize| match self.window {
+            Some(window) => m.min(
+                window
+                    .saturating_mul(2)
+                    .saturating_add(m.abs_diff(n) + STRIP_ROWS),
+            ),
+            None => m,
+        };
+        let side_by_side = n * lengths.clone().map(columns).max().unwrap_or(0);
+        let rows = n.next_multiple_of(wavefront::STRIP_ROWS) / width;
+        // Under a cutoff most tables end early, which only the lanes can make use of.
+        let handicap = if self.cutoff < f64::INFINITY { 2 } else { 1 };
+        handicap * rows * lengths.map(|m| columns(m) + RAMP).sum::<usize>() < side_by_side * 3 / 4
+    }
 }
 
 fn run<G: Ground, R: Recurrence, const D: usize>(
@@ -61,15 +112,14 @@ fn run<G: Ground, R: Recurrence, const D: usize>(
     out: &mut [f64],
     workspace: &mut Workspace<'_>,
 ) {
-    let (runtime, buffer) = (workspace.runtime, &mut workspace.buffer);
-    with_simd!(runtime.simd(), simd => {
+    with_simd!(workspace.runtime.simd(), simd => {
         let kernel = Kernel::<_, G, R, D> {
             simd,
             recurrence,
             dimension: batch.queries.dimension,
             ground: PhantomData,
         };
-        kernel.run(batch, out, buffer, runtime);
+        kernel.run(batch, out, workspace);
     });
 }
 
@@ -125,19 +175,17 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
     }
 
     #[inline(always)]
-    fn run(
-        &self,
-        batch: &Batch<'_>,
-        out: &mut [f64],
-        buffer: &mut AlignedBuffer,
-        runtime: &Runtime,
-    ) {
-        let width = batch.columns.len();
+    fn run(&self, batch: &Batch<'_>, out: &mut [f64], workspace: &mut Workspace<'_>) {
+        let (width, runtime) = (batch.columns.len(), workspace.runtime);
         for (start, members) in (0..)
             .step_by(Self::WIDTH)
             .zip(batch.columns.chunks(Self::WIDTH))
         {
-            let mut pack = self.pack(batch.targets, members, buffer);
+            if batch.is_sparse(members, Self::WIDTH) {
+                (batch.one_by_one)(start..start + members.len(), out, workspace);
+                continue;
+            }
+            let mut pack = self.pack(batch.targets, members, &mut workspace.buffer);
             for row in (batch.first_row)(start)..batch.rows.len() {
                 let query = batch.queries.path(batch.rows[row]);
                 let Some(distances) = self.table(query, &mut pack, batch, runtime) else {
@@ -333,7 +381,12 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
         for r in 0..ROWS {
             strip.points[r] = &points[r * dimension..][..dimension];
             if let Some(gap) = self.recurrence.gap() {
-                strip.skips[r] = G::between(self.simd, dimension, gap, strip.points[r]);
+                let point = strip.points[r];
+                [strip.skips[r]] = G::of(
+                    dimension,
+                    #[inline(always)]
+                    |axis| [self.splat(point[axis] - gap[axis])],
+                );
             }
             border = self.recurrence.border(border, strip.skips[r]);
             if -bottom < band.in_all.start {

@@ -1,7 +1,7 @@
 //! The unit of work that matrices hand to measures.
 
 use crate::runtime::AlignedBuffer;
-use crate::{Collection, Runtime};
+use crate::{Collection, Runtime, Step};
 
 /// A block of distances to compute: each row's query against each column's target.
 #[derive(Debug)]
@@ -69,6 +69,10 @@ pub struct Workspace<'a> {
     /// Indexed by symbol, and all 0 between uses.
     pub(crate) symbol_slots: Vec<u16>,
     pub(crate) carries: AlignedBuffer,
+    /// If it is `Some`, the tile is one pair, whose alignment goes here.
+    pub(crate) steps: Option<Vec<Step>>,
+    /// Whether the tile is one pair and all of the work, so that its progress is the runtime's.
+    pub(crate) reports_cells: bool,
 }
 
 impl<'a> Workspace<'a> {
@@ -79,6 +83,8 @@ impl<'a> Workspace<'a> {
             buffer: AlignedBuffer::default(),
             symbol_slots: Vec::new(),
             carries: AlignedBuffer::default(),
+            steps: None,
+            reports_cells: false,
         }
     }
 

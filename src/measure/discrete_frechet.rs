@@ -16,6 +16,8 @@ pub struct DiscreteFrechet;
 struct SquaredLeash(Space);
 
 impl Recurrence for SquaredLeash {
+    const WAITS: bool = true;
+
     #[inline(always)]
     fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S> {
         cell.cost.max(cell.diag.min(cell.left).min(cell.up))
@@ -41,6 +43,10 @@ impl Measure<Trajectories> for DiscreteFrechet {
             sides: true,
         };
         Some(Box::new(Norms::new(Sketch::Landmarks(landmarks), paths)))
+    }
+
+    fn aligns(&self) -> bool {
+        true
     }
 
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {

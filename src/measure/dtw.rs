@@ -28,6 +28,8 @@ pub enum DtwCost {
 }
 
 impl Recurrence for Dtw {
+    const WAITS: bool = true;
+
     #[inline(always)]
     fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S> {
         cell.cost + cell.diag.min(cell.left).min(cell.up)
@@ -46,6 +48,10 @@ impl Recurrence for Dtw {
 impl Measure<Trajectories> for Dtw {
     fn lower_bound(&self, paths: &Trajectories) -> Option<Box<dyn LowerBound<Trajectories>>> {
         Some(Box::new(Envelope::new(*self, paths)))
+    }
+
+    fn aligns(&self) -> bool {
+        true
     }
 
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {

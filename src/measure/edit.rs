@@ -1,7 +1,9 @@
 use fearless_simd::Simd;
 
+use super::edr::Edits;
 use crate::bound::Letters;
-use crate::engine::{Counting, bit_parallel};
+use crate::engine::ground::WidestAxis;
+use crate::engine::{Counting, bit_parallel, table};
 use crate::runtime::Lanes;
 use crate::{LowerBound, Measure, Metric, Sequences, Tile, Workspace};
 
@@ -24,8 +26,20 @@ impl Measure<Sequences> for Edit {
         16.0
     }
 
+    fn aligns(&self) -> bool {
+        true
+    }
+
     fn fill(&self, tile: Tile<'_, Sequences>, out: &mut [f64], workspace: &mut Workspace<'_>) {
-        bit_parallel::fill(tile, out, workspace);
+        if workspace.steps.is_none() {
+            return bit_parallel::fill(tile, out, workspace);
+        }
+        // Bit vectors keep no cells to walk back through, and it is the table of EDR.
+        let edits = Edits {
+            limit: 0.0,
+            normalize: false,
+        };
+        table::fill::<WidestAxis, _, _>(edits, tile, out, workspace);
     }
 }
 

@@ -39,9 +39,9 @@ impl Edr {
 }
 
 #[derive(Clone, Copy)]
-struct Edits {
-    limit: f64,
-    normalize: bool,
+pub(super) struct Edits {
+    pub limit: f64,
+    pub normalize: bool,
 }
 
 impl Recurrence for Edits {
@@ -83,6 +83,10 @@ impl Measure<Trajectories> for Edr {
 
     fn check(&self, tile: Tile<'_, Trajectories>) -> Result<()> {
         self.tolerance.check(tile.queries.space())
+    }
+
+    fn aligns(&self) -> bool {
+        true
     }
 
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {

@@ -79,6 +79,10 @@ impl Measure<Trajectories> for Erp {
         check_gap(&self.gap, paths.space())
     }
 
+    fn aligns(&self) -> bool {
+        true
+    }
+
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
         match tile.queries.space() {
             Space::Planar => {

@@ -39,6 +39,12 @@ struct Common {
 
 impl Recurrence for Common {
     const OUTSIDE: f64 = 0.0;
+    const WORST: f64 = f64::NEG_INFINITY;
+
+    #[inline(always)]
+    fn pairs(self, cost: f64) -> bool {
+        cost <= self.limit
+    }
 
     #[inline(always)]
     fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S> {
@@ -85,6 +91,10 @@ impl Measure<Trajectories> for Lcss {
         self.0.check(tile.queries.space())
     }
 
+    fn aligns(&self) -> bool {
+        true
+    }
+
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
         self.0.fill(|limit| Common { limit }, tile, out, workspace);
     }
@@ -100,6 +110,10 @@ impl Measure<Sequences> for Lcss {
             return Err(Error::option("eps", "0 for strings and tokens", self.0.eps));
         }
         Ok(())
+    }
+
+    fn aligns(&self) -> bool {
+        true
     }
 
     fn fill(&self, tile: Tile<'_, Sequences>, out: &mut [f64], workspace: &mut Workspace<'_>) {

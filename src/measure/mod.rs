@@ -42,6 +42,12 @@ pub trait Measure<C: Collection>: Send + Sync {
         1.5
     }
 
+    /// Whether [`align`](crate::align) takes it, as it does this crate's table-filling measures.
+    #[doc(hidden)]
+    fn aligns(&self) -> bool {
+        false
+    }
+
     /// Refuses, before any work, items or options that this measure cannot take.
     ///
     /// # Errors

@@ -31,6 +31,10 @@ impl<C: Collection, M: Measure<C>> Measure<C> for Windowed<M> {
         self.measure.check(tile)
     }
 
+    fn aligns(&self) -> bool {
+        self.measure.aligns()
+    }
+
     fn fill(&self, tile: Tile<'_, C>, out: &mut [f64], workspace: &mut Workspace<'_>) {
         let window = Some(self.window);
         self.measure.fill(Tile { window, ..tile }, out, workspace);

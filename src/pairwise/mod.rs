@@ -1,44 +1,21 @@
 //! One distance, or a matrix of them, in memory or on disk.
 
 mod layout;
+mod pair;
 mod schedule;
 
 use std::path::Path;
 
 pub use layout::Float;
 pub(crate) use layout::{condensed_row_start, pair_count};
+#[cfg(feature = "python")]
+pub(crate) use pair::distance_in;
+pub use pair::{Alignment, Step, align, distance};
 pub(crate) use schedule::{BLOCK, MAX_TILE_ROWS, sort_by_len, sorted_in_blocks};
 
 use self::layout::Layout;
 use crate::runtime::{Allocation, write_npy};
-use crate::{Collection, Error, Measure, Result, Runtime, Tile, Workspace};
-
-/// The distance between two items, each given as a collection and an index into it.
-///
-/// # Errors
-/// If an index is out of range, or the measure cannot compare the items.
-pub fn distance<C: Collection>(
-    a: (&C, usize),
-    b: (&C, usize),
-    measure: &dyn Measure<C>,
-    runtime: &Runtime,
-) -> Result<f64> {
-    for (items, index) in [a, b] {
-        Error::check_index(index, items.len())?;
-    }
-    // The target is the one that is copied into lanes.
-    let (a, b) = if a.0.item_len(a.1) < b.0.item_len(b.1) {
-        (b, a)
-    } else {
-        (a, b)
-    };
-    let (rows, columns) = ([a.1], [b.1]);
-    let tile = Tile::new(a.0, &rows, b.0, &columns);
-    check(tile, measure)?;
-    let mut out = [0.0];
-    measure.fill(tile, &mut out, &mut Workspace::new(runtime));
-    runtime.check().map(|()| out[0])
-}
+use crate::{Collection, Measure, Result, Runtime, Tile};
 
 /// The distance of every pair `i < j`, in SciPy's condensed order: (0, 1), (0, 2), ..., (1, 2), ...
 ///

@@ -8,6 +8,9 @@ use pyo3::prelude::*;
 use super::convert::count;
 use crate::{Progress, Result, Runtime, SimdLevel};
 
+/// A table this small is filled long before Ctrl-C or a progress bar could matter.
+pub(super) const FEW_CELLS: usize = 1 << 22;
+
 /// The threads and the progress callback of one Python call.
 #[pyclass(frozen, module = "pathkin._core")]
 pub(super) struct Job {
@@ -55,7 +58,6 @@ impl Job {
         cells: usize,
         work: impl FnOnce(&Runtime) -> Result<T> + Send,
     ) -> PyResult<T> {
-        const FEW_CELLS: usize = 1 << 22;
         if cells > FEW_CELLS || self.report.is_some() {
             return self.run(py, work);
         }

@@ -9,6 +9,7 @@ mod job;
 mod measure;
 mod pairwise;
 mod paths;
+mod quick;
 mod search;
 mod stream;
 mod tokens;
@@ -29,9 +30,11 @@ mod _core {
     #[pymodule_export]
     use super::measure::Measure;
     #[pymodule_export]
-    use super::pairwise::{distance, matrix};
+    use super::pairwise::{align, distance, matrix};
     #[pymodule_export]
     use super::paths::Paths;
+    #[pymodule_export]
+    use super::quick::quick_distance;
     #[pymodule_export]
     use super::search::{Index, search};
     #[pymodule_export]

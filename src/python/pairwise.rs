@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use numpy::{Element, IntoPyArray, PyArrayMethods};
+use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 
 use super::convert::choice;
 use super::job::Job;
 use super::measure::{Items, Measure, each_kind};
-use crate::{Collection, Float, Pairs, Precision};
+use crate::{Alignment, Collection, Float, Pairs, Precision, Step};
 
 /// The distance between the first items of two collections.
 #[pyfunction]
@@ -25,6 +25,32 @@ pub(super) fn distance(
             crate::distance((x, 0), (y, 0), measure, runtime)
         })
     })
+}
+
+/// Their distance, and their steps as rows of two positions, with -1 for a gap.
+#[pyfunction]
+pub(super) fn align<'py>(
+    py: Python<'py>,
+    x: Items<'_>,
+    y: Items<'_>,
+    measure: &Measure,
+    job: &Job,
+) -> PyResult<(f64, Bound<'py, PyArray2<isize>>)> {
+    let Alignment { distance, steps } = each_kind!(measure.operands(&x, &y)?, |x, y, measure| {
+        let cells = x.item_len(0).saturating_mul(y.item_len(0));
+        job.run_sized(py, cells, |runtime| {
+            crate::align((x, 0), (y, 0), measure, runtime)
+        })
+    })?;
+    let rows = steps.iter().flat_map(|&step| match step {
+        Step::Both(i, j) => [i as isize, j as isize],
+        Step::OnlyA(i) => [i as isize, -1],
+        Step::OnlyB(j) => [-1, j as isize],
+    });
+    Ok((
+        distance,
+        PyArray1::from_iter(py, rows).reshape([steps.len(), 2])?,
+    ))
 }
 
 /// The matrix of `x` against `y`, or the condensed one of `x`. With `out` it gives `None`.

@@ -19,6 +19,18 @@ impl<S: Simd> Lanes<S> {
         Self(S::f64s::splat(simd, value))
     }
 
+    /// `WIDTH`, where the token's type has no name.
+    #[inline(always)]
+    pub fn width(_: S) -> usize {
+        Self::WIDTH
+    }
+
+    /// 0, 1, 2 and so on.
+    #[inline(always)]
+    pub fn counting(simd: S) -> Self {
+        Self::load(simd, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0])
+    }
+
     /// The first `WIDTH` of `values`.
     #[inline(always)]
     pub fn load(simd: S, values: &[f64]) -> Self {
@@ -100,6 +112,24 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub fn if_at_most(self, limit: Self, then: Self, otherwise: Self) -> Self {
         Self(self.0.simd_le(limit.0).select(then.0, otherwise.0))
+    }
+
+    /// `then` in the lanes that are from `low` to `high`, and `otherwise` in the rest.
+    #[inline(always)]
+    pub fn if_between(self, low: Self, high: Self, then: Self, otherwise: Self) -> Self {
+        Self((self.0.simd_ge(low.0) & self.0.simd_le(high.0)).select(then.0, otherwise.0))
+    }
+
+    /// Lane 0.
+    #[inline(always)]
+    pub fn first(self) -> f64 {
+        self.0[0]
+    }
+
+    /// The lanes from the second on, and then the first of `next`.
+    #[inline(always)]
+    pub fn slide(self, next: Self) -> Self {
+        Self(self.0.slide::<1>(next.0))
     }
 
     #[inline(always)]

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::space::MAX_MAGNITUDE;
-use super::{Cartesian, Collection, Points, Space, sphere};
+use super::{Cartesian, Collection, Points, Space, TrajectoriesBuilder, sphere};
 use crate::runtime::Stored;
-use crate::{Error, PointFault, Result};
+use crate::{Error, Result};
 
 /// In data that is all smaller than this, squared differences underflow.
 const MIN_MAGNITUDE: f64 = 1e-100;
@@ -23,15 +23,15 @@ const MIN_MAGNITUDE: f64 = 1e-100;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Trajectories {
-    space: Space,
-    dimension: usize,
-    coordinates: Stored<f64>,
+    pub(super) space: Space,
+    pub(super) dimension: usize,
+    pub(super) coordinates: Stored<f64>,
     /// Path `i` has the points `offsets[i]..offsets[i + 1]`.
-    offsets: Vec<usize>,
-    times: Option<Stored<f64>>,
+    pub(super) offsets: Vec<usize>,
+    pub(super) times: Option<Stored<f64>>,
     ids: Option<Vec<String>>,
-    largest: f64,
-    vectors: OnceLock<Vec<f64>>,
+    pub(super) largest: f64,
+    pub(super) vectors: OnceLock<Vec<f64>>,
 }
 
 impl Trajectories {
@@ -55,12 +55,7 @@ impl Trajectories {
     /// # Errors
     /// If `dimension` is 0, or is not 2 in geographic space.
     pub fn builder(dimension: usize, space: Space) -> Result<TrajectoriesBuilder> {
-        if dimension == 0 {
-            return Err(Error::option("the dimension", "at least 1", dimension));
-        }
-        if space == Space::Geographic && dimension != 2 {
-            return Err(Error::GeographicDimension { dimension });
-        }
+        Self::check_dimension(dimension, space)?;
         Ok(TrajectoriesBuilder(Self {
             space,
             dimension,
@@ -252,91 +247,6 @@ impl Collection for Trajectories {
         let largest = self.largest.max(other.largest);
         if largest > 0.0 && largest < MIN_MAGNITUDE {
             return Err(Error::TinyCoordinates { largest });
-        }
-        Ok(())
-    }
-}
-
-/// Builds [`Trajectories`] one path at a time.
-#[derive(Debug)]
-pub struct TrajectoriesBuilder(Trajectories);
-
-impl TrajectoriesBuilder {
-    /// Adds a path, given point after point. If it has `times`, its points are put in time order,
-    /// ties as they came. Either every path has times or none has.
-    ///
-    /// # Errors
-    /// If the path is empty, a number is not finite or is out of range, or a count is wrong. The
-    /// builder is then unchanged.
-    pub fn push(&mut self, coordinates: &[f64], times: Option<&[f64]>) -> Result<()> {
-        self.check(coordinates, times)?;
-        let paths = &mut self.0;
-        let dimension = paths.dimension;
-        match times {
-            Some(times) if !times.is_sorted() => {
-                let mut order: Vec<usize> = (0..times.len()).collect();
-                // Adding 0 makes -0 and 0 tie.
-                order.sort_by(|&a, &b| (times[a] + 0.0).total_cmp(&(times[b] + 0.0)));
-                for point in order {
-                    let values = &coordinates[point * dimension..][..dimension];
-                    paths.coordinates.to_mut().extend_from_slice(values);
-                    paths
-                        .times
-                        .get_or_insert_default()
-                        .to_mut()
-                        .push(times[point]);
-                }
-            }
-            _ => {
-                paths.coordinates.to_mut().extend_from_slice(coordinates);
-                if let Some(times) = times {
-                    paths
-                        .times
-                        .get_or_insert_default()
-                        .to_mut()
-                        .extend_from_slice(times);
-                }
-            }
-        }
-        paths.offsets.push(paths.coordinates.len() / dimension);
-        let magnitudes = coordinates.iter().map(|value| value.abs());
-        paths.largest = magnitudes.fold(paths.largest, f64::max);
-        Ok(())
-    }
-
-    /// The finished collection.
-    pub fn build(self) -> Trajectories {
-        self.0
-    }
-
-    fn check(&self, coordinates: &[f64], times: Option<&[f64]>) -> Result<()> {
-        let paths = &self.0;
-        let path = paths.len();
-        let points = coordinates.len().div_ceil(paths.dimension);
-        if points == 0 {
-            return Err(Error::EmptyPath { path });
-        }
-        let count = |what, found, expected| {
-            (found == expected).then_some(()).ok_or(Error::PathCount {
-                path,
-                what,
-                found,
-                expected,
-            })
-        };
-        count("coordinates", coordinates.len(), points * paths.dimension)?;
-        let expects_times = paths.times.is_some() || (path == 0 && times.is_some());
-        let times = times.unwrap_or_default();
-        count("times", times.len(), if expects_times { points } else { 0 })?;
-
-        for (point, values) in coordinates.chunks_exact(paths.dimension).enumerate() {
-            let bad_time = times
-                .get(point)
-                .filter(|time| time.is_nan() || time.abs() > MAX_MAGNITUDE)
-                .map(|&time| PointFault::Time(time));
-            if let Some(fault) = paths.space.fault(values).or(bad_time) {
-                return Err(Error::Point { path, point, fault });
-            }
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Validated collections of paths and of token sequences, and the spaces that paths lie in.
 
+mod builder;
 mod cartesian;
 mod collection;
 mod percentile;
@@ -10,8 +11,9 @@ mod space;
 pub(crate) mod sphere;
 mod symbolize;
 
+pub use builder::TrajectoriesBuilder;
 pub(crate) use cartesian::{Cartesian, Points};
-pub use collection::{Trajectories, TrajectoriesBuilder};
+pub use collection::Trajectories;
 pub use percentile::percentile_paths;
 pub use resample::{Spacing, resample};
 pub use sequences::{Sequences, Vocabulary};

@@ -1,5 +1,6 @@
 //! The crate as its users see it. One binary, since each would link all the kernels again.
 
+mod alignment;
 mod choosing_k;
 mod clustering;
 mod known_values;

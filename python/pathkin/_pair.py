@@ -1,0 +1,104 @@
+"""One pair: its distance, and its alignment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pathkin import _core
+from pathkin._arrays import Indices
+from pathkin._core import quick_distance
+from pathkin._items import Items, as_items
+from pathkin._job import Progress, start_job
+from pathkin._measures import Measure, MeasureLike, as_measure
+from pathkin._trajectories import Trajectories
+from pathkin._trajectory import Trajectory
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def distance(
+    a: Any,
+    b: Any,
+    measure: MeasureLike,
+    *,
+    geographic: bool | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> float:
+    """The distance between two paths, or two strings or sequences of tokens.
+
+    A path taken from a collection keeps its space, and a bare array takes that of the other
+    argument. Pass `geographic=True` for two bare arrays of (lon, lat).
+    """
+    if threads is None and (progress is None or progress is False):
+        found = quick_distance(a, b, measure, geographic)
+        if found is not None:
+            return found
+    measure = as_measure(measure)
+    x, y = _as_pair(a, b, measure, geographic)
+    with start_job(threads, progress) as job:
+        return _core.distance(x._native, y._native, measure._native, job)
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """How the distance between two items comes about.
+
+    Attributes:
+        distance: The same as `pk.distance` gives.
+        pairs: `(m, 2)` positions in the two items, from start to end; -1 marks a gap. DTW and
+            discrete Fréchet have no gaps, and may repeat a position. The others have each
+            position once: a pair is a match under LCSS, and may be a substitution under EDR and
+            edit distance.
+    """
+
+    distance: float
+    pairs: Indices
+    _items: Sequence[Items] = field(repr=False)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the two items, with a line for each pair and a cross on each gap."""
+        from pathkin._plot.alignment import draw_alignment
+
+        return draw_alignment(self._items, self.pairs, self.distance, ax)
+
+    def __repr__(self) -> str:
+        gaps = np.count_nonzero(self.pairs < 0)
+        counts = f"{len(self.pairs) - gaps:,} pairs, {gaps:,} gaps"
+        return f"<Alignment: {counts}, distance {self.distance:.6g}>"
+
+
+def align(
+    a: Any,
+    b: Any,
+    measure: MeasureLike,
+    *,
+    geographic: bool | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Alignment:
+    """The pairs and gaps behind `distance`: for DTW, discrete Fréchet, LCSS, EDR, ERP and edit.
+
+    It takes little longer than filling the table once, and memory linear in the lengths.
+    """
+    measure = as_measure(measure)
+    x, y = items = _as_pair(a, b, measure, geographic)
+    with start_job(threads, progress) as job:
+        return Alignment(*_core.align(x._native, y._native, measure._native, job), items)
+
+
+def _as_pair(a: Any, b: Any, measure: Measure, geographic: bool | None) -> Sequence[Items]:
+    pair: list[Any] = [[a], [b]]
+    if isinstance(a, Trajectories) or isinstance(b, Trajectories):
+        raise TypeError("pass two single paths, such as T[0]; for many, use cdist")
+    if geographic is not None:
+        if any(isinstance(path, Trajectory) and path.geographic != geographic for path in (a, b)):
+            raise ValueError(f"geographic={geographic} contradicts the space of a path")
+        if geographic:
+            pair = [Trajectories(path, geographic=True) for path in pair]
+    return as_items(measure, *pair)
