@@ -4,9 +4,9 @@
 //! pairs are tried on a sample, and one that fits better replaces it.
 
 use super::fit::Judge;
-use super::sample::{MAX_PAIRS, sample};
+use super::sample::{MAX_PAIRS, districts, sample};
 use super::scale::quantile;
-use super::{EntropyCurve, Options, SegmentIndex, map_range};
+use super::{EntropyCurve, Options, SegmentIndex, Segments, map_range};
 use crate::{Result, Runtime};
 
 /// `eps` runs from 2⁻⁸ to 2⁻¹ of a typical path's extent, in quarter octaves.
@@ -30,10 +30,11 @@ const MAX_LINES: f64 = 1024.0;
 const SAMPLE_NEIGHBORS: f64 = 192.0;
 const SAMPLE_PATHS: f64 = 256.0;
 const SAMPLE_MIN_LINES: f64 = 8.0;
-/// Thinning can break a chain that joins two clusters. So `eps` is lowered by these steps in turn,
-/// until the whole data reaches this share of the sample's score.
-const RETREATS: [usize; 4] = [0, 1, 2, 4];
+/// Thinning can break a chain that joins two clusters. So data that is not thinned must reach this
+/// share of the sample's score...
 const CONFIRMING_SHARE: f64 = 0.9;
+/// ...or else `eps` is tried so many steps lower, with `min_lines` multiplied by so much.
+const RETREATS: [(usize, f64); 6] = [(0, 1.5), (0, 2.25), (1, 0.7), (1, 1.0), (2, 0.7), (4, 0.35)];
 
 /// A step of `eps`, and `min_lines` for the whole data.
 type Pair = (usize, f64);
@@ -98,7 +99,7 @@ impl Search<'_> {
         let sample = sample(self.index.segments, &self.paths, share, neighbors);
         let mut index = SegmentIndex::new(&sample, self.index.distance, self.runtime)?;
         index.remember(self.curve.eps[widest], self.runtime)?;
-        let judge = self.judge(&index);
+        let judge = self.judge(&sample);
 
         let mut tried: Vec<(Pair, f64)> = Vec::new();
         let mut try_all = |pairs: &mut dyn Iterator<Item = Pair>| -> Result<Vec<(Pair, f64)>> {
@@ -110,7 +111,7 @@ impl Search<'_> {
             }
             let scores = map_range(self.runtime, new.len(), &|turn| {
                 let (step, min_lines) = new[turn];
-                let score = self.score(&judge, (step, min_lines * share))?;
+                let (score, _) = self.attempt(&judge, &index, (step, min_lines * share))?;
                 let margin = if new[turn] == proposed { MARGIN } else { 0.0 };
                 Ok(score + margin * score.abs())
             })?;
@@ -133,29 +134,47 @@ impl Search<'_> {
         }
     }
 
-    /// `winner`, or a narrower pair if the whole data falls short of the `promised` score.
+    /// `winner`, or a stricter pair if it falls short of the `promised` score at full density.
     fn confirm(&self, winner: Pair, promised: f64) -> Result<Pair> {
-        let judge = self.judge(self.index);
-        let factor = winner.1 / self.unit / self.lines(winner.0);
-        let mut tried = Vec::new();
-        for step in RETREATS.iter().filter_map(|&by| winner.0.checked_sub(by)) {
-            let pair = self.pair(step, factor * self.lines(step), 1.0);
-            let score = self.score(&judge, pair)?;
-            tried.push((pair, score));
-            if score >= CONFIRMING_SHARE * promised {
-                break;
+        let districts = districts(self.index.segments, self.extent);
+        let index = SegmentIndex::new(&districts, self.index.distance, self.runtime)?;
+        let judge = self.judge(&districts);
+        let (score, labels) = self.attempt(&judge, &index, winner)?;
+        if score >= CONFIRMING_SHARE * promised {
+            return Ok(winner);
+        }
+        // Most of the time goes on noise, and next to none of it joins a cluster in a retreat.
+        let clustered: Vec<_> = (0..labels.len()).filter(|&i| labels[i].is_some()).collect();
+        let clustered = districts.select(&clustered);
+        let index = SegmentIndex::new(&clustered, self.index.distance, self.runtime)?;
+        let mut tried = vec![(winner, score)];
+        for (steps, factor) in RETREATS {
+            let step = winner.0.saturating_sub(steps);
+            let pair = self.pair(step, factor * winner.1 / self.unit, 1.0);
+            if tried.iter().all(|known| known.0 != pair) {
+                tried.push((pair, self.attempt(&judge, &index, pair)?.0));
             }
         }
         Ok(best(&tried).first().map_or(winner, |best| best.0))
     }
 
-    fn judge<'a>(&self, index: &'a SegmentIndex<'a>) -> Judge<'a> {
-        Judge::new(index, self.extent, self.unit, self.paths.len())
+    fn judge(&self, segments: &Segments) -> Judge {
+        Judge::new(segments, self.extent, self.unit, self.paths.len())
     }
 
-    fn score(&self, judge: &Judge<'_>, (step, min_lines): Pair) -> Result<f64> {
+    /// The score of a pair, and the labels that it gives.
+    fn attempt(
+        &self,
+        judge: &Judge,
+        index: &SegmentIndex<'_>,
+        (step, min_lines): Pair,
+    ) -> Result<(f64, Vec<Option<u32>>)> {
+        let labels = index.group(self.curve.eps[step], min_lines, self.runtime)?;
         let sweep = self.options.sweep(self.extent, min_lines);
-        judge.score(self.curve.eps[step], sweep, self.runtime)
+        Ok((
+            judge.score(index.segments, &labels, sweep, self.runtime)?,
+            labels,
+        ))
     }
 
     /// The mean size of a neighbourhood, in typical paths.

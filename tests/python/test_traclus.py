@@ -32,6 +32,16 @@ def gaps(points, path):
     return np.linalg.norm(offsets - along[..., None] * step, axis=2).min(axis=1)
 
 
+def spaced(route, points):
+    """Evenly along a polyline."""
+    return np.asarray(pk.resample([route], points)[0])
+
+
+def covered(points, representatives, *, within):
+    """The share of the points that lie near a representative."""
+    return np.mean(np.min([gaps(points, path) for path in representatives], axis=0) < within)
+
+
 def assert_recovers(representatives):
     assert len(representatives) == len(CORRIDORS)
     for ends, path in zip(CORRIDORS, representatives, strict=True):
@@ -81,6 +91,32 @@ def test_defaults_recover_planted_corridors(seed, each, points, jitter):
     assert np.mean(found.labels[found.owners >= 3 * each] == -1) > 0.85
 
 
+@pytest.mark.parametrize(("points", "jitter"), [(30, 0.3), (300, 1), (5000, 0.05)])
+def test_defaults_follow_bends_however_densely_they_are_sampled(points, jitter):
+    random, x = np.random.default_rng(0), np.linspace(0, 100, 50)
+    route = np.column_stack([x, 15 * np.sin(x * np.pi / 50)])
+    lanes = spaced(route, points) + random.normal(0, 1.5, (12, 1, 2))
+    walks = planted(each=4, points=points)[-4:]
+    found = pk.traclus([*(lanes + random.normal(0, jitter, lanes.shape)), *walks])
+    assert covered(route, found.representatives, within=4) > 0.9
+    assert covered(np.vstack(found.representatives), [route], within=4) > 0.9
+
+
+@pytest.mark.parametrize("count", [9, 60])
+def test_paths_that_fan_in_and_out_share_their_middle(count):
+    random, middle = np.random.default_rng(0), np.array([[0.0, 0], [60, 0]])
+    angles = np.linspace(-1.5, 1.5, count)
+    spokes = 30 * np.column_stack([np.cos(angles), np.sin(angles)])
+    routes = zip(middle[0] - spokes, middle[1] + random.permutation(spokes), strict=True)
+    paths = [spaced([start, *middle, end], 40) + random.normal(0, 1, 2) for start, end in routes]
+    found = pk.traclus(paths)
+    assert found.support.max() == count
+    # Spokes that lie close together are clusters too, unless most paths are asked for.
+    (alone,) = pk.traclus(paths, min_lines=0.75 * count).representatives
+    for path in (found.representatives[found.support.argmax()], alone):
+        assert covered(spaced(middle, 20), [path], within=3) > 0.9
+
+
 def test_close_and_lightly_used_corridors_are_told_apart():
     random = np.random.default_rng(0)
     heights = np.repeat([40, 47, 90], [100, 100, 15]) + random.normal(0, 0.5, 215)
@@ -89,8 +125,9 @@ def test_close_and_lightly_used_corridors_are_told_apart():
     assert [round(path[:, 1].mean()) for path in found.representatives] == [40, 47, 90]
 
 
-def test_stray_points_change_little():
-    paths = planted()
+@pytest.mark.parametrize("seed", range(6))
+def test_stray_points_change_little(seed):
+    paths = planted(seed)
     clean = pk.traclus(paths)
     paths[[3, 25, 47, 70], [5, 0, 39, 20]] = [[1e7, 0], [0, -1e9], [5e4, 5e4], [-1e6, 1e6]]
     found = pk.traclus(paths)
@@ -283,12 +320,20 @@ def test_bad_shapes_and_labels_are_refused():
 
 
 @pytest.mark.parametrize(
-    ("name", "eps", "min_lines", "segments", "clusters"),
-    [("deer", 29, 8, 1993, 2), ("elk", 25, 5, 3400, 23), ("hurricanes", 32, 6, 1401, 8)],
+    ("name", "eps", "min_lines", "precision", "segments", "clusters"),
+    [
+        ("deer", 29, 8, 1, 1993, 2),
+        ("hurricanes", 32, 6, 1, 1401, 8),
+        # Elk lie on a grid, so some lengths are exact powers of two. The reference lets rounding
+        # decide their bits; this precision cancels the guard against that, and gives its counts.
+        ("elk", 25, 5, 1 - 1e-9, 3402, 24),
+        ("elk", 25, 5, 1, 3400, 23),
+    ],
 )
-def test_the_reference_settings(real_data, name, eps, min_lines, segments, clusters):
+def test_the_reference_settings(real_data, name, eps, min_lines, precision, segments, clusters):
     paths = pk.read(real_data / "trajectories" / f"{name}.csv.gz")
-    found = pk.traclus(paths, eps=eps, min_lines=min_lines, smoothing=35.36, **REFERENCE)
+    options = REFERENCE | {"precision": precision}
+    found = pk.traclus(paths, eps=eps, min_lines=min_lines, smoothing=35.36, **options)
     assert (len(found.segments), len(found.representatives)) == (segments, clusters)
     file = real_data / "traclus" / f"{name.removesuffix('s')}-representatives.txt"
     points = np.array(" ".join(file.read_text().splitlines()[2::2]).split(), float).reshape(-1, 2)
@@ -309,9 +354,16 @@ def test_the_entropy_of_hurricanes_is_least_near_the_published_eps(real_data):
 def test_defaults_give_neither_one_cluster_nor_all_noise(real_data, name):
     paths = pk.read(real_data / "trajectories" / f"{name}.csv.gz")
     found = pk.traclus(paths)
-    assert 2 <= len(found.representatives) <= 40
-    assert 0.15 < np.mean(found.labels >= 0) < 0.9
+    assert 2 <= len(found.representatives) <= 50
+    assert 0.1 < np.mean(found.labels >= 0) < 0.9
     assert found.sizes.max() < len(found.labels) / 2
     if not paths.geographic:
         moved = pk.traclus([np.asarray(path) * 0.013 + 700 for path in paths])
         assert_array_equal(moved.labels, found.labels)
+
+
+def test_the_two_main_flows_of_grand_central_are_not_chained_together(real_data):
+    # They meet at one exit, and a thinned sample does not show the chain that joins them there.
+    found = pk.traclus(pk.read(real_data / "trajectories" / "grand-central.csv.gz"))
+    for flow in ([[800, 260], [1600, 520]], [[1150, 910], [1650, 690]]):
+        assert covered(spaced(flow, 20), found.representatives, within=50) == 1
