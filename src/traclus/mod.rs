@@ -11,11 +11,15 @@
 //! use pathkin::traclus::{Options, traclus};
 //! use pathkin::{Runtime, Space, Trajectories};
 //!
-//! // Nine paths come from all sides, and then run east together.
-//! let paths = (-4..=4).map(f64::from).map(|i| [[0.0, 60.0 * i], [50.0, i], [400.0, i]]);
+//! // Nine paths come from north, west and south, 25 degrees apart, and then run east together.
+//! let paths = (-4..=4).map(f64::from).map(|i| {
+//!     let (sine, cosine) = (25.0 * i).to_radians().sin_cos();
+//!     [[-200.0 * cosine, 200.0 * sine], [0.0, i], [400.0, i]]
+//! });
 //! let paths = Trajectories::from_paths(paths, Space::Planar)?;
 //! let found = traclus(&paths, &Options::default(), &Runtime::new())?;
 //! assert_eq!(found.representatives.len(), 1);
+//! assert_eq!(found.labels.iter().flatten().count(), 9); // One segment of each path.
 //! # Ok::<(), pathkin::Error>(())
 //! ```
 
