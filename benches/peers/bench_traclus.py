@@ -20,8 +20,10 @@ LARGE = [
     *(("elk", "tiled", points) for points in (1_000_000, 3_000_000, 10_000_000)),
     ("hurricanes", "tiled", 10_000_000),
     ("grand-central", "tiled", 10_000_000),
-    ("grand-central", "overlaid", 2_000_000),
+    *(("grand-central", "overlaid", points) for points in (1_000_000, 2_000_000)),
 ]
+ELK_SECONDS = 0.5
+LARGE_POINTS, LARGE_SECONDS, LARGE_BYTES = 10_000_000, 30, 2e9
 
 
 def run() -> None:
@@ -41,7 +43,7 @@ def beside_the_peer() -> None:
         peer.traclus(paths)
     theirs = time.perf_counter() - start
     heading("TRACLUS, each with its defaults")
-    floor = "1000x" + (" MISSED" if theirs < 1000 * ours else "")
+    floor = verdict("1000x", met=theirs >= 1000 * ours)
     row(
         "80 hurricanes",
         duration(ours),
@@ -53,13 +55,13 @@ def beside_the_peer() -> None:
 
 
 def alone() -> None:
-    print(
-        "\n| Data | Points | Segments | Clusters | Time | Peak memory |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("\n| Data | Points | Segments | Clusters | Time | Peak memory | Floor |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for name in DATA_SETS:
         paths = real_paths(name)
         seconds, found = best_time(partial(pk.traclus, paths))
-        row(name, *describe(paths, found, seconds), "")
+        floor = verdict(f"{ELK_SECONDS} s", met=seconds < ELK_SECONDS) if name == "elk" else ""
+        row(name, *describe(paths, found, seconds), "", floor)
     for name, layout, points in LARGE:
         # A process of its own has a peak of its own.
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
@@ -81,7 +83,14 @@ def large(name: str, layout: str, points: int) -> list[str]:
     seconds = time.perf_counter() - start
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    return [*describe(paths, found, seconds), f"{peak / 1e9:.2f} GB"]
+    met = seconds < LARGE_SECONDS and peak < LARGE_BYTES
+    floor = verdict(f"{LARGE_SECONDS} s, {LARGE_BYTES / 1e9:g} GB", met=met)
+    cells = [*describe(paths, found, seconds), f"{peak / 1e9:.2f} GB"]
+    return [*cells, floor if points == LARGE_POINTS else ""]
+
+
+def verdict(floor: str, *, met: bool) -> str:
+    return floor if met else f"{floor} MISSED"
 
 
 def describe(paths: pk.Trajectories, found: pk.Corridors, seconds: float) -> list[str]:
