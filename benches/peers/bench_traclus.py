@@ -63,8 +63,8 @@ def alone() -> None:
         floor = verdict(f"{ELK_SECONDS} s", met=seconds < ELK_SECONDS) if name == "elk" else ""
         row(name, *describe(paths, found, seconds), "", floor)
     for name, layout, points in LARGE:
-        # A process of its own has a peak of its own.
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        # A process of its own has a peak of its own; a spawned one would inherit ours.
+        with ProcessPoolExecutor(1, get_context("forkserver")) as process:
             row(f"{name}, {layout}", *process.submit(large, name, layout, points).result())
 
 
