@@ -41,13 +41,18 @@ pub trait LowerBound<C>: Send + Sync {
 /// The sketches of consecutive items, stored number by number.
 #[derive(Clone, Copy, Debug)]
 pub struct Sketches<'a> {
-    pub(crate) values: &'a [f64],
-    pub(crate) stride: usize,
+    values: &'a [f64],
+    stride: usize,
 }
 
 impl<'a> Sketches<'a> {
     /// A multiple of every lane count.
     pub const STEP: usize = 8;
+
+    /// `values` holds every item's first number, then from `stride` on their second, and so on.
+    pub fn new(values: &'a [f64], stride: usize) -> Self {
+        Self { values, stride }
+    }
 
     /// The number at `position` of the first item's sketch, then of the second's, and so on.
     #[inline(always)]
@@ -127,7 +132,12 @@ impl<'a> Outline<'a> {
     /// Appends the least and the greatest value on each axis in turn.
     fn push_box(self, out: &mut Vec<f64>) {
         for axis in 0..self.axes() {
-            let widen = |[low, high]: [f64; 2], x: f64| [low.min(x), high.max(x)];
+            let widen = |[low, high]: [f64; 2], x: f64| {
+                [
+                    if x < low { x } else { low },
+                    if x > high { x } else { high },
+                ]
+            };
             out.extend(self.along(axis).fold([f64::MAX, f64::MIN], widen));
         }
     }

@@ -1,6 +1,7 @@
 //! The `pathkin._core` extension module. It converts and calls; the facade documents.
 #![allow(clippy::needless_pass_by_value, reason = "PyO3 passes arguments so")]
 
+mod choose;
 mod cluster;
 mod convert;
 mod hierarchy;
@@ -8,6 +9,7 @@ mod job;
 mod measure;
 mod pairwise;
 mod paths;
+mod search;
 mod stream;
 mod tokens;
 mod traclus;
@@ -17,7 +19,9 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::cluster::{agglomerative, assign, kmedoids, linkage};
+    use super::choose::{choose_k, silhouette};
+    #[pymodule_export]
+    use super::cluster::{agglomerative, assign, dbscan, kmedoids, linkage};
     #[pymodule_export]
     use super::hierarchy::{Assigner, Hierarchy, Level};
     #[pymodule_export]
@@ -29,6 +33,8 @@ mod _core {
     #[pymodule_export]
     use super::paths::Paths;
     #[pymodule_export]
+    use super::search::{Index, search};
+    #[pymodule_export]
     use super::stream::{Clusterer, OpenFile, facility_location};
     #[pymodule_export]
     use super::tokens::{Tokens, encode};
@@ -37,6 +43,8 @@ mod _core {
 
     #[pymodule_export]
     const RECIPE_POINTS: usize = crate::RECIPE_POINTS;
+    #[pymodule_export]
+    const TREE_QUERIES: usize = crate::search::TREE_QUERIES;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }
