@@ -39,6 +39,19 @@ impl Hierarchy {
         Ok(Self(crate::Hierarchy::load(folder)?))
     }
 
+    #[staticmethod]
+    fn merge(
+        py: Python<'_>,
+        parts: Vec<Py<Self>>,
+        out: Option<PathBuf>,
+        job: &Job,
+    ) -> PyResult<Self> {
+        let parts: Vec<_> = parts.iter().map(|part| &part.get().0).collect();
+        job.run(py, |runtime| {
+            crate::Hierarchy::merge(&parts, out.as_deref(), runtime).map(Self)
+        })
+    }
+
     #[getter]
     fn levels(&self) -> Vec<Level> {
         self.0.levels().iter().cloned().map(Level).collect()

@@ -117,9 +117,13 @@ impl StreamClusterer {
         let mut rest = points.values;
         while !rest.is_empty() {
             let (piece, later) = rest.split_at(rest.len().min(batch - self.pending.len()));
+            rest = later;
+            if piece.len() == batch {
+                runtime.install(|| self.take_batch(points.with(piece), runtime))?;
+                continue;
+            }
             self.sample.observe(points.with(piece));
             self.pending.extend_from_slice(piece);
-            rest = later;
             if self.pending.len() == batch {
                 runtime.install(|| self.flush(runtime))?;
             }
@@ -242,21 +246,34 @@ impl StreamClusterer {
         Ok(())
     }
 
-    /// Clusters the pending points, or spills them.
+    /// Takes a whole batch where it lies. Only after a failure is it copied, to be tried again.
+    fn take_batch(&mut self, batch: Points<'_>, runtime: &Runtime) -> Result<()> {
+        let scan = self.scan.as_mut().ok_or(Error::NoPoints)?;
+        let (taken, ()) = rayon::join(
+            || scan.take(batch.values, &self.folder, runtime),
+            || self.sample.observe(batch),
+        );
+        runtime.advance(taken.inspect_err(|_| self.pending.extend(batch.values))?)
+    }
+
     fn flush(&mut self, runtime: &Runtime) -> Result<()> {
-        let Some(Scan { finest, spilled }) = &mut self.scan else {
+        let Some(scan) = &mut self.scan else {
             return Ok(());
         };
-        let mut spilled_len = 0;
-        if let Some(bucket) = spilled {
-            let points = Points::new(&self.pending, finest.dimension)?;
-            bucket.push(points)?;
-            spilled_len = points.len();
-        } else {
-            absorb(finest, &self.pending, &self.folder, runtime)?;
-        }
+        let spilled = scan.take(&self.pending, &self.folder, runtime)?;
         self.pending.clear();
-        runtime.advance(spilled_len as u64)
+        runtime.advance(spilled)
+    }
+}
+
+impl Scan {
+    /// Clusters the next points, or spills them. Returns how many it spilled.
+    fn take(&mut self, values: &[f64], folder: &Folder, runtime: &Runtime) -> Result<u64> {
+        let Some(bucket) = &mut self.spilled else {
+            return absorb(&mut self.finest, values, folder, runtime).map(|()| 0);
+        };
+        let points = Points::new(values, self.finest.dimension)?;
+        bucket.push(points).map(|()| points.len() as u64)
     }
 }
 
@@ -303,7 +320,13 @@ fn complete(
         points: sample.seen,
         dimension: finest.dimension,
         sample: sample.save(folder, finest.dimension)?,
-        levels: build_levels(finest, folder, runtime)?,
+        levels: build_levels(
+            &finest.options,
+            finest.dimension,
+            finest.mark.centers,
+            folder,
+            runtime,
+        )?,
         settings: finest.options.to_json(),
     })?;
     Hierarchy::open(folder.path(), folder.temporary.clone())

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use tempfile::TempDir;
 
-use super::Level;
 use super::store::{Column, LABELS, Manifest, SAMPLE_INDICES, SAMPLE_POINTS, level_file};
+use super::{Level, Points};
 use crate::runtime::Allocation;
 use crate::{Error, Result, Runtime};
 
@@ -16,9 +16,9 @@ use crate::{Error, Result, Runtime};
 #[derive(Debug)]
 pub struct Hierarchy {
     levels: Vec<Level>,
-    labels: Column<i32>,
-    pub(super) sample_points: Column<f64>,
-    pub(super) sample_indices: Column<i64>,
+    pub(super) labels: Column<i32>,
+    sample_points: Column<f64>,
+    sample_indices: Column<i64>,
     settings: String,
     folder: PathBuf,
     /// Last, so that the files are unmapped before they are removed.
@@ -114,6 +114,55 @@ impl Hierarchy {
             })
         })?;
         Ok(labels)
+    }
+
+    /// A level whose values are all in range, and whose weights sum to the number of points.
+    pub(super) fn checked_level(&self, number: usize) -> Result<&Level> {
+        let (level, count) = (&self.levels[number], self.point_count() as i64);
+        let add = |sum: i64, &weight: &i64| sum.checked_add(weight).filter(|_| weight > 0);
+        let checks = [
+            ("centers", level.points().check(0).is_ok()),
+            (
+                "weights",
+                level.weights().iter().try_fold(0, add) == Some(count),
+            ),
+            (
+                "indices",
+                level.indices().iter().all(|row| (0..count).contains(row)),
+            ),
+            (
+                "radii",
+                level
+                    .radii()
+                    .iter()
+                    .all(|radius| (0.0..f64::INFINITY).contains(radius)),
+            ),
+        ];
+        match checks.into_iter().find(|(_, sound)| !sound) {
+            Some((field, _)) => Err(self.damaged(&level_file(number, field))),
+            None => Ok(level),
+        }
+    }
+
+    /// The number of input points that are kept as a sample.
+    pub(super) fn sample_len(&self) -> usize {
+        self.sample_indices.len()
+    }
+
+    /// The sample and its input rows, all of them in range.
+    pub(super) fn checked_sample(&self) -> Result<(Points<'_>, &[i64])> {
+        let (points, rows) = (
+            self.levels[0].points().with(&self.sample_points),
+            &*self.sample_indices,
+        );
+        points.check(0).map_err(|_| self.damaged(SAMPLE_POINTS))?;
+        if rows.is_sorted_by(|a, b| a < b)
+            && rows[0] >= 0
+            && rows[rows.len() - 1] < self.point_count() as i64
+        {
+            return Ok((points, rows));
+        }
+        Err(self.damaged(SAMPLE_INDICES))
     }
 
     /// The parents of a level below the top, all of them positions in the next.

@@ -10,6 +10,7 @@ mod facility;
 mod finest;
 mod hierarchy;
 mod level;
+mod merge;
 mod options;
 mod points;
 mod presort;

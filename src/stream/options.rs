@@ -105,6 +105,28 @@ impl StreamOptions {
             "seed": self.seed,
         })
     }
+
+    /// The settings that [`Self::to_json`] recorded, if they are all there and in range.
+    pub(super) fn from_json(text: &str) -> Option<Self> {
+        let json: Value = serde_json::from_str(text).ok()?;
+        let count = |name: &str| usize::try_from(json[name].as_u64()?).ok();
+        let options = Self {
+            block_size: count("block_size")?,
+            buffer_blocks: count("buffer_blocks")?,
+            cost_factor: json["cost_factor"].as_f64()?,
+            upper_factor: json["upper_factor"].as_f64()?,
+            facility_cost: json["facility_cost"].as_f64(),
+            iterations: match &json["iterations"] {
+                Value::Null => Iterations::Tenth,
+                name if name == "full" => Iterations::Full,
+                _ => Iterations::Count(count("iterations")?),
+            },
+            normalize_weights: json["normalize_weights"].as_bool()?,
+            presort: json["presort"].as_bool()?,
+            seed: json["seed"].as_u64()?,
+        };
+        options.check().ok().map(|()| options)
+    }
 }
 
 pub(super) fn check_positive(name: &'static str, value: f64) -> Result<f64> {

@@ -55,10 +55,10 @@ impl<'a> Points<'a> {
 
     /// A copy of the given rows.
     pub(super) fn gather(self, rows: impl ExactSizeIterator<Item = usize>) -> Vec<f64> {
-        let mut values = Vec::with_capacity(rows.len() * self.dimension);
+        let mut values = vec![0.0; rows.len() * self.dimension];
         with_dimension!(self.dimension, dimension => {
-            for row in rows {
-                values.extend_from_slice(&self.values[row * dimension..][..dimension]);
+            for (point, row) in values.chunks_exact_mut(dimension).zip(rows) {
+                point.copy_from_slice(&self.values[row * dimension..][..dimension]);
             }
         });
         values

@@ -7,7 +7,7 @@ use super::hierarchy::Groups;
 use super::level::Centers;
 use super::points::distance;
 use super::seeding::seed_centers;
-use super::store::{SAMPLE_INDICES, level_file};
+use super::store::LABELS;
 use super::summary::Members;
 use super::tree::Tree;
 use super::{Hierarchy, Level, Points, generator};
@@ -76,14 +76,8 @@ impl Hierarchy {
         let levels = self.levels();
         let ample = |level: &Level| level.len() >= AMPLE_LEN.max(k * AMPLE_RATIO);
         let number = levels.iter().rposition(ample).unwrap_or(0);
-        let level = &levels[number];
-        if level.points().check(0).is_err() {
-            return Err(self.damaged(&level_file(number, "centers")));
-        }
-        if level.weights().iter().any(|&weight| weight < 1) {
-            return Err(self.damaged(&level_file(number, "weights")));
-        }
-        let whole_input = self.sample_indices.len() == self.point_count();
+        let level = self.checked_level(number)?;
+        let whole_input = self.sample_len() == self.point_count();
         if whole_input || level.len() < k * LEAST_RATIO {
             return self.finest_with_sample();
         }
@@ -92,24 +86,24 @@ impl Hierarchy {
 
     /// Each finest cluster, shared evenly among its centre and its members in the sample.
     fn finest_with_sample(&self) -> Result<Level> {
-        let finest = &self.levels()[0];
-        let sample = finest.points().with(&self.sample_points);
-        let label = |&row: &i64| {
-            let label = *self.finest_labels().get(row as usize)? as u32;
-            ((label as usize) < finest.len()).then_some(label)
-        };
-        let labels: Option<Vec<u32>> = self.sample_indices.iter().map(label).collect();
-        let labels = labels.filter(|_| sample.check(0).is_ok());
-        let labels = labels.ok_or_else(|| self.damaged(SAMPLE_INDICES))?;
+        let (finest, (sample, rows)) = (self.checked_level(0)?, self.checked_sample()?);
+        let label = |&row: &i64| self.finest_labels()[row as usize] as u32;
+        let labels: Vec<u32> = rows.iter().map(label).collect();
+        if labels.iter().any(|&label| label as usize >= finest.len()) {
+            return Err(self.damaged(LABELS));
+        }
         let sampled = Groups::new(&labels, finest.len());
         let mut centers = Centers::default();
         for (at, center) in finest.points().rows().enumerate() {
             let (index, weight) = (finest.indices()[at], finest.weights()[at]);
             let members = sampled.members(at).iter().map(|&member| member as usize);
             let others = members
-                .map(|member| (sample.row(member), self.sample_indices[member]))
+                .map(|member| (sample.row(member), rows[member]))
                 .filter(|&(_, row)| row != index);
             let shares = 1 + others.clone().count() as i64;
+            if shares > weight {
+                return Err(self.damaged(LABELS));
+            }
             for (share, (point, row)) in (0..).zip([(center, index)].into_iter().chain(others)) {
                 let weight = weight / shares + i64::from(share < weight % shares);
                 let radius = match weight {

@@ -1,11 +1,12 @@
 //! A uniform sample of a stream of unknown length (Li's Algorithm L).
 
 use rand::RngExt;
+use rand::seq::index;
 use rand_pcg::Pcg64Mcg;
 
-use super::generator;
 use super::points::Points;
 use super::store::{ColumnFile, Folder, SAMPLE_INDICES, SAMPLE_POINTS};
+use super::{Hierarchy, generator};
 use crate::Result;
 
 const CAPACITY: usize = 65_536;
@@ -34,6 +35,26 @@ impl Reservoir {
         };
         reservoir.skip();
         reservoir
+    }
+
+    /// A uniform sample of the inputs of `parts`, joined end to end, drawn from their own samples.
+    pub fn merged(parts: &[&Hierarchy], seed: u64) -> Result<Self> {
+        let mut merged = Self::new(seed);
+        // Rows drawn from the whole decide how many points each part gives.
+        let total = parts.iter().map(|part| part.point_count()).sum();
+        let mut drawn = index::sample(&mut merged.random, total, CAPACITY.min(total)).into_vec();
+        drawn.sort_unstable();
+        for part in parts {
+            let (points, rows) = part.checked_sample()?;
+            let below = |end| drawn.partition_point(|&row| row < end);
+            let share = below(merged.seen + part.point_count()) - below(merged.seen);
+            for slot in index::sample(&mut merged.random, rows.len(), share.min(rows.len())) {
+                merged.values.extend(points.row(slot));
+                merged.rows.push(merged.seen as i64 + rows[slot]);
+            }
+            merged.seen += part.point_count();
+        }
+        Ok(merged)
     }
 
     /// Takes in the next points. The sample does not depend on how the stream is cut up.

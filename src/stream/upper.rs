@@ -1,20 +1,21 @@
 //! The levels above the finest. Each reads the one below as a stream, so memory stays bounded.
 
-use super::finest::Finest;
+use super::StreamOptions;
 use super::points::Points;
 use super::store::{CenterFiles, ColumnFile, Folder, level_file};
 use super::summary::{Members, Summarizer};
 use crate::{Result, Runtime};
 
-/// Writes levels until one has a single centre. Returns the size of every level.
+/// Writes levels above `finest_len` centres until one has a single centre. Returns the size of every level.
 pub(super) fn build_levels(
-    finest: &Finest,
+    options: &StreamOptions,
+    dimension: usize,
+    finest_len: usize,
     folder: &Folder,
     runtime: &Runtime,
 ) -> Result<Vec<usize>> {
-    let (options, dimension) = (&finest.options, finest.dimension);
     let batch_len = options.batch_len(dimension);
-    let mut sizes = vec![finest.mark.centers];
+    let mut sizes = vec![finest_len];
     loop {
         let level = sizes.len();
         let below_len = sizes[level - 1];

@@ -252,6 +252,34 @@ def test_arrays_are_read_only_and_outlive_a_temporary_hierarchy(points):
     assert not level.centers.flags.writeable
 
 
+def test_a_merge_is_a_hierarchy_of_the_joined_input(tmp_path, points, hierarchy):
+    pieces = np.split(points, [70_000, 70_001])
+    parts = [pk.cluster_stream(piece, seed=seed) for seed, piece in enumerate(pieces)]
+    merged = pk.Hierarchy.merge([*parts[:2], parts[2].folder], out=tmp_path)
+    assert_array_equal(spread(points, merged), np.concatenate(list(map(spread, pieces, parts))))
+    for number, level in enumerate(merged.levels):
+        assert_array_equal(level.centers, points[level.indices])
+        assert_array_equal(level.weights, np.bincount(merged.labels(number)))
+    rows = np.load(tmp_path / "sample-indices.npy")
+    assert_array_equal(np.load(tmp_path / "sample-points.npy"), points[rows])
+    assert len(set(rows)) == 65_536
+    assert np.mean(rows < 70_000) == pytest.approx(0.7, abs=0.01)
+    ours, whole = (KDTree(h.reduce(50).centers).query(points)[0] for h in (merged, hierarchy))
+    assert ours.mean() < 1.03 * whole.mean()
+    assert_same(pk.Hierarchy.merge([hierarchy]), hierarchy)
+
+
+def test_merge_refuses_what_does_not_fit(hierarchy):
+    with pytest.raises(ValueError, match="no points"):
+        pk.Hierarchy.merge([])
+    with pytest.raises(ValueError, match="2 coordinates"):
+        pk.Hierarchy.merge([hierarchy, pk.cluster_stream([[0, 0]])])
+    with pytest.raises(TypeError, match="list"):
+        pk.Hierarchy.merge(hierarchy.folder)
+    with pytest.raises(FileExistsError, match="finished hierarchy"):
+        pk.Hierarchy.merge([hierarchy], out=hierarchy.folder)
+
+
 def test_progress_ends_at_the_total(points):
     reports = []
     pk.cluster_stream(points, progress=lambda *report: reports.append(report))

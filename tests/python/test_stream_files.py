@@ -47,6 +47,8 @@ def write_las(path, points, version="1.2"):
     cloud.write(path)
 
 
+# plyfile warns of each empty list in a range grid.
+@pytest.mark.filterwarnings("ignore:loadtxt. input contained no data")
 def test_real_files_read_as_other_libraries_read_them(real_data):
     paths = sorted((real_data / "clouds").iterdir())
     assert len(paths) >= 8
@@ -61,6 +63,10 @@ def test_real_files_read_as_other_libraries_read_them(real_data):
         ("a.xyz", "# scan 7\n  1.5\t-2.25  3 255 0 0\n\n4 5.5 6.125 0 0 9\n"),
         ("a.xyz", "1,5 -2,25 3\r4 5,5 6,125\r"),
         ("a.PTS", "2\n1.5 -2.25 3 -80\n4 5.5 6.125 -7\n"),
+        ("a.pts", "1\n1.5 -2.25 3 -80\n1\n4 5.5 6.125 -7\n"),
+        ("a.xyz", "1.5 -2.25 3\r\r\n4 5.5 6.125\n"),
+        ("a.csv", "name\tx\ty\tz\npole 1\t1.5\t-2.25\t3\npole 2\t4\t5.5\t6.125\n"),
+        ("a.csv", 'kind,x,y,z\n,m,m,m\n6" pipe,1.5,-2.25,3\n"a ""b"", c",4,5.5,6.125\n'),
         ("a.asc", "//X Y Z R\n1.5 -2.25 3 1\n4 5.5 6.125 1\n"),
         ("a.txt", "1.5, -2.25, 3\n4, 5.5, 6.125\n"),
         ("a.csv", "\ufeffx,y,z\r\n1.5,-2.25,3\r\n4,5.5,6.125\r\n,,\r\n"),
@@ -88,11 +94,17 @@ def test_text_as_people_save_it(read, name, text):
         ("a.csv", 'x,y\n"1,234",2\n', "decimals or thousands"),
         ("a.csv", "x;y\n1,5;2\n1.5;2\n", "line 3.*decimal comma"),
         ("a.csv", "x,y\n1,2\n".encode("utf-16"), "UTF-8"),
+        ("a.obj", "v 1 2 3\n".encode("utf-16"), "UTF-8"),
+        ("a.csv", "name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "line 4.*totals"),
+        ("a.csv", 'name,x,y\n"a\nb",1,2\nc,3,4\n', "line 2: a quote is not closed"),
+        ("a.csv", "x,y,z\n1\n4,5,6\n", "line 2: it has 1 values"),
         ("a.csv", "", "no rows"),
         ("a.pts", "3\n1 2 3\n4 5 6\n", "claims 3 points"),
         ("a.obj", "v 1 2 3\nv 1 2\n", "line 2"),
         ("a.stl", "solid", r"\.ply"),
         ("a.npy", "1 2 3", "npy header"),
+        ("a.npy", b"\x93NUMPY\x02\0\xff\xff\xff\xff{}", "npy header"),
+        ("a.npy", b"\x93NUMPY\x01\0\x64\0" + b"(" * 99 + b"\n", "npy header"),
         ("a.las", "1 2 3", "LAS header"),
         ("a.ply", "ply\nformat ascii 1.0\n", "no end"),
         ("a.ply", ply("ascii", f"element vertex 2\n{XYZ}", b"1 2 3\n"), "claims 2 points"),
@@ -163,6 +175,26 @@ def test_las_headers_are_not_trusted(tmp_path, read, name, version):
     struct.pack_into(*(("<Q", content, 247) if version == "1.4" else ("<I", content, 107)), 60_100)
     with pytest.raises(ValueError, match="claims"):
         read(name, content)
+
+
+@pytest.mark.parametrize("point_format", range(11))
+def test_laz_of_every_point_format(tmp_path, point_format):
+    cloud = laspy.create(point_format=point_format, file_version="1.4")
+    cloud.add_extra_dim(laspy.ExtraBytesParams("extra", "u2"))
+    cloud.xyz, cloud.intensity = 100 * ground(500), np.arange(500)
+    cloud.write(tmp_path / "a.laz")
+    assert_array_equal(pk.read_points(tmp_path / "a.laz"), reference(tmp_path / "a.laz"))
+
+
+def test_sizes_in_a_laz_file_are_not_trusted(tmp_path, read):
+    write_las(tmp_path / "a.laz", ground(100), "1.4")
+    content = (tmp_path / "a.laz").read_bytes()
+    (start,) = struct.unpack_from("<I", content, 96)
+    (table,) = struct.unpack_from("<q", content, start)
+    first_layer = start + 8 + 30 + 4
+    for place, message in ((table + 4, "too many chunks"), (first_layer, "too short")):
+        with pytest.raises(ValueError, match=message):
+            read("b.laz", content[:place] + b"\xf0\xff\xff\xff" + content[place + 4 :])
 
 
 @pytest.mark.parametrize("suffix", [".ply", ".las", ".laz", ".npy", ".csv"])

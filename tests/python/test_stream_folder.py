@@ -2,10 +2,12 @@
 
 import json
 import resource
+import shutil
 import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pathkin as pk
@@ -26,25 +28,13 @@ def expected(points):
 
 @pytest.fixture
 def version_1(tmp_path):
-    """Points 0, 1 and 10, written as the specification says. Never change this."""
-    arrays = {
-        "labels": np.array([0, 0, 1], "<i4"),
-        "sample-points": np.array([[0], [1], [10]], "<f8"),
-        "sample-indices": np.array([0, 1, 2], "<i8"),
-    }
-    levels = [([[0], [10]], [2, 1], [0, 2], [1, 0], [0, 0]), ([[0]], [3], [0], [10], [-1])]
-    types = {"centers": "<f8", "weights": "<i8", "indices": "<i8", "radii": "<f8", "parents": "<i4"}
-    for number, level in enumerate(levels):
-        for (field, kind), values in zip(types.items(), level, strict=True):
-            arrays[f"level-{number}-{field}"] = np.array(values, kind)
-    folder = tmp_path / "version-1"
-    folder.mkdir()
-    for name, array in arrays.items():
-        np.save(folder / f"{name}.npy", array)
-    manifest = {"format": "pathkin-hierarchy", "version": 1, "points": 3, "dimension": 1}
-    manifest |= {"levels": [2, 1], "sample": 3, "settings": {}}
-    (folder / "manifest.json").write_text(json.dumps(manifest))
-    return folder
+    """A copy of a hierarchy of `stored_points()` in the first format. Never write it again."""
+    stored = Path(__file__).parents[1] / "fixtures" / "hierarchy-v1"
+    return shutil.copytree(stored, tmp_path / "version-1")
+
+
+def stored_points():
+    return np.column_stack([np.arange(24) * 7 % 24, np.arange(24) ** 2 % 11]) / 4
 
 
 @contextmanager
@@ -69,15 +59,19 @@ def stop_early(points, out, **options):
 
 def test_version_1_opens(version_1):
     hierarchy = pk.Hierarchy.load(version_1)
-    assert_array_equal(hierarchy.labels(1), [0, 0, 0])
-    assert_array_equal(hierarchy.select(budget=2).centers, [[0], [10]])
-    assert_array_equal(np.sort(hierarchy.reduce(3).centers, axis=0), [[0], [1], [10]])
+    points = stored_points()
+    assert [len(level) for level in hierarchy.levels] == [4, 2, 1]
+    for number, level in enumerate(hierarchy.levels):
+        assert_array_equal(level.centers, points[level.indices])
+        assert_array_equal(level.weights, np.bincount(hierarchy.labels(number)))
+    assert hierarchy.select(budget=3).weights.sum() == 24
+    assert sorted(hierarchy.reduce(24).indices) == list(range(24))
+    assert pk.Hierarchy.merge([hierarchy, hierarchy]).point_count == 48
 
 
 def test_numpy_reads_what_is_written(tmp_path, version_1):
-    hierarchy = pk.cluster_stream([[0], [1], [10], [11]], out=tmp_path / "out", facility_cost=3)
-    assert contents(tmp_path / "out").keys() == contents(version_1).keys()
-    for path in version_1.glob("*.npy"):
+    hierarchy = pk.cluster_stream(stored_points(), out=tmp_path / "out", facility_cost=3)
+    for path in set(version_1.glob("*.npy")) - set(version_1.glob("level-[1-9]*")):
         ours, specified = np.load(tmp_path / "out" / path.name), np.load(path)
         assert (ours.dtype, ours.ndim) == (specified.dtype, specified.ndim)
     assert_array_equal(np.load(tmp_path / "out/labels.npy"), hierarchy.labels())
@@ -104,6 +98,24 @@ def test_a_position_out_of_range_is_named(version_1, name):
     np.save(version_1 / name, np.load(version_1 / name) - 7)
     with pytest.raises(ValueError, match=name):
         pk.Hierarchy.load(version_1).labels(1)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(f"level-0-{field}.npy" for field in ("centers", "weights", "indices", "radii")),
+        *("sample-points.npy", "sample-indices.npy", "labels.npy"),
+    ],
+)
+def test_damaged_values_are_named_and_not_merged(tmp_path, version_1, name):
+    values = np.load(version_1 / name)
+    values[0] = np.nan if values.dtype.kind == "f" else np.iinfo(values.dtype).max
+    np.save(version_1 / name, values)
+    with pytest.raises(ValueError, match=name):
+        pk.Hierarchy.load(version_1).reduce(3)
+    with pytest.raises(ValueError, match=name):
+        pk.Hierarchy.merge([version_1], out=tmp_path / "out")
+    assert not contents(tmp_path / "out")
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "labels.npy", "manifest.json"])

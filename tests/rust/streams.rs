@@ -103,10 +103,19 @@ proptest! {
     }
 
     #[test]
-    fn every_level_accounts_for_every_point((values, dimension) in clouds(600), options in small_blocks()) {
+    fn every_level_accounts_for_every_point(
+        (values, dimension) in clouds(600),
+        options in small_blocks(),
+        part_len in prop_oneof![Just(600), 60_usize..300],
+    ) {
         let rows: Vec<_> = values.chunks(dimension).collect();
         let runtime = Runtime::new();
-        let hierarchy = cluster(&values, dimension, &options, &runtime);
+        let parts = values.chunks(part_len * dimension);
+        let mut parts: Vec<_> = parts.map(|part| cluster(part, dimension, &options, &runtime)).collect();
+        let hierarchy = match parts.len() {
+            1 => parts.remove(0),
+            _ => Hierarchy::merge(&parts.iter().collect::<Vec<_>>(), None, &runtime)?,
+        };
         prop_assert!(hierarchy.levels().len() <= 10);
         for (number, level) in hierarchy.levels().iter().enumerate() {
             assert_stands_for(level, &rows);

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +101,34 @@ class Hierarchy:
     def load(cls, folder: FilePath) -> Hierarchy:
         """Map a finished hierarchy. No array is read until it is used."""
         return cls(_core.Hierarchy(folder))
+
+    @classmethod
+    def merge(
+        cls,
+        parts: Iterable[Hierarchy | FilePath],
+        *,
+        out: FilePath | None = None,
+        threads: int | None = None,
+        progress: Progress = None,
+    ) -> Hierarchy:
+        """The hierarchy of the inputs of `parts`, joined end to end in that order.
+
+        Row i of a part becomes i plus the points of the parts before it, in `indices` and `labels`
+        alike. The finest level is the parts' finest levels, one after another. The levels above it
+        are made anew, with the options of the first part. The result does not need the parts.
+
+        Parameters
+        ----------
+        parts
+            Hierarchies of one dimension, or their folders.
+        out
+            A new or empty folder for the result, or None for a temporary one.
+        """
+        if is_path(parts):
+            raise TypeError(f"parts must be a list of hierarchies or folders, not {parts!r}")
+        cores = [(p if isinstance(p, Hierarchy) else cls.load(p))._core for p in parts]
+        with start_job(threads, progress) as job:
+            return cls(_core.Hierarchy.merge(cores, out, job))
 
     def __repr__(self) -> str:
         sizes = " > ".join(f"{len(level):,}" for level in self.levels)

@@ -70,7 +70,8 @@ def blocks_of(source: Any, columns: Columns) -> tuple[int, Iterator[Floats]]:
 def pieces(array: Any) -> Iterator[Floats]:
     """Runs of rows. Those of a C-ordered float64 array are views; others are converted singly."""
     _check_shape(array.shape)
-    step = max(1, _PIECE_VALUES // max(1, array.shape[1]))
+    # A power of two is a whole batch at the default settings, which the core takes where it lies.
+    step = max(1, _PIECE_VALUES >> (array.shape[1] - 1).bit_length())
     for start in range(0, array.shape[0], step):
         piece = array[start : start + step]
         yield as_floats(piece, "points")

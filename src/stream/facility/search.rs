@@ -22,6 +22,8 @@ pub(super) struct Search<'a> {
     facilities: Tiles,
     /// The members of each facility, with their distances to it.
     clusters: Vec<Tiles>,
+    /// Closed clusters, whose memory serves new ones.
+    spare: Vec<Tiles>,
     /// Clusters within reach of the last candidate, in order.
     near: Vec<usize>,
     /// Those that the last candidate would change, in order, and whether each would close.
@@ -35,11 +37,16 @@ impl<'a> Search<'a> {
         for &label in &start.labels {
             sizes[label as usize] += 1;
         }
+        let ample = 2 * problem.len() / count;
         let room = |size| Tiles::with_capacity(problem.axes, size);
         let mut search = Self {
             problem,
             facilities: room(count),
-            clusters: sizes.into_iter().map(room).collect(),
+            clusters: sizes
+                .into_iter()
+                .map(|size| room(ample.max(size)))
+                .collect(),
+            spare: Vec::new(),
             near: Vec::new(),
             changes: Vec::new(),
         };
@@ -120,12 +127,13 @@ impl<'a> Search<'a> {
     fn apply(&mut self, candidate: usize) {
         let axes = self.problem.axes;
         let usual_size = self.problem.len() / self.clusters.len();
-        let mut members = Tiles::with_capacity(axes, 2 * usual_size);
+        let spare = self.spare.pop().map(Tiles::cleared);
+        let mut members = spare.unwrap_or_else(|| Tiles::with_capacity(axes, 2 * usual_size));
         // From the last, so that closing one moves none of those to come.
         while let Some((slot, closes)) = self.changes.pop() {
             self.take_members(slot, closes, candidate, &mut members);
             if closes {
-                self.clusters.swap_remove(slot);
+                self.spare.push(self.clusters.swap_remove(slot));
                 self.facilities.swap_remove(slot, axes);
             } else {
                 self.update_reach(slot);

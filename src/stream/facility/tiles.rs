@@ -44,6 +44,12 @@ impl Tiles {
         }
     }
 
+    pub fn cleared(mut self) -> Self {
+        self.rows.clear();
+        self.len = 0;
+        self
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }

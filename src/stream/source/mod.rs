@@ -3,6 +3,9 @@
 mod columns;
 #[cfg(feature = "las")]
 mod las;
+#[cfg(feature = "las")]
+mod laz;
+mod lines;
 mod npy;
 mod obj;
 mod ply;

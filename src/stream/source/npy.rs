@@ -2,19 +2,16 @@
 
 use std::path::Path;
 
-use ndarray_npy::npy::header::Header;
-
 use super::records::{Field, Layout, Records, Scalar};
 use super::{PointSource, columns};
 use crate::runtime::Mapping;
+use crate::stream::store::take_npy_header;
 use crate::{Error, Result};
 
 pub(super) fn open(path: &Path, wanted: &[String]) -> Result<Box<dyn PointSource>> {
     let mapping = Mapping::open(path)?;
     let mut data = &mapping[..];
-    let header = Header::from_reader(&mut data).map_err(|error| {
-        Error::malformed(path)(format_args!("it has no valid .npy header: {error}"))
-    })?;
+    let header = take_npy_header(path, &mut data)?;
     let descriptor = header
         .type_descriptor
         .as_string()

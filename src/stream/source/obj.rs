@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use super::PointSource;
-use super::text::{Claim, Head, LineFormat, TextPoints, not_a_number};
+use super::lines::Lines;
+use super::text::{Claim, LineFormat, TextPoints, not_a_number};
 use crate::Result;
 
 pub(super) fn open(path: &Path) -> Result<Box<dyn PointSource>> {
-    TextPoints::open(path, &Head::read(path)?, Box::new(Vertex), 0, Claim::None)
+    let source = Lines::open(path)?;
+    Ok(TextPoints::open(source, Box::new(Vertex), 0, Claim::None))
 }
 
 struct Vertex;

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::lines::{BYTE_ORDER_MARK, Lines};
 use super::records::{Field, Layout, Records, Scalar};
-use super::text::{BYTE_ORDER_MARK, Claim, Head, LineFormat, TextPoints, not_a_number};
+use super::text::{Claim, LineFormat, TextPoints, not_a_number};
 use super::{PointSource, columns};
 use crate::runtime::Mapping;
 use crate::{Error, Result};
@@ -51,7 +52,7 @@ pub(super) fn open(path: &Path, wanted: &[String]) -> Result<Box<dyn PointSource
         });
         let skipped = (before.iter()).fold(header.lines, |sum, e| sum.saturating_add(e.count));
         let claim = Claim::Exactly(vertex.count);
-        return TextPoints::open(path, &Head::read(path)?, format, skipped, claim);
+        return Ok(TextPoints::open(Lines::open(path)?, format, skipped, claim));
     };
     let start = before.iter().try_fold(header.bytes, |start, element| {
         element.end(&mapping, start, big_endian)

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::text::{Claim, Head, LineFormat, TextPoints, not_a_number};
+use super::lines::Lines;
+use super::text::{Claim, LineFormat, NO_ROWS, TextPoints, not_a_number};
 use super::{PointSource, columns, extension};
 use crate::{Error, Result};
 
@@ -10,38 +11,47 @@ use crate::{Error, Result};
 const SEPARATORS: [char; 5] = [';', '\t', '|', ' ', ','];
 /// The lines that the layout is learned from.
 const SAMPLE_LINES: usize = 2000;
+/// What a spreadsheet's last row may be called, though its numbers are no point.
+const SUMMARIES: [&str; 7] = [
+    "total",
+    "totals",
+    "subtotal",
+    "grand total",
+    "sum",
+    "mean",
+    "average",
+];
 
 struct Table {
     separator: char,
     decimal_comma: bool,
     width: usize,
     columns: Vec<usize>,
+    /// Whether each scan starts with a line that counts its points, as in PTS.
+    counted: bool,
 }
 
 pub(super) fn open(path: &Path, wanted: &[String], leading: bool) -> Result<Box<dyn PointSource>> {
-    let head = Head::read(path)?;
+    let source = Lines::open(path)?;
+    let head = String::from_utf8_lossy(source.chunk());
     let lines: Vec<&str> = head.lines().take(SAMPLE_LINES).collect();
-    let (table, first) = Table::infer(&lines, wanted, leading).map_err(Error::malformed(path))?;
+    let (mut table, first) =
+        Table::infer(&lines, wanted, leading).map_err(Error::malformed(path))?;
     let count = lines[0].trim().parse().ok();
-    let claim = count.filter(|_| first > 0 && extension(path) == "pts");
-    let claim = claim.map_or(Claim::None, Claim::AtLeast);
-    TextPoints::open(path, &head, Box::new(table), first, claim)
+    let count = count.filter(|_| first > 0 && extension(path) == "pts");
+    table.counted = count.is_some();
+    let claim = count.map_or(Claim::None, Claim::AtLeast);
+    Ok(TextPoints::open(source, Box::new(table), first, claim))
 }
 
 impl Table {
     /// The layout of a table that starts with `lines`, and the position of its first row.
     fn infer(lines: &[&str], wanted: &[String], leading: bool) -> Result<(Self, usize), String> {
-        let numbers = |line: &str, separator| {
-            let fields = fields_of(line, separator).into_iter();
-            fields
-                .filter(|field| !is_comment(line) && is_number(field))
-                .count()
-        };
         let fit = |&separator: &char| {
-            lines
+            let telling = lines
                 .iter()
-                .map(|line| numbers(line, separator))
-                .sum::<usize>()
+                .filter(|line| separator != ' ' || !is_tabbed(line));
+            telling.map(|line| numbers(line, separator)).sum::<usize>()
         };
         let separator = SEPARATORS.into_iter().rev().max_by_key(fit).unwrap_or(',');
         let counts: Vec<usize> = lines.iter().map(|line| numbers(line, separator)).collect();
@@ -62,9 +72,7 @@ impl Table {
                 count => row.len() == full.len() || count == filled(row),
             }
         };
-        let mut first = (0..rows.len())
-            .find(is_row)
-            .ok_or("it has no rows of numbers")?;
+        let mut first = (0..rows.len()).find(is_row).ok_or(NO_ROWS)?;
         if rows
             .get(first + 1)
             .is_some_and(|next| numbers_columns(&rows[first], next))
@@ -73,17 +81,22 @@ impl Table {
         }
 
         let row = &rows[first];
-        let headers = lines[..first].iter().rev();
-        let headers = headers.map(|line| fields_of(line.trim_start_matches('#'), separator));
+        let headers = lines[..first].iter().enumerate().rev();
         let headers: Vec<_> = headers
-            .filter(|names| (filled(row)..=row.len()).contains(&filled(names)))
+            .map(|(at, line)| (at, fields_of(line.trim_start_matches('#'), separator)))
+            .filter(|(_, names)| (filled(row)..=row.len()).contains(&filled(names)))
             .collect();
         let with_axes = headers
             .iter()
-            .find(|names| columns::axes(names) != Ok(None));
-        let names = with_axes
-            .or(headers.first())
-            .map_or(&[][..], |names| &names[..filled(names)]);
+            .find(|(_, names)| columns::axes(names) != Ok(None));
+        let header = with_axes.or(headers.first());
+        let names = header.map_or(&[][..], |(_, names)| &names[..filled(names)]);
+        // Below named axes, only units may be passed over. A faulty first row must be reported.
+        if let Some(&(header, _)) = with_axes {
+            let is_data =
+                |&at: &usize| counts[at] > 0 || !split(lines[at], separator, &mut Vec::new());
+            first = (header + 1..first).find(is_data).unwrap_or(first);
+        }
         let width = names.len().max(filled(row));
         let columns = match wanted {
             [] => columns::infer(names, width, leading)?,
@@ -98,6 +111,7 @@ impl Table {
             separator,
             width,
             columns,
+            counted: false,
         };
         Ok((table, first))
     }
@@ -129,9 +143,20 @@ impl LineFormat for Table {
         fields: &mut Vec<&'a str>,
         values: &mut Vec<f64>,
     ) -> Result<(), String> {
-        split(line, self.separator, fields);
-        if filled(fields) == 0 || is_comment(line) {
+        let closed = split(line, self.separator, fields);
+        let is_count = self.counted && matches!(fields[..], [only] if only.parse::<u64>().is_ok());
+        if is_count || is_comment(line) || (closed && filled(fields) == 0) {
             return Ok(());
+        }
+        if !closed {
+            return Err("a quote is not closed; remove the line breaks inside cells".into());
+        }
+        let label = fields[0].trim_end_matches(':');
+        if SUMMARIES
+            .iter()
+            .any(|name| label.eq_ignore_ascii_case(name))
+        {
+            return Err(format!("{label:?} marks a row of totals; remove it"));
         }
         if !(filled(fields)..=fields.len()).contains(&self.width) {
             let (found, width) = (filled(fields), self.width);
@@ -146,26 +171,42 @@ impl LineFormat for Table {
     }
 }
 
-/// Fills `fields` with those of `line`, without their quotes and the space around them.
-fn split<'a>(line: &'a str, separator: char, fields: &mut Vec<&'a str>) {
+/// Fills `fields` with those of `line`, without their quotes and the space around them. Returns
+/// whether every quote is closed.
+fn split<'a>(line: &'a str, separator: char, fields: &mut Vec<&'a str>) -> bool {
     fields.clear();
-    let bare = |field: &'a str| field.trim_ascii().trim_matches('"').trim_ascii();
+    let mut quoted = false;
     if line.contains('"') {
-        let mut quoted = false;
-        let parts = line.trim_end_matches('\r').split(|c: char| {
-            quoted ^= c == '"';
-            !quoted && (c == separator || (separator == ' ' && c == '\t'))
+        // Inside a bare field, as in `6" pipe`, a quote is only a character.
+        let mut bare = false;
+        let parts = line.split(|c: char| {
+            let ends = !quoted && (c == separator || (separator == ' ' && c == '\t'));
+            quoted ^= c == '"' && !bare;
+            bare = !ends && (bare || !(quoted || c == '"' || c == ' '));
+            ends
         });
-        fields.extend(
-            parts
-                .filter(|part| separator != ' ' || !part.is_empty())
-                .map(bare),
-        );
+        let parts = parts.filter(|part| separator != ' ' || !part.is_empty());
+        fields.extend(parts.map(|part| part.trim_ascii().trim_matches('"').trim_ascii()));
     } else if separator == ' ' {
         fields.extend(line.split_ascii_whitespace());
     } else {
         fields.extend(line.split([separator]).map(str::trim_ascii));
     }
+    !quoted
+}
+
+fn numbers(line: &str, separator: char) -> usize {
+    let fields = fields_of(line, separator).into_iter();
+    fields
+        .filter(|field| !is_comment(line) && is_number(field))
+        .count()
+}
+
+/// Whether tabs part all of a line's numbers, so that any spaces are inside text, as in `pole 7`.
+fn is_tabbed(line: &str) -> bool {
+    let is_numbers =
+        |cell: &str| cell.contains(' ') && cell.split_ascii_whitespace().all(is_number);
+    line.trim_ascii().contains('\t') && !fields_of(line, '\t').into_iter().any(is_numbers)
 }
 
 fn fields_of(line: &str, separator: char) -> Vec<&str> {

@@ -1,20 +1,13 @@
 //! Text with one point a line, parsed in parallel a chunk at a time.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
-
 use rayon::prelude::*;
 
+use super::lines::Lines;
 use super::{PointSource, cut_short};
 use crate::{Error, Result};
 
-/// Also the limit on the length of a line.
-const CHUNK_BYTES: usize = 8 << 20;
-const PIECE_BYTES: usize = 128 << 10;
-/// How much of a file is looked at to learn its layout.
-const HEAD_BYTES: u64 = 1 << 20;
-pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const PIECE_BYTES: usize = 64 << 10;
+pub(super) const NO_ROWS: &str = "it has no rows of numbers in UTF-8 text";
 
 /// How a format spells a point.
 pub(super) trait LineFormat: Send + Sync {
@@ -29,46 +22,13 @@ pub(super) trait LineFormat: Send + Sync {
     ) -> Result<(), String>;
 }
 
-/// The whole lines at the start of a file.
-pub(super) struct Head {
-    pub text: String,
-    pub newline: char,
-}
-
-impl Head {
-    pub fn read(path: &Path) -> Result<Self> {
-        let mut bytes = Vec::new();
-        let file = File::open(path).map_err(Error::io(path))?;
-        let read = file.take(HEAD_BYTES).read_to_end(&mut bytes);
-        let whole = (read.map_err(Error::io(path))? as u64) < HEAD_BYTES;
-        if bytes.iter().take(64).any(|&byte| byte == 0) {
-            return Err(Error::malformed(path)(
-                "it is not UTF-8 text; if it is UTF-16, save it again as UTF-8",
-            ));
-        }
-        let text = String::from_utf8_lossy(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes));
-        let newline = if text.contains('\n') { '\n' } else { '\r' };
-        let end = text.rfind(newline).filter(|_| !whole).unwrap_or(text.len());
-        let text = text[..end].into();
-        Ok(Self { text, newline })
-    }
-
-    pub fn lines(&self) -> impl Iterator<Item = &str> {
-        self.text.split(self.newline)
-    }
-}
-
 pub(super) struct TextPoints {
-    path: PathBuf,
-    file: File,
+    source: Lines,
     format: Box<dyn LineFormat>,
-    newline: char,
     /// The lines before the first point.
     skipped: usize,
     /// The lines that have been taken from the file.
     lines: usize,
-    /// Read from the file, but not yet a whole line.
-    unparsed: Vec<u8>,
     parsed: Vec<f64>,
     /// The values of `parsed` that have been handed out.
     taken: usize,
@@ -90,55 +50,36 @@ pub(super) enum Claim {
 impl TextPoints {
     /// The points after the first `skipped` lines of a file.
     pub fn open(
-        path: &Path,
-        head: &Head,
+        source: Lines,
         format: Box<dyn LineFormat>,
         skipped: usize,
         claim: Claim,
-    ) -> Result<Box<dyn PointSource>> {
-        let mut file = File::open(path).map_err(Error::io(path))?;
-        let size = file.seek(SeekFrom::End(0)).map_err(Error::io(path))? as usize;
-        file.rewind().map_err(Error::io(path))?;
-        let len_hint = if let Claim::Exactly(len) = claim {
-            len.min(size)
-        } else {
-            let (mut fields, mut values) = (Vec::new(), Vec::new());
-            let mut lines = head.lines().skip(skipped);
-            let _ = lines.try_for_each(|line| format.parse(line, &mut fields, &mut values));
-            let share = head.text.len().max(1) as f64 / size as f64;
-            ((values.len() / format.dimension()) as f64 / share) as usize
-        };
-        Ok(Box::new(Self {
-            path: path.into(),
-            file,
+    ) -> Box<dyn PointSource> {
+        let (bytes, first_bytes) = (source.bytes, source.chunk().len().max(1));
+        let mut points = Self {
+            source,
             format,
-            newline: head.newline,
             skipped,
             lines: 0,
-            unparsed: Vec::new(),
             parsed: Vec::new(),
             taken: 0,
             count: 0,
             claim,
-            len_hint,
-        }))
-    }
-
-    /// The next whole lines, or nothing at the end of the file.
-    fn next_lines(&mut self) -> Result<Vec<u8>> {
-        let mut bytes = std::mem::take(&mut self.unparsed);
-        bytes.reserve(CHUNK_BYTES);
-        let read = (&self.file)
-            .take(CHUNK_BYTES as u64)
-            .read_to_end(&mut bytes);
-        if read.map_err(Error::io(&self.path))? == CHUNK_BYTES {
-            let Some(end) = bytes.iter().rposition(|&byte| byte == self.newline as u8) else {
-                let cause = format!("line {} is longer than 8 MB", self.lines + 1);
-                return Err(Error::malformed(&self.path)(cause));
-            };
-            self.unparsed = bytes.split_off(end + 1);
-        }
-        Ok(bytes)
+            len_hint: 0,
+        };
+        points.len_hint = if let Claim::Exactly(len) = claim {
+            len.min(bytes as usize)
+        } else {
+            // Not in parallel, since this is outside any runtime.
+            let rows = points
+                .source
+                .chunk()
+                .splitn(skipped + 1, |&byte| byte == b'\n');
+            let (values, ..) = points.parse(rows.last().unwrap_or_default());
+            let len = values.len() / points.dimension();
+            (len as f64 * bytes as f64 / first_bytes as f64) as usize
+        };
+        Box::new(points)
     }
 
     /// Replaces `parsed` with the next points. Returns false at the end.
@@ -148,17 +89,16 @@ impl TextPoints {
             Claim::Exactly(len) => len,
             _ => usize::MAX,
         };
-        let bytes = self.next_lines()?;
-        if bytes.is_empty() {
+        let mut rest = self.source.chunk();
+        if rest.is_empty() {
             return match self.claim {
                 Claim::AtLeast(len) | Claim::Exactly(len) if len > self.count => {
-                    Err(cut_short(&self.path, len, self.count))
+                    Err(cut_short(&self.source.path, len, self.count))
                 }
+                Claim::None if self.count == 0 => Err(Error::malformed(&self.source.path)(NO_ROWS)),
                 _ => Ok(false),
             };
         }
-        let newline = self.newline as u8;
-        let mut rest = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
         let mut pieces = Vec::new();
         while !rest.is_empty() {
             let skipping = self.lines < self.skipped;
@@ -167,7 +107,7 @@ impl TextPoints {
             } else {
                 PIECE_BYTES.min(rest.len())
             };
-            let end = rest[least..].iter().position(|&byte| byte == newline);
+            let end = rest[least..].iter().position(|&byte| byte == b'\n');
             let piece;
             (piece, rest) = rest.split_at(end.map_or(rest.len(), |end| least + end + 1));
             if skipping {
@@ -193,8 +133,11 @@ impl TextPoints {
                     _ => String::new(),
                 };
                 let cause = format!("line {}{claim}: {fault}", self.lines);
-                return Err(Error::malformed(&self.path)(cause));
+                return Err(Error::malformed(&self.source.path)(cause));
             }
+        }
+        if self.count < most {
+            self.source.advance()?;
         }
         Ok(true)
     }
@@ -203,7 +146,7 @@ impl TextPoints {
     fn parse(&self, bytes: &[u8]) -> (Vec<f64>, usize, Option<String>) {
         let text = String::from_utf8_lossy(bytes);
         let (mut fields, mut values, mut lines) = (Vec::new(), Vec::new(), 0);
-        let parsed = text.split_terminator(self.newline).try_for_each(|line| {
+        let parsed = text.lines().try_for_each(|line| {
             lines += 1;
             self.format.parse(line, &mut fields, &mut values)
         });

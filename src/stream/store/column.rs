@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::marker::PhantomData;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 
 use bytemuck::Pod;
@@ -24,6 +24,27 @@ pub(in crate::stream) fn npy_header<T: WritableElement>(shape: Vec<usize>) -> io
         shape,
     };
     header.to_bytes().map_err(io::Error::other)
+}
+
+/// Takes the header off the front of a `.npy` file.
+pub(in crate::stream) fn take_npy_header(path: &Path, file: &mut &[u8]) -> Result<Header> {
+    // The parser allocates whatever length is claimed, and its time is exponential in the nesting.
+    const MOST_BYTES: usize = 10_000;
+    const MOST_DEPTH: i32 = 5;
+    let len = match **file {
+        [_, _, _, _, _, _, 1, _, a, b, ..] => 10 + usize::from(u16::from_le_bytes([a, b])),
+        [_, _, _, _, _, _, _, _, a, b, 0, 0, ..] => 12 + usize::from(u16::from_le_bytes([a, b])),
+        _ => usize::MAX,
+    };
+    let mut depth = 0;
+    let shallow = |byte: &u8| {
+        depth += i32::from(b"([{".contains(byte)) - i32::from(b")]}".contains(byte) && depth > 0);
+        depth <= MOST_DEPTH
+    };
+    let text = file.get(10..len).filter(|text| text.len() <= MOST_BYTES);
+    let plausible = text.is_some_and(|text| text.iter().all(shallow));
+    let header = plausible.then(|| Header::from_reader(file).ok()).flatten();
+    header.ok_or_else(|| Error::malformed(path)("it has no valid .npy header"))
 }
 
 /// An array on disk whose length is known only at the end. Every access names its row, so a write
@@ -111,7 +132,7 @@ impl<T: Pod + WritableElement> Column<T> {
     pub fn load(path: &Path, shape: &[usize]) -> Result<Self> {
         let mapping = Mapping::open(path)?;
         let mut data = &mapping[..];
-        let header = Header::from_reader(&mut data).map_err(Error::malformed(path))?;
+        let header = take_npy_header(path, &mut data)?;
         let len = (shape.iter()).try_fold(1_usize, |len, &side| len.checked_mul(side));
         let fits = header.type_descriptor == T::type_descriptor()
             && !header.layout.is_fortran()
@@ -125,6 +146,14 @@ impl<T: Pod + WritableElement> Column<T> {
         }
         let start = mapping.len() - data.len();
         Ok(Self::Mapped { mapping, start })
+    }
+
+    /// Takes these values out of resident memory, if they are mapped.
+    pub fn release(&self, values: Range<usize>) {
+        if let Self::Mapped { mapping, start } = self {
+            let byte = |value| start + value * size_of::<T>();
+            mapping.release(byte(values.start)..byte(values.end));
+        }
     }
 }
 

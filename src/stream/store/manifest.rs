@@ -10,7 +10,7 @@ use super::folder::UNFINISHED;
 use crate::runtime::write_atomically;
 use crate::{Error, Result};
 
-pub(super) const MANIFEST: &str = "manifest.json";
+pub(in crate::stream) const MANIFEST: &str = "manifest.json";
 const FORMAT: &str = "pathkin-hierarchy";
 const VERSION: u64 = 1;
 
@@ -66,7 +66,7 @@ impl Manifest {
             points: count(&json["points"])?,
             dimension: count(&json["dimension"])?,
             sample: count(&json["sample"])?,
-            settings: json["settings"].clone(),
+            settings: json["settings"].as_object()?.clone().into(),
             levels,
         })
     }

@@ -1,13 +1,13 @@
-//! The hierarchy folder. `docs/hierarchy-format.md` specifies it, and every release must go on
+//! The hierarchy folder. `docs/streams.md` specifies it, and every release must go on
 //! opening each version that an earlier one wrote.
 
 mod column;
 mod folder;
 mod manifest;
 
-pub(super) use column::{Column, ColumnFile, npy_header};
+pub(super) use column::{Column, ColumnFile, npy_header, take_npy_header};
 pub(super) use folder::{Folder, JOURNAL, ROUTED_LABELS};
-pub(super) use manifest::Manifest;
+pub(super) use manifest::{MANIFEST, Manifest};
 
 use super::level::Centers;
 use crate::{Error, Result};

@@ -1,0 +1,193 @@
+//! LAZ, decompressed a few chunks at a time.
+//!
+//! The decompressor allocates whatever a file asks for, so every size is checked before it gets it.
+
+use std::collections::VecDeque;
+use std::io::Cursor;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+
+use las::raw::Header;
+use laz::laszip::{ChunkTable, ChunkTableEntry};
+use laz::{DecompressionSelection, LazItemRecordBuilder, LazItemType, LazVlr};
+
+use super::PointSource;
+use super::records::Layout;
+use crate::runtime::Mapping;
+use crate::{Error, Result};
+
+/// Chunks are decompressed together until their records come to this size.
+const STEP_BYTES: u64 = 16 << 20;
+/// A chunk usually has 50,000 points, in under 4 MB.
+const MOST_CHUNK_BYTES: u64 = 256 << 20;
+
+type Failure = Box<dyn std::error::Error>;
+
+struct Compressed {
+    path: PathBuf,
+    mapping: Mapping,
+    layout: Layout,
+    settings: LazVlr,
+    len: usize,
+    /// The chunks to come, and where the first of them starts.
+    chunks: VecDeque<ChunkTableEntry>,
+    position: usize,
+    /// Decompressed records, and how many of their bytes have been handed out.
+    records: Vec<u8>,
+    taken: usize,
+}
+
+pub(super) fn open(
+    path: &Path,
+    mapping: Mapping,
+    header: &Header,
+    layout: Layout,
+    len: usize,
+) -> Result<Box<dyn PointSource>> {
+    let start = header.offset_to_point_data as usize;
+    let settings = settings(&mapping, header).map_err(damaged(path))?;
+    let chunks = chunks(&mapping, start, &settings, len as u64).map_err(damaged(path))?;
+    Ok(Box::new(Compressed {
+        path: path.into(),
+        mapping,
+        layout,
+        settings,
+        len,
+        chunks,
+        position: start + ChunkTable::OFFSET_SIZE,
+        records: Vec::new(),
+        taken: 0,
+    }))
+}
+
+fn damaged(path: &Path) -> impl FnOnce(Failure) -> Error {
+    move |cause| {
+        Error::malformed(path)(format_args!(
+            "it is damaged, cut short, or holds fewer points than its header claims ({cause})"
+        ))
+    }
+}
+
+fn bytes_at<const N: usize>(file: &[u8], position: usize) -> Result<[u8; N], Failure> {
+    let bytes = file.get(position..).and_then(<[u8]>::first_chunk);
+    Ok(*bytes.ok_or("it ends too soon")?)
+}
+
+fn settings(file: &[u8], header: &Header) -> Result<LazVlr, Failure> {
+    let records = header.header_size.into()..header.offset_to_point_data as usize;
+    let mut records = file.get(records).unwrap_or_default();
+    let settings = loop {
+        let record = las::Vlr::new(las::raw::Vlr::read_from(&mut records, false)?);
+        if las::laz::is_laszip_vlr(&record) {
+            break LazVlr::from_buffer(&record.data)?;
+        }
+    };
+    let format = las::point::Format::new(header.point_data_record_format)?;
+    let extra_bytes = header.point_data_record_length.saturating_sub(format.len());
+    let format_id = header.point_data_record_format & 0b0011_1111;
+    let expected = LazItemRecordBuilder::default_for_point_format_id(format_id, extra_bytes)?;
+    let kind = |item: &laz::LazItem| (item.item_type(), item.size());
+    let items = settings.items().iter().map(kind);
+    if !items.eq(expected.iter().map(kind))
+        || settings.items_size() != u64::from(header.point_data_record_length)
+    {
+        return Err("its record formats disagree".into());
+    }
+    Ok(settings)
+}
+
+/// The chunks that hold the first `len` points, which begin at byte `start`.
+fn chunks(
+    file: &[u8],
+    start: usize,
+    settings: &LazVlr,
+    len: u64,
+) -> Result<VecDeque<ChunkTableEntry>, Failure> {
+    // A writer that cannot seek puts the table's position at the end of the file.
+    let table = match i64::from_le_bytes(bytes_at(file, start)?) {
+        table if table > start as i64 => table,
+        _ => i64::from_le_bytes(bytes_at(file, file.len() - 8)?),
+    };
+    let table = usize::try_from(table)?;
+    let count = u32::from_le_bytes(bytes_at(file, table + 4)?);
+    let (stride, mut room) = (settings.items_size(), table.saturating_sub(start) as u64);
+    // Every chunk but the last starts with a whole record.
+    if u64::from(count) > room / stride + 1 {
+        return Err("it lists too many chunks".into());
+    }
+    let mut source = Cursor::new(file);
+    source.set_position(start as u64);
+    let (mut chunks, mut missing) = (VecDeque::new(), len);
+    for &(mut chunk) in &ChunkTable::read_from(source, settings)? {
+        room = (room.checked_sub(chunk.byte_count)).ok_or("a chunk is too long")?;
+        chunk.point_count = chunk.point_count.min(missing);
+        missing -= chunk.point_count;
+        if chunk.point_count.saturating_mul(stride) > MOST_CHUNK_BYTES {
+            return Err("a chunk is past the limit of 256 MB".into());
+        }
+        chunks.push_back(chunk);
+    }
+    match missing {
+        0 => Ok(chunks),
+        _ => Err(format!("{missing} are missing").into()),
+    }
+}
+
+impl Compressed {
+    /// Replaces `records` with those of the next chunks.
+    fn decompress(&mut self) -> Result<(), Failure> {
+        let stride = self.layout.stride;
+        let layered = self.settings.items()[0].item_type() == LazItemType::Point14;
+        let (mut chunks, mut end, mut size) = (Vec::new(), self.position, 0);
+        while size < STEP_BYTES
+            && let Some(chunk) = self.chunks.pop_front()
+        {
+            // A layered chunk has a record, a count, and then the sizes of its layers: xy, z, ...
+            if layered && chunk.point_count > 0 {
+                let field = |at| bytes_at(&self.mapping, end + stride + at).map(u32::from_le_bytes);
+                if u64::from(field(0)?) < chunk.point_count
+                    || u64::from(field(4)?.max(field(8)?)) > chunk.byte_count
+                {
+                    return Err("a chunk is too short".into());
+                }
+            }
+            end += chunk.byte_count as usize;
+            size += chunk.point_count * stride as u64;
+            chunks.push(chunk);
+        }
+        let bytes = self.mapping.get(self.position..end);
+        let bytes = bytes.ok_or("it ends too soon")?;
+        self.records.resize(size as usize, 0);
+        self.taken = self.records.len();
+        let xyz = DecompressionSelection::xy_returns_channel().decompress_z();
+        let work = || {
+            laz::par_decompress_selective(bytes, &mut self.records, &self.settings, &chunks, xyz)
+        };
+        // Damaged data can make it index out of bounds.
+        catch_unwind(AssertUnwindSafe(work)).map_err(|_| "bad data")??;
+        self.mapping.release(self.position..end);
+        (self.position, self.taken) = (end, 0);
+        Ok(())
+    }
+}
+
+impl PointSource for Compressed {
+    fn dimension(&self) -> usize {
+        self.layout.fields.len()
+    }
+
+    fn len_hint(&self) -> Option<usize> {
+        Some(self.len)
+    }
+
+    fn read(&mut self, limit: usize, values: &mut Vec<f64>) -> Result<()> {
+        if self.taken == self.records.len() {
+            self.decompress().map_err(damaged(&self.path.clone()))?;
+        }
+        let waiting = &self.records[self.taken..];
+        let len = limit.min(waiting.len() / self.layout.stride);
+        self.layout.decode(waiting, len, values);
+        self.taken += len * self.layout.stride;
+        Ok(())
+    }
+}
