@@ -1,10 +1,10 @@
-"""The tables and pictures of docs/streams.md: `python benches/stream_settings.py docs/images`."""
+"""The tables and pictures of the stream manual: `python benches/stream_settings.py docs/images`."""
 
 from __future__ import annotations
 
 import io
 import sys
-import timeit
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,9 +18,9 @@ from peers.clouds import against_voxels, mean_distance
 from PIL import Image
 from scipy.spatial import KDTree
 
-SIDE = 1500
+SIDE = 1100
 # The part of the ground that the pictures show.
-WINDOW = (0.47, 0.53)
+WINDOW = (0.46, 0.54)
 PIXELS = 300
 
 Runs = dict[str, tuple[np.ndarray, dict[str, Any]]]
@@ -68,9 +68,12 @@ def compare(path: Path, runs: Runs, level: int = 0) -> None:
     grid = np.stack(np.meshgrid(*[np.linspace(*window, PIXELS)] * 2), axis=-1)
     for ax, (name, (points, options)) in zip(axes, runs.items(), strict=True):
         call = partial(pk.cluster_stream, points, **options)
-        repeats = 1 if options.get("iterations") else 3
-        speed = len(points) / min(timeit.repeat(call, number=1, repeat=repeats)) / 1e6
-        hierarchy = call()
+        times: list[float] = []
+        while sum(times) < 0.5:
+            start = time.perf_counter()
+            hierarchy = call()
+            times.append(time.perf_counter() - start)
+        speed = len(points) / min(times) / 1e6
         centers, labels = hierarchy.levels[level].centers, hierarchy.labels(level)
         sizes = " > ".join(f"{len(each):,}" for each in hierarchy.levels[:3])
         distance = 1000 * mean_distance(points, centers, labels)

@@ -139,7 +139,7 @@ impl OpenFile {
             let mut values = Vec::new();
             loop {
                 let before = values.len();
-                file.read(STEP_VALUES.div_ceil(dimension), &mut values)?;
+                file.read(STEP_VALUES.div_ceil(dimension), &mut values, runtime)?;
                 if values.len() == before {
                     return Ok(values);
                 }

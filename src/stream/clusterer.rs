@@ -191,28 +191,26 @@ impl StreamClusterer {
     /// Pushes all of `source`, reading each batch while the one before it is clustered.
     fn pull(&mut self, source: &mut dyn PointSource, runtime: &Runtime) -> Result<()> {
         let dimension = source.dimension();
-        let batch = self.batch_values(dimension);
-        let step = READ_AHEAD_VALUES.min(batch).div_ceil(dimension);
-        let mut next = Vec::new();
+        let step = READ_AHEAD_VALUES
+            .min(self.batch_values(dimension))
+            .div_ceil(dimension);
+        let (mut current, mut next) = (Vec::new(), Vec::new());
         loop {
-            let full = self.pending.len() == batch;
-            let wanted = step.min((batch - self.pending.len() % batch) / dimension);
-            let (flushed, read) = rayon::join(
-                || if full { self.flush(runtime) } else { Ok(()) },
-                || source.read(wanted, &mut next),
-            );
-            flushed.and(read).and_then(|()| runtime.check())?;
+            let read_step = || loop {
+                let len = next.len() / dimension;
+                source.read(step - len, &mut next, runtime)?;
+                if next.len() == len * dimension || next.len() >= step * dimension {
+                    return runtime.check();
+                }
+            };
+            let points = Points::new(&current, dimension)?;
+            let (pushed, read) = rayon::join(|| self.push(points, runtime), read_step);
+            pushed.and(read)?;
             if next.is_empty() {
                 return Ok(());
             }
-            let points = Points::new(&next, dimension)?;
-            self.admit(points)?;
-            self.sample.observe(points);
-            if self.pending.is_empty() {
-                mem::swap(&mut self.pending, &mut next);
-            } else {
-                self.pending.append(&mut next);
-            }
+            mem::swap(&mut current, &mut next);
+            next.clear();
         }
     }
 

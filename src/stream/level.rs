@@ -135,7 +135,7 @@ impl Level {
         runtime.install(|| {
             loop {
                 values.clear();
-                source.read(CHUNK_VALUES.div_ceil(dimension), &mut values)?;
+                source.read(CHUNK_VALUES.div_ceil(dimension), &mut values, runtime)?;
                 if values.is_empty() {
                     return finish_progress(runtime);
                 }

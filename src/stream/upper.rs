@@ -14,7 +14,8 @@ pub(super) fn build_levels(
     folder: &Folder,
     runtime: &Runtime,
 ) -> Result<Vec<usize>> {
-    let batch_len = options.batch_len(dimension);
+    // With its weight, row and radius, a centre takes twice the room of a point.
+    let batch_len = (options.batch_len(dimension) / 2).next_multiple_of(options.buffer_len());
     let mut sizes = vec![finest_len];
     loop {
         let level = sizes.len();

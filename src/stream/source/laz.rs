@@ -14,7 +14,7 @@ use laz::{DecompressionSelection, LazItemRecordBuilder, LazItemType, LazVlr};
 use super::PointSource;
 use super::records::Layout;
 use crate::runtime::Mapping;
-use crate::{Error, Result};
+use crate::{Error, Result, Runtime};
 
 /// Chunks are decompressed together until their records come to this size.
 const STEP_BYTES: u64 = 16 << 20;
@@ -180,7 +180,7 @@ impl PointSource for Compressed {
         Some(self.len)
     }
 
-    fn read(&mut self, limit: usize, values: &mut Vec<f64>) -> Result<()> {
+    fn read(&mut self, limit: usize, values: &mut Vec<f64>, _: &Runtime) -> Result<()> {
         if self.taken == self.records.len() {
             self.decompress().map_err(damaged(&self.path.clone()))?;
         }

@@ -47,15 +47,25 @@ impl Lines {
         self.end = 0;
         let read = (&self.file).take(CHUNK_BYTES as u64).read_to_end(buffer);
         let more = read.map_err(Error::io(&self.path))? == CHUNK_BYTES;
-        for at in 1..buffer.len() {
-            let lone_return = (buffer[at - 1] == b'\r') & (buffer[at] != b'\n');
-            buffer[at - 1] = if lone_return { b'\n' } else { buffer[at - 1] };
-        }
+        replace_lone_returns(buffer);
         self.end = match buffer.iter().rposition(|&byte| byte == b'\n') {
             _ if !more => buffer.len(),
             Some(last) => last + 1,
             None => return Err(Error::malformed(&self.path)("a line is longer than 4 MB")),
         };
         Ok(())
+    }
+}
+
+fn replace_lone_returns(text: &mut [u8]) {
+    let is_lone = |byte: u8, next: u8| (byte == b'\r') & (next != b'\n');
+    // Without an early exit this is vectorised, and nearly every file stops here.
+    let pairs = text.iter().zip(text.get(1..).unwrap_or_default());
+    if pairs.fold(false, |any, (&byte, &next)| any | is_lone(byte, next)) {
+        for at in 1..text.len() {
+            if is_lone(text[at - 1], text[at]) {
+                text[at - 1] = b'\n';
+            }
+        }
     }
 }

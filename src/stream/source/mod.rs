@@ -32,8 +32,8 @@ pub trait PointSource: Send {
     /// Appends the coordinates of up to `limit` points to `values`; none only at the end.
     ///
     /// # Errors
-    /// If the points cannot be read.
-    fn read(&mut self, limit: usize, values: &mut Vec<f64>) -> Result<()>;
+    /// If the points cannot be read, or `runtime` is cancelled during a long search for them.
+    fn read(&mut self, limit: usize, values: &mut Vec<f64>, runtime: &Runtime) -> Result<()>;
 }
 
 impl PointSource for Points<'_> {
@@ -45,7 +45,7 @@ impl PointSource for Points<'_> {
         Some(self.len())
     }
 
-    fn read(&mut self, limit: usize, values: &mut Vec<f64>) -> Result<()> {
+    fn read(&mut self, limit: usize, values: &mut Vec<f64>, _: &Runtime) -> Result<()> {
         let (next, rest) = self.values.split_at(limit.min(self.len()) * self.dimension);
         values.extend_from_slice(next);
         self.values = rest;
@@ -108,8 +108,8 @@ impl PointSource for PointFile {
         self.0.len_hint()
     }
 
-    fn read(&mut self, limit: usize, values: &mut Vec<f64>) -> Result<()> {
-        self.0.read(limit, values)
+    fn read(&mut self, limit: usize, values: &mut Vec<f64>, runtime: &Runtime) -> Result<()> {
+        self.0.read(limit, values, runtime)
     }
 }
 

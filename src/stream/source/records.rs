@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{PointSource, cut_short};
-use crate::Result;
 use crate::runtime::Mapping;
+use crate::{Result, Runtime};
 
 /// Records decoded at a time, few enough to stay in cache from one axis to the next.
 const STEP: usize = 256;
@@ -134,7 +134,7 @@ impl PointSource for Records {
         Some(self.remaining)
     }
 
-    fn read(&mut self, limit: usize, values: &mut Vec<f64>) -> Result<()> {
+    fn read(&mut self, limit: usize, values: &mut Vec<f64>, _: &Runtime) -> Result<()> {
         // Pages are released in steps, so that wide records do not raise the peak.
         const STEP_BYTES: usize = 4 << 20;
         let stride = self.layout.stride;

@@ -152,9 +152,10 @@ impl LineFormat for Table {
             return Err("a quote is not closed; remove the line breaks inside cells".into());
         }
         let label = fields[0].trim_end_matches(':');
-        if SUMMARIES
-            .iter()
-            .any(|name| label.eq_ignore_ascii_case(name))
+        if label.starts_with(char::is_alphabetic)
+            && SUMMARIES
+                .iter()
+                .any(|name| label.eq_ignore_ascii_case(name))
         {
             return Err(format!("{label:?} marks a row of totals; remove it"));
         }
@@ -176,7 +177,7 @@ impl LineFormat for Table {
 fn split<'a>(line: &'a str, separator: char, fields: &mut Vec<&'a str>) -> bool {
     fields.clear();
     let mut quoted = false;
-    if line.contains('"') {
+    if line.bytes().fold(false, |any, byte| any | (byte == b'"')) {
         // Inside a bare field, as in `6" pipe`, a quote is only a character.
         let mut bare = false;
         let parts = line.split(|c: char| {
@@ -190,7 +191,12 @@ fn split<'a>(line: &'a str, separator: char, fields: &mut Vec<&'a str>) -> bool 
     } else if separator == ' ' {
         fields.extend(line.split_ascii_whitespace());
     } else {
-        fields.extend(line.split([separator]).map(str::trim_ascii));
+        // By bytes, since `str::split` is slow to start on fields this short.
+        let mut start = 0;
+        for field in line.as_bytes().split(|&byte| byte == separator as u8) {
+            fields.push(line[start..start + field.len()].trim_ascii());
+            start += field.len() + 1;
+        }
     }
     !quoted
 }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::lines::Lines;
 use super::{PointSource, cut_short};
-use crate::{Error, Result};
+use crate::{Error, Result, Runtime};
 
 const PIECE_BYTES: usize = 64 << 10;
 pub(super) const NO_ROWS: &str = "it has no rows of numbers in UTF-8 text";
@@ -145,7 +145,8 @@ impl TextPoints {
     /// The values of some lines, the number of lines read, and what is wrong with the last of them.
     fn parse(&self, bytes: &[u8]) -> (Vec<f64>, usize, Option<String>) {
         let text = String::from_utf8_lossy(bytes);
-        let (mut fields, mut values, mut lines) = (Vec::new(), Vec::new(), 0);
+        let (mut fields, mut values, mut lines) =
+            (Vec::new(), Vec::with_capacity(bytes.len() / 8), 0);
         let parsed = text.lines().try_for_each(|line| {
             lines += 1;
             self.format.parse(line, &mut fields, &mut values)
@@ -163,8 +164,10 @@ impl PointSource for TextPoints {
         Some(self.len_hint)
     }
 
-    fn read(&mut self, limit: usize, values: &mut Vec<f64>) -> Result<()> {
-        while self.taken == self.parsed.len() && self.parse_more()? {}
+    fn read(&mut self, limit: usize, values: &mut Vec<f64>, runtime: &Runtime) -> Result<()> {
+        while self.taken == self.parsed.len() && self.parse_more()? {
+            runtime.check()?;
+        }
         let waiting = &self.parsed[self.taken..];
         let len = waiting.len().min(limit.saturating_mul(self.dimension()));
         values.extend_from_slice(&waiting[..len]);
