@@ -1,4 +1,4 @@
-"""The tables and pictures of the stream manuals: `python benches/stream_settings.py docs/images`."""
+"""The tables and pictures of the stream pages: `python benches/stream_settings.py docs/images`."""
 
 from __future__ import annotations
 
