@@ -72,6 +72,40 @@ class DiscreteFrechet(Measure):
         return _core.Measure.discrete_frechet()
 
 
+@dataclass(frozen=True)
+class Frechet(Measure):
+    """The shortest leash with which both paths can be walked along their segments.
+
+    A metric, exact to a relative 1e-9. Time O(n m) for each of at most about 40 sweeps, though
+    most pairs need none.
+    """
+
+    def _build(self) -> _core.Measure:
+        return _core.Measure.frechet()
+
+
+@dataclass(frozen=True)
+class Hausdorff(Measure):
+    """The farthest that a point of either path is from the other path's line.
+
+    It ignores direction. Not a metric. Time O(n m) at worst, and often near O(n + m).
+    """
+
+    def _build(self) -> _core.Measure:
+        return _core.Measure.hausdorff()
+
+
+@dataclass(frozen=True)
+class SSPD(Measure):
+    """The mean distance from one path's points to the other's line, averaged with the reverse.
+
+    It ignores direction. Not a metric. Time O(n m).
+    """
+
+    def _build(self) -> _core.Measure:
+        return _core.Measure.sspd()
+
+
 @dataclass(frozen=True, kw_only=True)
 class DTW(Measure):
     """Dynamic time warping: the least total cost of walking both paths, where either may wait.
@@ -158,6 +192,9 @@ class ERP(Measure):
 MEASURES: dict[str, type[Measure]] = {
     "dtw": DTW,
     "discrete_frechet": DiscreteFrechet,
+    "frechet": Frechet,
+    "hausdorff": Hausdorff,
+    "sspd": SSPD,
     "euclidean": Euclidean,
     "edit": Edit,
     "lcss": LCSS,

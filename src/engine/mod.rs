@@ -3,6 +3,7 @@
 pub(crate) mod bit_parallel;
 pub(crate) mod ground;
 pub(crate) mod lock_step;
+pub(crate) mod polyline;
 mod recurrence;
 pub(crate) mod table;
 mod tile;

@@ -6,8 +6,11 @@ mod edit;
 mod edr;
 mod erp;
 mod euclidean;
+mod frechet;
+mod hausdorff;
 mod lcss;
 mod matching;
+mod sspd;
 mod windowed;
 
 pub use discrete_frechet::DiscreteFrechet;
@@ -16,8 +19,11 @@ pub use edit::Edit;
 pub use edr::Edr;
 pub use erp::Erp;
 pub use euclidean::Euclidean;
+pub use frechet::Frechet;
+pub use hausdorff::Hausdorff;
 pub use lcss::Lcss;
 pub use matching::Match;
+pub use sspd::Sspd;
 pub use windowed::{Warping, Windowed};
 
 use crate::{Collection, Result, Tile, Workspace};

@@ -7,7 +7,8 @@ use super::convert::{choice, count, number};
 use super::paths::Paths;
 use super::tokens::Tokens;
 use crate::{
-    DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Lcss, Sequences, Trajectories, Warping,
+    DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff, Lcss, Sequences, Sspd,
+    Trajectories, Warping,
 };
 
 type OnPaths = Box<dyn crate::Measure<Trajectories>>;
@@ -39,6 +40,21 @@ impl Measure {
     #[staticmethod]
     fn discrete_frechet() -> Self {
         Self::of_paths(Box::new(DiscreteFrechet))
+    }
+
+    #[staticmethod]
+    fn frechet() -> Self {
+        Self::of_paths(Box::new(Frechet))
+    }
+
+    #[staticmethod]
+    fn hausdorff() -> Self {
+        Self::of_paths(Box::new(Hausdorff))
+    }
+
+    #[staticmethod]
+    fn sspd() -> Self {
+        Self::of_paths(Box::new(Sspd))
     }
 
     #[staticmethod]

@@ -113,6 +113,51 @@ impl<S: Simd> Lanes<S> {
         self.0.reduce_min()
     }
 
+    /// The greatest of the lanes.
+    #[inline(always)]
+    pub fn greatest(self) -> f64 {
+        self.0.reduce_max()
+    }
+
+    #[inline(always)]
+    pub fn first(self) -> f64 {
+        self.0[0]
+    }
+
+    #[inline(always)]
+    pub fn any_at_most(self, limit: Self) -> bool {
+        self.0.simd_le(limit.0).any_true()
+    }
+
+    /// How many lanes come before the first that is over `limit`.
+    #[inline(always)]
+    pub fn count_at_most(self, limit: Self) -> usize {
+        self.0.simd_le(limit.0).to_bitmask().trailing_ones() as usize
+    }
+
+    /// The first lane that holds `value`, which one must.
+    #[inline(always)]
+    pub fn position(self, value: f64) -> usize {
+        self.0.simd_eq(value).to_bitmask().trailing_zeros() as usize
+    }
+
+    #[inline(always)]
+    pub fn reverse(self) -> Self {
+        Self(self.0.reverse())
+    }
+
+    /// Drops the first lane, moves the rest down, and puts `last` in the last.
+    #[inline(always)]
+    pub fn shift_in(self, last: f64) -> Self {
+        Self(self.0.slide::<1>(self.constant(last).0))
+    }
+
+    /// `self * factor - term`, rounded once where the CPU can fuse the two.
+    #[inline(always)]
+    pub fn mul_sub(self, factor: Self, term: Self) -> Self {
+        Self(self.0.mul_sub(factor.0, term.0))
+    }
+
     /// The correctly rounded square root.
     #[inline(always)]
     pub fn sqrt(self) -> Self {
