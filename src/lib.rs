@@ -21,8 +21,8 @@ pub use cluster::{
 pub use engine::{Tile, Workspace};
 pub use error::{Bytes, Error, PointFault, Result};
 pub use measure::{
-    DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff, Lcss, Match, Measure, Metric, Sspd,
-    Warping, Windowed,
+    DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff, Lcss, Match,
+    Measure, Metric, Sspd, Warping, Windowed,
 };
 pub use pairwise::{Float, Pairs, cdist, distance, pdist};
 pub use runtime::{Progress, Runtime, SimdLevel};

@@ -21,8 +21,8 @@ pub(crate) struct Envelope {
     axes: usize,
 }
 
-const LEN: usize = 0;
-const ERROR: usize = 1;
+pub(super) const LEN: usize = 0;
+pub(super) const ERROR: usize = 1;
 const ENDS: usize = 2;
 
 impl Envelope {
@@ -62,7 +62,7 @@ impl Envelope {
 
     /// What the inner points of `a` pay to reach the box of `b`.
     #[inline(always)]
-    fn inner<S: Simd>(
+    pub(super) fn inner<S: Simd>(
         &self,
         a: impl Fn(usize) -> Lanes<S>,
         b: impl Fn(usize) -> Lanes<S>,

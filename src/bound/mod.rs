@@ -2,6 +2,7 @@
 
 mod envelope;
 mod letters;
+mod lines;
 mod matches;
 mod norms;
 
@@ -9,6 +10,7 @@ use fearless_simd::Simd;
 
 pub(crate) use envelope::Envelope;
 pub(crate) use letters::Letters;
+pub(crate) use lines::{Extremes, MeanReach};
 pub(crate) use matches::Matches;
 pub(crate) use norms::{Landmarks, Norms, Sketch};
 

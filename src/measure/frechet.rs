@@ -1,7 +1,8 @@
 use fearless_simd::Simd;
 
+use crate::bound::Extremes;
 use crate::engine::polyline::{self, Batch, Geometry, Kernel, Layout, Polyline, Shape};
-use crate::{Measure, Tile, Trajectories, Workspace};
+use crate::{LowerBound, Measure, Metric, Tile, Trajectories, Workspace};
 
 /// The continuous Fréchet distance (Alt and Godau, 1995): the shortest leash with which both paths
 /// can be walked from start to end, along their segments and never backwards. A metric, exact to a
@@ -55,6 +56,9 @@ fn leash<S: Simd, G: Geometry>(
             return kernel.distance(square);
         }
     }
+    if kernel.can_take_any_turns([a, b], square * (1.0 + TOLERANCE), scratch) {
+        return kernel.distance(square);
+    }
 
     let noise = G::noise(a.longest.max(b.longest));
     let bound = kernel.distance(square);
@@ -100,7 +104,7 @@ impl Shape for Frechet {
 
     #[inline(always)]
     fn fill<S: Simd, G: Geometry>(kernel: Kernel<'_, S, G>, batch: Batch<'_>, out: &mut [f64]) {
-        let cutoff = (batch.cutoff, G::square_above(batch.cutoff));
+        let cutoff = (batch.tile.cutoff, G::square_above(batch.tile.cutoff));
         batch.each_pair(
             out,
             #[inline(always)]
@@ -119,11 +123,21 @@ impl Shape for Frechet {
 }
 
 impl Measure<Trajectories> for Frechet {
-    fn is_metric(&self) -> bool {
-        true
+    fn as_metric(&self) -> Option<&dyn Metric<Trajectories>> {
+        Some(self)
+    }
+
+    fn lower_bound(&self, paths: &Trajectories) -> Option<Box<dyn LowerBound<Trajectories>>> {
+        Some(Box::new(Extremes::new(paths, true)))
     }
 
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
         polyline::fill::<Self>(tile, out, workspace);
+    }
+}
+
+impl Metric<Trajectories> for Frechet {
+    fn name(&self) -> String {
+        "frechet".into()
     }
 }

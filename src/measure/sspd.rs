@@ -1,7 +1,8 @@
 use fearless_simd::Simd;
 
+use crate::bound::MeanReach;
 use crate::engine::polyline::{self, Batch, Geometry, Kernel, Layout, Shape};
-use crate::{Measure, Tile, Trajectories, Workspace};
+use crate::{LowerBound, Measure, Tile, Trajectories, Workspace};
 
 /// The symmetric segment-path distance: the mean distance from one path's points to the other
 /// path's line, averaged with the reverse. It ignores direction. Not a metric. Time O(n m).
@@ -25,7 +26,7 @@ impl Shape for Sspd {
             let rows = tile.first_row(column)..height;
             if rows
                 .clone()
-                .all(|row| out[row * width + column] > batch.cutoff)
+                .all(|row| out[row * width + column] > tile.cutoff)
             {
                 rows.for_each(|row| out[row * width + column] = f64::INFINITY);
                 continue;
@@ -39,6 +40,10 @@ impl Shape for Sspd {
 }
 
 impl Measure<Trajectories> for Sspd {
+    fn lower_bound(&self, paths: &Trajectories) -> Option<Box<dyn LowerBound<Trajectories>>> {
+        Some(Box::new(MeanReach::new(paths)))
+    }
+
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
         polyline::fill::<Self>(tile, out, workspace);
     }

@@ -6,6 +6,7 @@ mod matrices;
 mod measures;
 mod naive;
 mod runtime;
+mod shapes;
 mod streams;
 mod traclus;
 mod trajectories;

@@ -12,6 +12,10 @@ use crate::{EARTH_RADIUS, Runtime};
 
 const NEVER: f64 = f64::INFINITY;
 
+fn only_if(open: bool, position: f64) -> f64 {
+    if open { position } else { NEVER }
+}
+
 #[derive(Clone, Copy)]
 struct Arc {
     frame: Frame,
@@ -96,6 +100,28 @@ impl Edge {
             through: past.fold(NEVER, f64::min),
         }
     }
+
+    /// Its parts on either side of a free position. `is_free` tells whether all the first part is.
+    fn split(self, cut: f64, is_free: bool) -> [Self; 2] {
+        let to_cut = if is_free { self.first } else { self.through };
+        let before = Self {
+            first: only_if(self.first <= cut, self.first),
+            through: only_if(to_cut <= cut, to_cut),
+        };
+        let next = if self.first > cut { self.first } else { to_cut };
+        let after = Self {
+            first: (next - cut).max(0.0),
+            through: (self.through - cut).max(0.0),
+        };
+        [before, after]
+    }
+
+    fn join(self, cut: f64, after: Self) -> Self {
+        Self {
+            first: self.first.min(cut + after.first),
+            through: only_if(after.through == 0.0, self.through).min(cut + after.through),
+        }
+    }
 }
 
 /// The sine and cosine of the angle within which a walker must not come of the other's antipode.
@@ -155,7 +181,7 @@ impl Cap {
     }
 
     /// The right and top edges of a cell with one obstacle, from the left and bottom ones.
-    fn cell(self, arcs: [&Arc; 2], entries: [Edge; 2]) -> [Edge; 2] {
+    fn simple_cell(self, arcs: [&Arc; 2], entries: [Edge; 2]) -> [Edge; 2] {
         let mut on_edges = [[Span::EMPTY; 2]; 2];
         let mut shadows = [Span::EMPTY; 2];
         if self.may_obstruct(arcs[0], arcs[1]) {
@@ -167,7 +193,6 @@ impl Cap {
         }
         [0, 1].map(|k| {
             let (facing, beside, shadow) = (entries[k], entries[1 - k], shadows[k]);
-            let only_if = |open: bool, position: f64| if open { position } else { NEVER };
             let beyond = only_if(shadow.high <= arcs[k].angle, shadow.high.max(0.0));
             let routes = [
                 only_if(beside.through < NEVER, 0.0),
@@ -182,17 +207,27 @@ impl Cap {
         })
     }
 
-    /// Where to cut `a` so that no cell has two obstacles, which lie on either side of a saddle.
-    fn cuts(self, a: &Arc, others: &[Arc]) -> Vec<f64> {
-        let saddle = |b: &Arc| {
-            let axis = cross(a.frame.normal, b.frame.normal);
-            let (on_a, on_b) = (a.crossing(axis)?, b.crossing(axis)?);
-            (dot(a.frame.at(on_a), b.frame.at(on_b)) >= -self.cosine).then_some(on_a)
+    /// The same for any cell. Two obstacles lie on either side of a saddle, so it is cut there.
+    fn cell(self, [a, b]: [&Arc; 2], [left, bottom]: [Edge; 2]) -> [Edge; 2] {
+        let Some(cut) = self.saddle(a, b) else {
+            return self.simple_cell([a, b], [left, bottom]);
         };
-        let near = others.iter().filter(|b| self.may_obstruct(a, b));
-        let mut cuts: Vec<_> = near.filter_map(saddle).chain([0.0, a.angle]).collect();
-        cuts.sort_by(f64::total_cmp);
-        cuts
+        let (before, after) = (a.part(0.0, cut), a.part(cut, a.angle));
+        let is_free = self.forbidden(&before, b.frame.start).is_empty();
+        let [left_before, left_after] = left.split(cut, is_free);
+        let [right_before, middle] = self.simple_cell([&before, b], [left_before, bottom]);
+        let [right_after, top] = self.simple_cell([&after, b], [left_after, middle]);
+        [right_before.join(cut, right_after), top]
+    }
+
+    /// The position on `a` of a saddle that the leash can pass.
+    fn saddle(self, a: &Arc, b: &Arc) -> Option<f64> {
+        if !self.may_obstruct(a, b) {
+            return None;
+        }
+        let axis = cross(a.frame.normal, b.frame.normal);
+        let (on_a, on_b) = (a.crossing(axis)?, b.crossing(axis)?);
+        (dot(a.frame.at(on_a), b.frame.at(on_b)) >= -self.cosine).then_some(on_a.min(a.angle))
     }
 }
 
@@ -210,18 +245,15 @@ pub(super) fn is_enough(paths: [&[f64]; 2], leash: f64, runtime: &Runtime) -> bo
     let [a, b] = paths.map(arcs);
     let mut frontier = vec![Edge::CLOSED; b.len()];
     frontier[0] = Edge::entered_at(&[0.0], cap.forbidden(&b[0], a[0].frame.start));
-    for whole in &a {
-        for ends in cap.cuts(whole, &b).windows(2) {
-            let part = whole.part(ends[0], ends[1]);
-            let mut left = Edge::CLOSED;
-            for (arc, bottom) in b.iter().zip(&mut frontier) {
-                if left.first.min(bottom.first) < NEVER {
-                    [left, *bottom] = cap.cell([&part, arc], [left, *bottom]);
-                }
+    for row in &a {
+        let mut left = Edge::CLOSED;
+        for (column, bottom) in b.iter().zip(&mut frontier) {
+            if left.first.min(bottom.first) < NEVER {
+                [left, *bottom] = cap.cell([row, column], [left, *bottom]);
             }
-            if frontier.iter().all(|edge| edge.first == NEVER) || runtime.is_cancelled() {
-                return false;
-            }
+        }
+        if frontier.iter().all(|edge| edge.first == NEVER) || runtime.is_cancelled() {
+            return false;
         }
     }
     frontier[b.len() - 1].through < NEVER

@@ -14,7 +14,7 @@
 use fearless_simd::Simd;
 
 use super::layout::{Pick, Slots};
-use super::sphere::{QUARTER_SQUARE, widest};
+use super::sphere::widest;
 use super::{Geometry, Kernel, Polyline, far_side};
 use crate::runtime::Lanes;
 
@@ -23,6 +23,12 @@ type Side<'a, S, G> = [&'a Slots<'a, S, G>; 2];
 
 /// What a sweep knows of each edge: a number, which is over `limit` if the edge is out of reach.
 trait Rule: Copy {
+    /// The rows or columns for a path of `len` points.
+    #[inline(always)]
+    fn cells(len: usize) -> usize {
+        (len - 1).max(1)
+    }
+
     fn limit(self) -> f64;
 
     /// The right and top edges, from the left and bottom ones.
@@ -58,6 +64,34 @@ impl Rule for Shortest {
             geometry.towards(b_end, a).min(corner).max(entry),
             geometry.towards(a_end, b).min(corner).max(entry),
         ]
+    }
+}
+
+/// The same if walkers take turns from point to point. Its cells are pairs of points.
+#[derive(Clone, Copy)]
+struct InTurns {
+    limit: f64,
+}
+
+impl Rule for InTurns {
+    #[inline(always)]
+    fn cells(len: usize) -> usize {
+        len
+    }
+
+    #[inline(always)]
+    fn limit(self) -> f64 {
+        self.limit
+    }
+
+    #[inline(always)]
+    fn cell<S: Simd, G: Geometry>(
+        self,
+        geometry: G,
+        [a, b]: [Side<'_, S, G>; 2],
+        [left, bottom]: [Lanes<S>; 2],
+    ) -> [Lanes<S>; 2] {
+        [geometry.between(a[0], b[0]).max(left.min(bottom)); 2]
     }
 }
 
@@ -117,11 +151,22 @@ impl<S: Simd, G: Geometry> Kernel<'_, S, G> {
         self.sweep(Shortest { limit }, paths, floor, scratch)
     }
 
+    /// As [`Kernel::can_take_turns`], but trying every way to take them.
+    #[inline(always)]
+    pub fn can_take_any_turns(
+        self,
+        paths: [Polyline<'_>; 2],
+        square: f64,
+        scratch: &mut [f64],
+    ) -> bool {
+        G::is_convex(square) && self.sweep(InTurns { limit: square }, paths, 0.0, scratch) <= square
+    }
+
     /// Whether a leash that joins the starts and joins the ends is enough for the whole walk.
     #[inline(always)]
     pub fn is_enough(self, paths: [Polyline<'_>; 2], leash: f64, scratch: &mut [f64]) -> bool {
         let square = G::square(leash);
-        if G::ON_SPHERE && square > QUARTER_SQUARE {
+        if !G::is_convex(square) {
             return far_side::is_enough(paths.map(|path| path.coordinates), leash, self.runtime);
         }
         self.sweep(Earliest { square }, paths, 0.0, scratch) < f64::INFINITY
@@ -130,14 +175,14 @@ impl<S: Simd, G: Geometry> Kernel<'_, S, G> {
     /// The top edge of the last cell, given the bottom edge of the first. It is infinite if it is
     /// out of reach, or once cancelled.
     #[inline(always)]
-    fn sweep(
+    fn sweep<R: Rule>(
         self,
-        rule: impl Rule,
+        rule: R,
         [a, b]: [Polyline<'_>; 2],
         start: f64,
         frontier: &mut [f64],
     ) -> f64 {
-        let (rows, columns) = ((a.len - 1).max(1), (b.len - 1).max(1));
+        let (rows, columns) = (R::cells(a.len), R::cells(b.len));
         let (limit, lag) = (rule.limit(), Self::WIDTH - 1);
         let mut reached = 0..1;
         frontier[0] = start;
@@ -145,7 +190,7 @@ impl<S: Simd, G: Geometry> Kernel<'_, S, G> {
         for row in (0..rows).step_by(Self::WIDTH) {
             let a_segments = self.segments(a, Pick::Reversed(row));
             let a_ends = self.points(a, Pick::Reversed(row + 1));
-            let [mut right, mut top] = [self.splat(f64::INFINITY); 2];
+            let (mut right, mut top) = (self.splat(f64::INFINITY), self.splat(f64::INFINITY));
             let mut written = 0;
             for column in reached.start..columns + lag {
                 let below = if column < reached.end {

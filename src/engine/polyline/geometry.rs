@@ -41,6 +41,12 @@ pub(crate) trait Geometry: Copy {
         Self::square(distance) * (1.0 + 1e-12) + f64::MIN_POSITIVE
     }
 
+    /// Whether a segment is within `square` of a point whenever both its ends are.
+    #[inline(always)]
+    fn is_convex(_square: f64) -> bool {
+        true
+    }
+
     /// The error that rounding can leave in a distance from a segment of this length.
     fn noise(length: f64) -> f64;
 
@@ -69,7 +75,8 @@ pub(crate) trait Geometry: Copy {
     -> Lanes<S>;
 
     /// The first and last positions on a segment within `square` of a point. Positions rise from
-    /// 0 along the segment. If there are none, the first is past the last.
+    /// 0 along the segment. If there are none, the first is past the last. The square must be a
+    /// convex one.
     fn within<S: Simd>(
         self,
         point: &Slots<'_, S, Self>,

@@ -15,7 +15,7 @@ use crate::runtime::Lanes;
 use crate::trajectory::Points;
 
 /// The slots before the first path and after the last, so that any vector can be loaded.
-pub(super) const MARGIN: usize = 8;
+const MARGIN: usize = 8;
 /// The most fields that a geometry of fixed size has.
 const MAX_FIELDS: usize = 12;
 
@@ -124,6 +124,7 @@ impl Polylines<'_> {
             coordinates: &path.coordinates,
             fields: &self.fields[path.slots.start..],
             stride: self.stride,
+            span: self.stride - path.slots.start,
             len: path.slots.len(),
             longest: path.longest,
         }
@@ -143,6 +144,8 @@ pub(crate) struct Polyline<'a> {
     /// From `MARGIN` slots before its first.
     fields: &'a [f64],
     stride: usize,
+    /// The slots from there to the end of a field.
+    span: usize,
     /// The number of points.
     pub len: usize,
     /// At least the length of each segment, once shortened.
@@ -185,14 +188,18 @@ impl<S: Simd, G: Geometry> Slots<'_, S, G> {
 
     #[inline(always)]
     fn load(&self, field: usize) -> Lanes<S> {
-        let (fields, first) = (self.path.fields, field * self.path.stride + MARGIN);
-        match self.pick {
-            Pick::One(slot) => Lanes::splat(self.simd, fields[first + slot]),
-            Pick::From(slot) => Lanes::load(self.simd, &fields[first + slot..]),
-            Pick::Reversed(slot) => Lanes::load(self.simd, &fields[first + slot..]).reverse(),
-            Pick::UpTo(slot) => {
-                Lanes::load(self.simd, &fields[first + slot + 1 - Lanes::<S>::WIDTH..])
-            }
+        // Every field gets one length, so that one check of the slot serves them all.
+        let values = &self.path.fields[field * self.path.stride..][..self.path.span];
+        let first = match self.pick {
+            Pick::One(slot) => return Lanes::splat(self.simd, values[MARGIN + slot]),
+            Pick::From(slot) | Pick::Reversed(slot) => MARGIN + slot,
+            Pick::UpTo(slot) => MARGIN + slot + 1 - Lanes::<S>::WIDTH,
+        };
+        let lanes = Lanes::load(self.simd, &values[first..]);
+        if matches!(self.pick, Pick::Reversed(_)) {
+            lanes.reverse()
+        } else {
+            lanes
         }
     }
 }
@@ -217,11 +224,15 @@ impl<S: Simd, G: Geometry> Kernel<'_, S, G> {
             pick,
             geometry: PhantomData,
         };
-        if G::FIXED {
-            for field in 0..fields {
-                slots.held[field] = slots.load(field);
-            }
+        // The compiler leaves a loop this long rolled up, and the fields in memory.
+        macro_rules! hold {
+            ($($field:literal)*) => {$(
+                if G::FIXED && $field < fields {
+                    slots.held[$field] = slots.load($field);
+                }
+            )*};
         }
+        hold!(0 1 2 3 4 5 6 7 8 9 10 11);
         slots
     }
 }

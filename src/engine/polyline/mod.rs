@@ -43,7 +43,6 @@ pub(crate) struct Kernel<'a, S, G> {
 /// A tile whose paths have been laid out.
 pub(crate) struct Batch<'a> {
     pub tile: Tile<'a, Trajectories>,
-    pub cutoff: f64,
     pub rows: Polylines<'a>,
     pub columns: Polylines<'a>,
     /// Room for a number for each slot of the rows, or of the columns.
@@ -87,7 +86,6 @@ fn run<M: Shape, G: Geometry>(
     };
     let batch = Batch {
         tile,
-        cutoff: f64::INFINITY,
         rows,
         columns,
         scratch,

@@ -24,8 +24,6 @@ const SINE: usize = 10;
 /// The tangent of half the arc's angle, which is the position of its end.
 const END: usize = 11;
 
-/// The square of a quarter of the way round. Up to there, what is near a point is convex.
-pub(super) const QUARTER_SQUARE: f64 = 2.0 * R * R;
 const DIAMETER_SQUARE: f64 = 4.0 * R * R;
 /// Up to this `z²`, about 100 km, the series in `towards` is exact to rounding.
 const SHORT_SQUARE: f64 = 2.4e-4 * R * R;
@@ -210,6 +208,12 @@ impl Geometry for Sphere {
         DIAMETER_SQUARE * (distance / (2.0 * R)).min(FRAC_PI_2).sin().powi(2)
     }
 
+    /// Up to a quarter of the way round.
+    #[inline(always)]
+    fn is_convex(square: f64) -> bool {
+        square <= 2.0 * R * R
+    }
+
     #[inline(always)]
     fn noise(_: f64) -> f64 {
         8.0 * f64::EPSILON * R
@@ -243,8 +247,8 @@ impl Geometry for Sphere {
         x.if_at_most(zero, to_start, ahead)
     }
 
-    /// For squares up to `QUARTER_SQUARE`. A position u is the tangent of half the angle from the
-    /// start, and is in reach where `a u² - 2 b u + c <= 0`.
+    /// A position u is the tangent of half the angle from the start, and is in reach where
+    /// `a u² - 2 b u + c <= 0`.
     #[inline(always)]
     fn within<S: Simd>(
         self,

@@ -3,7 +3,6 @@
 use fearless_simd::Simd;
 
 use super::layout::Pick;
-use super::sphere::QUARTER_SQUARE;
 use super::{Geometry, Kernel, Polyline};
 
 impl<S: Simd, G: Geometry> Kernel<'_, S, G> {
@@ -24,7 +23,7 @@ impl<S: Simd, G: Geometry> Kernel<'_, S, G> {
     /// lets it. That shows the leash to be enough, but failure shows nothing.
     #[inline(always)]
     pub fn can_take_turns(self, a: Polyline<'_>, b: Polyline<'_>, square: f64) -> bool {
-        if G::ON_SPHERE && square > QUARTER_SQUARE {
+        if !G::is_convex(square) {
             return false;
         }
         for (a, b) in [(a, b), (b, a)] {

@@ -1,0 +1,61 @@
+"""`pdist` under the Fréchet, Hausdorff and SSPD distances."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pathkin as pk
+import traj_dist_rs
+from harness import compare, heading, real_paths
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import squareform
+
+# The peer needs minutes for the Fréchet distances of all the trips.
+FRECHET_STEP = 6
+
+
+def run() -> None:
+    arrays = [np.array(path) for path in real_paths("porto-taxi")]
+    heading("pdist, porto-taxi")
+    row("Hausdorff", "hausdorff", arrays, as_peer)
+    row("SSPD", "sspd", arrays, as_peer)
+    some = arrays[::FRECHET_STEP]
+    row(f"Fréchet, {len(some)} of the trips", "frechet", some, as_finely_sampled(some))
+
+
+def row(work: str, name: str, arrays: list[Any], check: Any) -> None:
+    metric = getattr(traj_dist_rs.Metric, name)()
+    compare(
+        work,
+        lambda: pk.pdist(pk.Trajectories(arrays, geographic=False), name),
+        {"traj-dist-rs": lambda: traj_dist_rs.pdist(arrays, metric=metric)},
+        floor=20,
+        check=check,
+    )
+
+
+def as_peer(ours: Any, peers: Mapping[str, Any]) -> None:
+    """The peer has no answer for some pairs with a one-point trip."""
+    theirs = np.asarray(peers["traj-dist-rs"])
+    lengths = np.array([len(path) for path in real_paths("porto-taxi")])
+    lines = squareform(np.minimum.outer(lengths, lengths), checks=False) > 1
+    assert_allclose(ours[lines], theirs[lines], rtol=1e-9, atol=1e-12)
+
+
+def as_finely_sampled(arrays: list[Any]) -> Any:
+    """The peer gets some pairs wrong, so the discrete distance of short steps is the check."""
+    step = 1e-4
+
+    def subdivided(path: Any) -> Any:
+        pieces = np.ceil(np.linalg.norm(np.diff(path, axis=0), axis=1) / step).astype(int)
+        parts = map(np.linspace, path, path[1:], pieces + 1)
+        return np.concatenate([path[:1], *(part[1:] for part in parts)])
+
+    def check(ours: Any, _: Mapping[str, Any]) -> None:
+        excess = pk.pdist([subdivided(path) for path in arrays], "discrete_frechet") - ours
+        assert excess.min() >= -1e-10
+        assert excess.max() <= step
+
+    return check
