@@ -5,7 +5,19 @@ from pathkin._clustering import Clustering
 from pathkin._core import VERSION as __version__
 from pathkin._core import simd_levels
 from pathkin._io.files import read
-from pathkin._measures import DTW, EDR, ERP, LCSS, SSPD, DiscreteFrechet, Edit, Euclidean, Frechet, Hausdorff, Measure
+from pathkin._measures import (
+    DTW,
+    EDR,
+    ERP,
+    LCSS,
+    SSPD,
+    DiscreteFrechet,
+    Edit,
+    Euclidean,
+    Frechet,
+    Hausdorff,
+    Measure,
+)
 from pathkin._pairwise import cdist, distance, pdist
 from pathkin._stream.clusterer import StreamClusterer, cluster_stream
 from pathkin._stream.facility import Facilities, facility_location

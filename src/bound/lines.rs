@@ -69,3 +69,66 @@ impl LowerBound<Trajectories> for MeanReach {
         }));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_pcg::Pcg64;
+
+    use super::*;
+    use crate::{Frechet, Hausdorff, Measure, Runtime, Sspd, cdist};
+
+    /// Paths far apart, and the same lines with other points, which on the sphere leave the box.
+    fn sample(space: Space, rng: &mut Pcg64) -> Trajectories {
+        let mut paths: Vec<Vec<[f64; 2]>> = Vec::new();
+        while paths.len() < Sketches::STEP {
+            let mut point = || {
+                [
+                    rng.random_range(-170.0..170.0),
+                    rng.random_range(-80.0..80.0),
+                ]
+            };
+            let (from, to, mut middle) = (point(), point(), [0.0; 2]);
+            space.interpolate(&from, &to, 0.4, &mut middle);
+            paths.extend([vec![from, to], vec![from, middle, to]]);
+            paths.extend([vec![point()], vec![from; 5]]);
+        }
+        Trajectories::from_paths(paths, space).unwrap()
+    }
+
+    #[test]
+    fn bounds_hold_and_say_something() {
+        let (mut rng, runtime) = (Pcg64::seed_from_u64(0), Runtime::new());
+        let stride = Sketches::STEP;
+        let measures: [&dyn Measure<_>; 3] = [&Frechet, &Hausdorff, &Sspd];
+        for space in [Space::Planar, Space::Geographic].repeat(30) {
+            let paths = sample(space, &mut rng);
+            for measure in measures {
+                let bound = measure.lower_bound(&paths).unwrap();
+                let mut sketches = vec![Vec::new(); stride];
+                for (index, sketch) in sketches.iter_mut().enumerate() {
+                    bound.sketch(&paths, index, sketch);
+                }
+                let values: Vec<_> = (0..sketches[0].len() * stride)
+                    .map(|at| sketches[at % stride][at / stride])
+                    .collect();
+                let targets = Sketches {
+                    values: &values,
+                    stride,
+                };
+                let mut bounds = vec![0.0; stride * stride];
+                for (query, out) in sketches.iter().zip(bounds.chunks_mut(stride)) {
+                    bound.fill(query, targets, out, runtime.simd());
+                }
+                let exact: Vec<f64> = cdist(&paths, &paths, measure, &runtime).unwrap();
+                assert!(
+                    bounds
+                        .iter()
+                        .zip(exact)
+                        .all(|(&bound, exact)| bound <= exact)
+                );
+                assert!(bounds.iter().any(|&bound| bound > 0.0));
+            }
+        }
+    }
+}

@@ -73,7 +73,8 @@ fn leash<S: Simd, G: Geometry>(
         } else {
             low = trial;
         }
-        trial = low.midpoint(high);
+        // The geometric mean, since a long leash reaches far more cells than a short one.
+        trial = low.sqrt() * high.sqrt();
     }
     if low == bound {
         bound
@@ -129,6 +130,11 @@ impl Measure<Trajectories> for Frechet {
 
     fn lower_bound(&self, paths: &Trajectories) -> Option<Box<dyn LowerBound<Trajectories>>> {
         Some(Box::new(Extremes::new(paths, true)))
+    }
+
+    /// A bisection sweeps the table dozens of times, and slowly on the far side of the sphere.
+    fn worst_cell_cost(&self) -> usize {
+        256
     }
 
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {

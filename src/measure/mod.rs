@@ -48,6 +48,11 @@ pub trait Measure<C: Collection>: Send + Sync {
         1.5
     }
 
+    /// About how many cells of a plain table one pair of points can cost at worst.
+    fn worst_cell_cost(&self) -> usize {
+        1
+    }
+
     /// Refuses, before any work, items or options that this measure cannot take.
     ///
     /// # Errors

@@ -21,6 +21,7 @@ pub(super) fn distance(
 ) -> PyResult<f64> {
     each_kind!(measure.operands(&x, &y)?, |x, y, measure| {
         let cells = x.item_len(0).saturating_mul(y.item_len(0));
+        let cells = cells.saturating_mul(measure.worst_cell_cost());
         job.run_sized(py, cells, |runtime| {
             crate::distance((x, 0), (y, 0), measure, runtime)
         })

@@ -148,7 +148,19 @@ impl<S: Simd, G: Geometry> Kernel<'_, S, G> {
         limit: f64,
         scratch: &mut [f64],
     ) -> f64 {
-        self.sweep(Shortest { limit }, paths, floor, scratch)
+        // A sweep costs as much as its limit lets it reach, so lower ones are tried first.
+        let segment = paths[0].longest.max(paths[1].longest);
+        let mut trial = 4.0 * floor.max(segment * segment).max(f64::MIN_POSITIVE);
+        loop {
+            let rule = Shortest {
+                limit: trial.min(limit),
+            };
+            let square = self.sweep(rule, paths, floor, scratch);
+            if square < f64::INFINITY || trial >= limit || self.runtime.is_cancelled() {
+                return square;
+            }
+            trial *= 16.0;
+        }
     }
 
     /// As [`Kernel::can_take_turns`], but trying every way to take them.

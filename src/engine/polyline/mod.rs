@@ -57,6 +57,7 @@ pub(crate) fn fill<M: Shape>(
 ) {
     match (tile.queries.space(), tile.queries.dimension()) {
         (Space::Geographic, _) => run::<M, _>(Sphere, tile, out, workspace),
+        (Space::Planar, 1) => run::<M, _>(Flat::<1>(1), tile, out, workspace),
         (Space::Planar, 2) => run::<M, _>(Flat::<2>(2), tile, out, workspace),
         (Space::Planar, 3) => run::<M, _>(Flat::<3>(3), tile, out, workspace),
         (Space::Planar, other) => run::<M, _>(Flat::<ANY>(other), tile, out, workspace),
