@@ -1,9 +1,11 @@
 """Trajectory similarity and clustering on SIMD lanes and all cores."""
 
-from pathkin._cluster import agglomerative, cluster, kmedoids, linkage
+from pathkin._choice import KChoice
+from pathkin._cluster import agglomerative, choose_k, cluster, kmedoids, linkage, silhouette
 from pathkin._clustering import Clustering
 from pathkin._core import VERSION as __version__
 from pathkin._core import simd_levels
+from pathkin._dbscan import DenseClustering, dbscan
 from pathkin._io.files import read
 from pathkin._measures import (
     DTW,
@@ -19,6 +21,8 @@ from pathkin._measures import (
     Measure,
 )
 from pathkin._pairwise import cdist, distance, pdist
+from pathkin._search.neighbors import knn, neighbor_graph
+from pathkin._search.tree import VPTree
 from pathkin._stream.clusterer import StreamClusterer, cluster_stream
 from pathkin._stream.facility import Facilities, facility_location
 from pathkin._stream.hierarchy import Hierarchy, Level
@@ -26,7 +30,7 @@ from pathkin._stream.sources import read_points
 from pathkin._traclus import Corridors, Segments, partition, segment_distance, traclus
 from pathkin._trajectories import Trajectories
 from pathkin._trajectory import Trajectory
-from pathkin._transform import resample, symbolize
+from pathkin._transform import percentile_paths, resample, symbolize
 
 __all__ = [
     "DTW",
@@ -36,6 +40,7 @@ __all__ = [
     "SSPD",
     "Clustering",
     "Corridors",
+    "DenseClustering",
     "DiscreteFrechet",
     "Edit",
     "Euclidean",
@@ -43,27 +48,35 @@ __all__ = [
     "Frechet",
     "Hausdorff",
     "Hierarchy",
+    "KChoice",
     "Level",
     "Measure",
     "Segments",
     "StreamClusterer",
     "Trajectories",
     "Trajectory",
+    "VPTree",
     "__version__",
     "agglomerative",
     "cdist",
+    "choose_k",
     "cluster",
     "cluster_stream",
+    "dbscan",
     "distance",
     "facility_location",
     "kmedoids",
+    "knn",
     "linkage",
+    "neighbor_graph",
     "partition",
     "pdist",
+    "percentile_paths",
     "read",
     "read_points",
     "resample",
     "segment_distance",
+    "silhouette",
     "simd_levels",
     "symbolize",
     "traclus",

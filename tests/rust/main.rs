@@ -1,11 +1,13 @@
 //! The crate as its users see it. One binary, since each would link all the kernels again.
 
+mod choosing_k;
 mod clustering;
 mod known_values;
 mod matrices;
 mod measures;
 mod naive;
 mod runtime;
+mod search;
 mod shapes;
 mod streams;
 mod traclus;
