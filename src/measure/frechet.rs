@@ -2,7 +2,7 @@ use fearless_simd::Simd;
 
 use crate::bound::Extremes;
 use crate::engine::polyline::{self, Batch, Geometry, Kernel, Layout, Polyline, Shape};
-use crate::{LowerBound, Measure, Metric, Tile, Trajectories, Workspace};
+use crate::{EARTH_RADIUS, LowerBound, Measure, Metric, Space, Tile, Trajectories, Workspace};
 
 /// The continuous Fréchet distance (Alt and Godau, 1995): the shortest leash with which both paths
 /// can be walked from start to end, along their segments and never backwards. A metric, exact to a
@@ -95,7 +95,7 @@ enum Bound {
 
 /// The number from `low` to `high` with the fewest binary digits, so that 3 comes out as 3.
 fn roundest(low: f64, high: f64) -> f64 {
-    let (below, high) = (low.min(high).to_bits() - 1, high.to_bits());
+    let (below, high) = (low.to_bits() - 1, high.to_bits());
     let spare_digits = (below ^ high).ilog2();
     f64::from_bits(high >> spare_digits << spare_digits)
 }
@@ -145,5 +145,14 @@ impl Measure<Trajectories> for Frechet {
 impl Metric<Trajectories> for Frechet {
     fn name(&self) -> String {
         "frechet".into()
+    }
+
+    /// A place inside a segment is rounded as coarsely as the segment's ends are.
+    fn noise(&self, paths: &Trajectories) -> f64 {
+        let size = match paths.space() {
+            Space::Planar => paths.largest_magnitude(),
+            Space::Geographic => EARTH_RADIUS,
+        };
+        32.0 * f64::EPSILON * size * paths.dimension() as f64
     }
 }

@@ -70,4 +70,9 @@ pub trait Measure<C: Collection>: Send + Sync {
 pub trait Metric<C: Collection>: Measure<C> {
     /// Tells this metric, with its options, from every other. A saved tree records it.
     fn name(&self) -> String;
+
+    /// The most by which a distance to one of `items` can be off, beside a tiny share of itself.
+    fn noise(&self, _items: &C) -> f64 {
+        0.0
+    }
 }

@@ -25,6 +25,8 @@ pub(super) struct Pruner<'a, C> {
     within: &'a Searchable<'a, C>,
     queries: &'a C,
     query: usize,
+    /// How far the three distances of a triangle can be off in all.
+    noise: f64,
     /// How many distances it has computed.
     pub evaluated: u64,
     workspace: Workspace<'a>,
@@ -44,6 +46,9 @@ impl<'a, C: Collection> Pruner<'a, C> {
             within,
             queries,
             query: 0,
+            noise: within.measure.as_metric().map_or(0.0, |metric| {
+                3.0 * metric.noise(within.items).max(metric.noise(queries))
+            }),
             evaluated: 0,
             workspace: Workspace::new(runtime),
             sketch: Vec::new(),
@@ -135,7 +140,7 @@ impl<'a, C: Collection> Pruner<'a, C> {
             self.to_vantage[node] = distance;
         }
         for node in below(levels) {
-            let bound = tree.node_bound(node, &self.to_vantage);
+            let bound = (tree.node_bound(node, &self.to_vantage) - self.noise).max(0.0);
             if bound <= radius {
                 self.frontier.push(Reverse(Key::new(bound, node)));
             }
@@ -161,7 +166,7 @@ impl<'a, C: Collection> Pruner<'a, C> {
             let position = positions.start + offset;
             let (sketched, item) = (self.values[offset], index.tree.order[position]);
             if found.admits(Key::new(sketched, item)) {
-                let by_ancestors = index.tree.item_bound(position, &self.along_path);
+                let by_ancestors = index.tree.item_bound(position, &self.along_path) - self.noise;
                 let key = Key::new(sketched.max(by_ancestors), item);
                 if found.admits(key) {
                     self.candidates.push(key);

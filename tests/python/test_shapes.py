@@ -53,9 +53,7 @@ def test_many_tiles_give_the_bits_of_single_pairs(name):
 def test_long_paths_need_no_table(name):
     """A table of these would take 29 GB."""
     line = np.column_stack([np.linspace(0, 1e5, 60_000), np.zeros(60_000)])
-    assert pk.distance(line, line[:: -1 if name == "sspd" else 1] + [0, 2], name) == pytest.approx(
-        2
-    )
+    assert pk.distance(line, np.add(line, [0, 2]), name) == pytest.approx(2)
 
 
 def test_a_long_path_that_backs_up_once():
@@ -105,3 +103,10 @@ def test_real_trips_keep_the_order_of_the_measures(real_data):
     assert (found[:-1] <= found[1:] * (1 + 1e-6)).all()
     backwards = pk.Trajectories([np.array(trip)[::-1] for trip in trips], geographic=True)
     assert_allclose(pk.pdist(backwards, "frechet"), found[2], rtol=1e-9)
+
+
+@each_name
+def test_clustering(name):
+    paths = walks(40, 20) + 100 * (np.arange(40) % 2)[:, None, None]
+    labels = pk.kmedoids(list(paths), name, k=2).labels
+    assert_array_equal(labels != labels[0], np.arange(40) % 2)

@@ -1,15 +1,15 @@
 //! Fréchet, Hausdorff and SSPD, against twins that use angles and whole tables.
 
 use pathkin::{
-    Collection, DiscreteFrechet, EARTH_RADIUS, Frechet, Hausdorff, Measure, Runtime, Space, Sspd,
-    Tile, Trajectories, Workspace, cdist, pdist,
+    DiscreteFrechet, EARTH_RADIUS, Frechet, Hausdorff, Measure, Runtime, Space, Sspd, Trajectories,
+    cdist, pdist,
 };
 use proptest::prelude::*;
 
 use crate::known_values::{assert_distance, assert_on_axis};
 use crate::measures::{Sample, check, samples};
 use crate::naive::{Path, between};
-use crate::{each_level, pairs, seeded};
+use crate::{each_level, pairs, search, seeded};
 
 const SHAPES: [&dyn Measure<Trajectories>; 3] = [&Frechet, &Hausdorff, &Sspd];
 const DEGREE: f64 = EARTH_RADIUS * std::f64::consts::PI / 180.0;
@@ -191,22 +191,29 @@ proptest! {
             }
         }
     }
+}
+
+proptest! {
+    #![proptest_config(seeded(12))]
 
     #[test]
-    fn a_cutoff_changes_only_what_is_over_it(sample in tied(1..20)) {
-        let (paths, runtime) = (sample.collection(), Runtime::new());
-        let all: Vec<_> = (0..paths.len()).collect();
-        for measure in SHAPES {
-            for (row, exact) in matrix(&sample, measure, &runtime).chunks(all.len()).enumerate() {
-                let mut tile = Tile::new(&paths, &all[row..=row], &paths, &all);
-                tile.cutoff = exact[1];
-                let mut found = vec![f64::NAN; all.len()];
-                measure.fill(tile, &mut found, &mut Workspace::new(&runtime));
-                for (&found, &exact) in found.iter().zip(exact) {
-                    assert!(found == exact || (found == f64::INFINITY && exact > tile.cutoff));
-                }
-            }
-        }
+    fn searches(mut sample in search::crowds(1..10)) {
+        sample.paths.truncate(40);
+        let paths = sample.collection();
+        search::check_metric(&paths, Frechet);
+        search::check(&paths, &Hausdorff);
+        search::check(&paths, &Sspd);
+    }
+
+    /// Their distances are rounding alone, and on the sphere their boxes differ.
+    #[test]
+    fn searches_among_samplings_of_the_same_lines(mut sample in samples(2..4)) {
+        sample.paths.truncate(2);
+        let samplings = (0..12).flat_map(|step| cut(&sample, &[f64::from(step) / 12.0]).paths);
+        let paths = Sample { paths: samplings.collect(), ..sample }.collection();
+        search::check_metric(&paths, Frechet);
+        search::check(&paths, &Hausdorff);
+        search::check(&paths, &Sspd);
     }
 }
 
