@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pathkin as pk
 import traj_dist_rs
-from harness import compare, heading, real_paths
+from harness import best_time, compare, duration, heading, real_paths
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import squareform
 
@@ -23,6 +24,22 @@ def run() -> None:
     row("SSPD", "sspd", arrays, as_peer)
     some = arrays[::FRECHET_STEP]
     row(f"Fréchet, {len(some)} of the trips", "frechet", some, as_finely_sampled(some))
+    without_peers()
+
+
+def without_peers() -> None:
+    trips = real_paths("porto-taxi")
+    planar = pk.Trajectories([np.array(path) for path in trips], geographic=False)
+    a, b = np.random.default_rng(0).normal(size=(2, 10_000, 2)).cumsum(axis=1)
+    works = {
+        "`pdist`, porto-taxi, planar": partial(pk.pdist, planar),
+        "`pdist`, porto-taxi, geographic": partial(pk.pdist, trips),
+        "Two random walks of 10,000 points": partial(pk.distance, a, b),
+    }
+    print("\n| Work | Hausdorff | SSPD | Fréchet |\n|---|--:|--:|--:|")
+    for work, call in works.items():
+        times = [best_time(partial(call, name))[0] for name in ("hausdorff", "sspd", "frechet")]
+        print(f"| {work} | {' | '.join(map(duration, times))} |", flush=True)
 
 
 def row(work: str, name: str, arrays: list[Any], check: Any) -> None:

@@ -76,7 +76,7 @@ class DiscreteFrechet(Measure):
 class Frechet(Measure):
     """The shortest leash with which both paths can be walked along their segments.
 
-    A metric, exact to a relative 1e-9. Time O(n m) for each of at most about 40 sweeps, though
+    A metric, exact to a relative 1e-9. Time O(n m) for each of at most about 50 sweeps, though
     most pairs need none.
     """
 

@@ -6,7 +6,7 @@ use crate::{EARTH_RADIUS, LowerBound, Measure, Metric, Space, Tile, Trajectories
 
 /// The continuous Fréchet distance (Alt and Godau, 1995): the shortest leash with which both paths
 /// can be walked from start to end, along their segments and never backwards. A metric, exact to a
-/// relative 1e-9. Time O(n m) for each of at most about 40 sweeps, though most pairs need none.
+/// relative 1e-9. Time O(n m) for each of at most about 50 sweeps, though most pairs need none.
 ///
 /// ```
 /// use pathkin::{Frechet, Runtime, Space, Trajectories, distance};
