@@ -198,7 +198,8 @@ proptest! {
 
     #[test]
     fn searches(mut sample in search::crowds(1..10)) {
-        sample.paths.truncate(40);
+        // Paths all over the globe are slow to compare.
+        sample.paths.truncate(if sample.scale > 1e6 { 12 } else { 60 });
         let paths = sample.collection();
         search::check_metric(&paths, Frechet);
         search::check(&paths, &Hausdorff);
