@@ -24,8 +24,8 @@ pub use cluster::{
 pub use engine::{Tile, Workspace};
 pub use error::{Bytes, Error, PointFault, Result};
 pub use measure::{
-    DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Lcss, Match, Measure, Metric,
-    Warping, Windowed,
+    DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff, Lcss, Match,
+    Measure, Metric, Sspd, Warping, Windowed,
 };
 pub use pairwise::{Alignment, Float, Pairs, Step, align, cdist, distance, pdist};
 pub use runtime::{Progress, Runtime, SimdLevel};

@@ -7,9 +7,21 @@ from pathkin._core import VERSION as __version__
 from pathkin._core import simd_levels
 from pathkin._dbscan import DenseClustering, dbscan
 from pathkin._io.files import read
-from pathkin._measures import DTW, EDR, ERP, LCSS, DiscreteFrechet, Edit, Euclidean, Measure
 from pathkin._pair import Alignment, align, distance
 from pathkin._pairwise import cdist, pdist
+from pathkin._measures import (
+    DTW,
+    EDR,
+    ERP,
+    LCSS,
+    SSPD,
+    DiscreteFrechet,
+    Edit,
+    Euclidean,
+    Frechet,
+    Hausdorff,
+    Measure,
+)
 from pathkin._search.neighbors import knn, neighbor_graph
 from pathkin._search.tree import VPTree
 from pathkin._stream.clusterer import StreamClusterer, cluster_stream
@@ -27,6 +39,7 @@ __all__ = [
     "ERP",
     "LCSS",
     "Alignment",
+    "SSPD",
     "Clustering",
     "Corridors",
     "DenseClustering",
@@ -34,6 +47,8 @@ __all__ = [
     "Edit",
     "Euclidean",
     "Facilities",
+    "Frechet",
+    "Hausdorff",
     "Hierarchy",
     "KChoice",
     "Level",

@@ -4,6 +4,7 @@ pub(crate) mod bit_parallel;
 pub(crate) mod ground;
 pub(crate) mod lock_step;
 mod long_edit;
+pub(crate) mod polyline;
 mod recurrence;
 pub(crate) mod table;
 mod tile;

@@ -9,7 +9,8 @@ use super::convert::{choice, count, number};
 use super::paths::Paths;
 use super::tokens::Tokens;
 use crate::{
-    DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Lcss, Sequences, Trajectories, Warping,
+    DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff, Lcss, Sequences, Sspd,
+    Trajectories, Warping,
 };
 
 type OnPaths = Arc<dyn crate::Measure<Trajectories>>;
@@ -41,6 +42,21 @@ impl Measure {
     #[staticmethod]
     fn discrete_frechet() -> Self {
         Self::of_paths(Arc::new(DiscreteFrechet))
+    }
+
+    #[staticmethod]
+    fn frechet() -> Self {
+        Self::of_paths(Arc::new(Frechet))
+    }
+
+    #[staticmethod]
+    fn hausdorff() -> Self {
+        Self::of_paths(Arc::new(Hausdorff))
+    }
+
+    #[staticmethod]
+    fn sspd() -> Self {
+        Self::of_paths(Arc::new(Sspd))
     }
 
     #[staticmethod]

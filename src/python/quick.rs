@@ -77,7 +77,7 @@ fn between<C: Collection>(
     let mut workspace = Workspace::new(&runtime);
     workspace.buffer = BUFFER.take();
     let mut run = || distance_in((pair, 0), (pair, 1), measure, &mut workspace).ok();
-    let distance = match pair.item_len(0) * pair.item_len(1) {
+    let distance = match pair.item_len(0) * pair.item_len(1) * measure.worst_cell_cost() {
         ..GIL_CELLS => run(),
         GIL_CELLS..FEW_CELLS => py.detach(run),
         _ => None,

@@ -9,6 +9,7 @@ mod measures;
 mod naive;
 mod runtime;
 mod search;
+mod shapes;
 mod streams;
 mod traclus;
 mod trajectories;
