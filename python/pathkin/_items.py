@@ -11,7 +11,7 @@ import numpy as np
 from pathkin import _core
 from pathkin._arrays import AnyArray, Indices
 from pathkin._measures import Measure
-from pathkin._trajectories import Trajectories, as_item_list, as_trajectories
+from pathkin._trajectories import Trajectories, as_collection, as_trajectories
 from pathkin._trajectory import Trajectory
 
 # Trajectories; or a sequence of array-likes, strings, bytes or sequences of hashable tokens.
@@ -38,7 +38,7 @@ Items: TypeAlias = Trajectories | Sequences
 
 def as_items(measure: Measure, *collections: ItemsLike) -> Sequence[Items]:
     """Collections of one kind. Bare arrays take the space of the paths beside them."""
-    groups = [c if isinstance(c, Trajectories) else as_item_list(c) for c in collections]
+    groups = [as_collection(collection) for collection in collections]
     native = measure._native
     if native.takes_tokens and not (native.takes_paths and any(map(_holds_points, groups))):
         lists = [group for group in groups if isinstance(group, list)]
@@ -48,6 +48,9 @@ def as_items(measure: Measure, *collections: ItemsLike) -> Sequence[Items]:
     spaces = {space for group in groups for space in _known_spaces(group)}
     if len(spaces) > 1:
         raise ValueError("cannot compare planar paths with geographic ones")
+    systems = {group.crs for group in groups if isinstance(group, Trajectories)} - {None}
+    if len(systems) > 1:
+        raise ValueError("the paths are in different reference systems: read all as geographic")
     return [as_trajectories(group, geographic=True in spaces) for group in groups]
 
 

@@ -12,14 +12,15 @@ from numpy.typing import ArrayLike
 
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices, as_floats, as_seconds
+from pathkin._foreign import is_frame, is_geometry, line_points
 from pathkin._trajectory import Trajectory
 
 if TYPE_CHECKING:
-    from narwhals.typing import IntoDataFrame
+    from matplotlib.axes import Axes
 
     from pathkin._io.columns import ColumnNames
 
-PathsLike: TypeAlias = "Trajectories | Iterable[ArrayLike]"
+PathsLike: TypeAlias = "Trajectories | Iterable[ArrayLike] | Any"
 
 
 class Trajectories:
@@ -36,6 +37,7 @@ class Trajectories:
 
     _native: _core.Paths
     _ids: AnyArray
+    _crs: str | None = None
 
     def __init__(
         self,
@@ -45,7 +47,12 @@ class Trajectories:
         ids: Iterable[Any] | None = None,
         geographic: bool = False,
     ) -> None:
-        items = as_item_list(paths)
+        paths = as_collection(paths)
+        if isinstance(paths, Trajectories):
+            if paths.crs and geographic:
+                raise ValueError("these paths are projected: read them with geographic=True")
+            self._crs = paths.crs
+        items = list(paths)
         known = [item for item in items if isinstance(item, Trajectory)]
         if len({path.geographic for path in known}) > 1:
             raise ValueError("cannot mix planar paths with geographic ones")
@@ -67,7 +74,7 @@ class Trajectories:
     @classmethod
     def from_frame(
         cls,
-        df: IntoDataFrame,
+        df: Any,
         *,
         id: ColumnNames = None,
         t: ColumnNames = None,
@@ -76,16 +83,21 @@ class Trajectories:
         z: str | None = None,
         lon: str | None = None,
         lat: str | None = None,
+        geometry: str | None = None,
         geographic: bool | None = None,
         time_format: str | None = None,
         decimal_comma: bool = False,
     ) -> Trajectories:
-        """Group a pandas, Polars or Arrow frame with one row a point. `read` has the options."""
+        """Read a frame whose rows are points or lines. `read` has the options.
+
+        `df` is a pandas, Polars, Arrow or GeoPandas frame, a GeoSeries, a MovingPandas collection
+        or a sequence of shapely's lines. Every function on paths also takes these as they are.
+        """
         from pathkin._io.frames import from_frame
 
         columns = {"id": id, "t": t, "x": x, "y": y, "z": z, "lon": lon, "lat": lat}
         spelling = {"time_format": time_format, "decimal_comma": decimal_comma}
-        return from_frame(df, geographic=geographic, **columns, **spelling)
+        return from_frame(df, geometry=geometry, geographic=geographic, **columns, **spelling)
 
     @classmethod
     def _from_rows(
@@ -95,18 +107,19 @@ class Trajectories:
         columns: Sequence[ArrayLike],
         times: ArrayLike | None,
         geographic: bool,
+        crs: str | None = None,
     ) -> Trajectories:
         """Group rows. `ids` are in order of first appearance; equal `codes` mark one path."""
         axes = [as_floats(column, "a coordinate column") for column in columns]
         seconds = None if times is None else as_seconds(times, "the time column")
         codes = np.require(codes, np.int64, ("C", "A", "E"))
         with naming_paths(ids):
-            return cls._wrap(_core.Paths.from_rows(codes, axes, seconds, geographic), ids)
+            return cls._wrap(_core.Paths.from_rows(codes, axes, seconds, geographic), ids, crs)
 
     @classmethod
-    def _wrap(cls, native: _core.Paths, ids: AnyArray) -> Trajectories:
+    def _wrap(cls, native: _core.Paths, ids: AnyArray, crs: str | None = None) -> Trajectories:
         paths = cls.__new__(cls)
-        paths._native, paths._ids = native, _as_ids(ids)
+        paths._native, paths._ids, paths._crs = native, _as_ids(ids), crs
         return paths
 
     @property
@@ -118,6 +131,11 @@ class Trajectories:
     def geographic(self) -> bool:
         """Whether points are (lon, lat) in degrees, and distances in metres."""
         return self._native.geographic
+
+    @property
+    def crs(self) -> str | None:
+        """The projected reference system that planar paths were read in, if they had one."""
+        return self._crs
 
     @property
     def dimension(self) -> int:
@@ -158,6 +176,12 @@ class Trajectories:
         columns.update(zip(self._axis_names(), self.points.T.copy(), strict=True))
         return make_frame(columns, backend)
 
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the paths; 3-D ones from above. Of very many, a sample is drawn."""
+        from pathkin._plot.paths import draw_paths
+
+        return draw_paths(self, ax)
+
     def _axis_names(self) -> list[str]:
         if self.geographic:
             return ["lon", "lat"]
@@ -187,22 +211,31 @@ class Trajectories:
         if isinstance(key, str | float | tuple):
             raise TypeError("index by position, slice, list or mask; by id, use T[T.ids == id]")
         indices = np.arange(len(self))[key]
-        return self._wrap(self._native.select(indices.tolist()), self.ids[indices])
+        return self._wrap(self._native.select(indices.tolist()), self.ids[indices], self.crs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         codes = np.repeat(np.arange(len(self)), self.lengths)
         rows = (self.ids, codes, list(self.points.T), self._native.times, self.geographic)
-        return Trajectories._from_rows, rows
+        return Trajectories._from_rows, (*rows, self.crs)
 
     def __repr__(self) -> str:
         space = "geographic" if self.geographic else f"{self.dimension}-D planar"
+        space += f" in {self.crs[:40]}" if self.crs else ""
         timed = "" if self._native.times is None else ", with times"
         return f"<Trajectories: {len(self):,} paths, {len(self.points):,} points, {space}{timed}>"
 
 
 def as_trajectories(paths: PathsLike, *, geographic: bool = False) -> Trajectories:
     """`paths` itself if it is a collection already; bare arrays take the given space."""
-    return paths if isinstance(paths, Trajectories) else Trajectories(paths, geographic=geographic)
+    items = as_collection(paths)
+    return items if isinstance(items, Trajectories) else Trajectories(items, geographic=geographic)
+
+
+def as_collection(items: Any) -> Trajectories | list[Any]:
+    """Paths if `items` knows its ids and space, as a frame does, and otherwise its bare items."""
+    if isinstance(items, Trajectories):
+        return items
+    return Trajectories.from_frame(items) if is_frame(items) else as_item_list(items)
 
 
 def as_item_list(items: Any) -> list[Any]:
@@ -212,8 +245,6 @@ def as_item_list(items: Any) -> list[Any]:
             "a bare string could be one item or many: pass [q] for one string, "
             "or list(q) for its characters"
         )
-    if hasattr(items, "columns"):
-        raise TypeError("a data frame must be grouped first: use Trajectories.from_frame(df)")
     if isinstance(items, np.ndarray) and items.ndim == 2:
         raise ValueError(
             f"a 2-D array of shape {items.shape} could be one path or many: pass [q] for one "
@@ -221,7 +252,8 @@ def as_item_list(items: Any) -> list[Any]:
         )
     if isinstance(items, Mapping | Set) or not isinstance(items, Iterable):
         raise TypeError(f"expected a sequence of paths, not {type(items).__name__}")
-    return list(items)
+    items = list(items)
+    return line_points(items) if items and is_geometry(items[0]) else items
 
 
 @contextmanager

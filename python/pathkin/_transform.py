@@ -22,7 +22,7 @@ def resample(
     """
     paths = as_trajectories(T)
     with start_job(threads, progress) as job:
-        return Trajectories._wrap(paths._native.resample(points, by, job), paths.ids)
+        return Trajectories._wrap(paths._native.resample(points, by, job), paths.ids, paths.crs)
 
 
 def symbolize(T: PathsLike, *, cell: float) -> list[list[tuple[int, ...]]]:

@@ -195,8 +195,8 @@ def test_names_that_are_no_table(save, tmp_path):
         pk.read(tmp_path / "absent.csv")
     for name, message in [
         (f"file://{save(CLEAN)}", "only local files"),
-        (tmp_path, "is a folder"),
-        (save("", "a.xlsx"), r"expected a \.csv"),
+        ("", "name is empty"),
+        (save("", "a.xlsx"), r"ends in \.csv"),
         (save(CLEAN, "a.parquet"), r"a\.parquet"),
         ([], "no files"),
     ]:
@@ -238,7 +238,7 @@ def test_several_files(save, tmp_path):
     )
     assert pk.read([first, tmp_path / "d.pq", later]).lengths.tolist() == [6, 2]
     assert pk.read([first, twin], id=False).ids.tolist() == ["a", "b"]
-    with pytest.raises(ValueError, match="geographic points without times"):
+    with pytest.raises(ValueError, match="planar points, but.*geographic"):
         pk.read([first, save("lon,lat\n1,2\n")])
     with pytest.warns(UserWarning, match="1 file with no position"):
         assert contents(pk.read([first, save("id,t,x,y\n")])) == PATHS

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 ColumnNames: TypeAlias = str | Sequence[str] | Literal[False] | None
@@ -15,11 +15,13 @@ _MOVER = (
     "mmsi|icao24|individuallocalidentifier|"
     "(vehicle|vessel|ship|taxi|user|person|pedestrian|ped|agent|object|animal|individual|device)id"
 )
+_LINE = "polyline|linestring"
 _USUAL = {
     "id": [_TRIP, "id", _MOVER, "taglocalidentifier|tagid|uid|tid|particle"],
     "t": [
         "t|(time|timestamp|datetime)(utc|s|ms)?|basedatetime",
-        "ts|epoch|unixtime|(utc|gps|local)time|seconds|.+timestamp|.+datetime",
+        "ts|epoch|unixtime|(utc|gps|local)time|seconds|.+timestamp|.+datetime|"
+        "(recorded|measured|observed|captured|logged)at",
         "frame(id|no|number)?",
         "date",
     ],
@@ -28,7 +30,9 @@ _USUAL = {
     "z": ["z", "posz|zpos|positionz|zcoord|zcoordinate"],
     "lon": ["(location|gps|decimal)?(lon|lng|longitude)(deg)?|locationlong", "long"],
     "lat": ["(location|gps|decimal)?(lat|latitude)(deg)?"],
+    "geometry": [_LINE, "geometry|(the|wkt|wkb)?geom|wk[tb](geometry)?|geojson|coordinates|coords"],
 }
+_POINT_TIMES = "coordtimes|times|timestamps|coordinateproperties"
 _MEASUREMENT = (
     "z|alt|altitude|ele|elevation|height|depth|speed|velocity|sog|cog|course|heading|bearing|"
     "accuracy|[hvp]dop|sats?|satellites|battery|temp|temperature|hr|heartrate|cadence|power"
@@ -46,6 +50,8 @@ class Options:
     z: str | None = None
     lon: str | None = None
     lat: str | None = None
+    geometry: str | None = None
+    layer: str | None = None
     geographic: bool | None = None
     time_format: str | None = None
     decimal_comma: bool = False
@@ -58,6 +64,13 @@ class Options:
             raise ValueError("name either x and y, or lon and lat, but not both")
         if self.z is not None and (has_degrees or self.geographic):
             raise ValueError(_NO_ALTITUDE)
+        if self.geometry is not None and self.names_axes:
+            raise ValueError("name either a geometry column or the coordinates, but not both")
+
+    @property
+    def names_axes(self) -> bool:
+        """Whether the user named a column of coordinates."""
+        return any(name is not None for name in (self.x, self.y, self.z, self.lon, self.lat))
 
 
 _NO_ALTITUDE = "geographic points are (lon, lat), so z cannot be used; project them to x and y"
@@ -67,12 +80,14 @@ _NO_ALTITUDE = "geographic points are (lon, lat), so z cannot be used; project t
 class Columns:
     """The positions of the columns to read."""
 
-    id: list[int]
-    t: list[int]
-    axes: list[int]
-    geographic: bool
+    id: list[int] = field(default_factory=list)
+    t: list[int] = field(default_factory=list)
+    axes: list[int] = field(default_factory=list)
+    geographic: bool = False
     # When the id is a guess, the other columns that might tell paths apart.
-    rivals: list[int]
+    rivals: list[int] = field(default_factory=list)
+    # Instead of axes. The other roles wait until it is known to hold points or lines.
+    geometry: int | None = None
 
 
 def option(name: str, value: str = "COLUMN") -> str:
@@ -86,18 +101,52 @@ def listing(names: Sequence[str]) -> str:
     return f"The columns are {shown}{' and more' if len(names) > 60 else ''}"
 
 
-def names_a_coordinate(name: str, options: Options) -> bool:
-    """Whether a cell could be the heading of a coordinate column."""
-    axes = ("x", "y", "lon", "lat")
-    given = [str(getattr(options, axis)).casefold() for axis in axes if getattr(options, axis)]
-    usual = "|".join(pattern for axis in axes for pattern in _USUAL[axis])
+def could_head(name: str, roles: Sequence[str], options: Options) -> bool:
+    """Whether a cell could be the heading of a column with one of these roles."""
+    given = [str(getattr(options, role)).casefold() for role in roles if getattr(options, role)]
+    usual = "|".join(pattern for role in roles for pattern in _USUAL[role])
     return name.casefold() in given or bool(re.fullmatch(usual, _plain(name)))
 
 
-def find_columns(names: Sequence[str], options: Options) -> Columns:
-    """Give each role its column, or say which option would settle it."""
+def find_columns(names: Sequence[str], options: Options, geometry: str | None = None) -> Columns:
+    """Give each role its column, or say which option would settle it.
+
+    `geometry` is the column that the table itself calls its geometry.
+    """
     finder = _Finder(names, options)
-    axes, geographic = finder.coordinates()
+    if not options.names_axes and (column := finder.geometry(geometry)) is not None:
+        return Columns(geometry=column)
+    return _with_id_and_time(finder, *finder.coordinates())
+
+
+def find_beside_points(
+    names: Sequence[str], options: Options, geometry: int, geographic: bool
+) -> Columns:
+    """The roles in a table with a column of points."""
+    finder = _Finder(names, options)
+    # Such a table often keeps the coordinates that its points were made from.
+    axes = (pattern for role in ("x", "y", "lon", "lat") for pattern in _USUAL[role])
+    finder.taken.update([geometry, *finder.matching("|".join(axes))])
+    return replace(_with_id_and_time(finder, [], geographic), geometry=geometry)
+
+
+def find_beside_lines(names: Sequence[str], options: Options, geometry: int) -> Columns:
+    """The roles in a table with a column of lines. Times, if any, are a list for each line."""
+    finder = _Finder(names, options)
+    finder.taken.add(geometry)
+    t = finder.given.get("t", finder.matching(_POINT_TIMES)[:1])
+    if len(t) > 1:
+        raise finder.error("the times of lines must be in one column, with a list in each cell")
+    return Columns(finder.find("id"), t, geometry=geometry)
+
+
+def name_column(names: Sequence[str]) -> int | None:
+    """The column in which map tools keep the names of features."""
+    return next((i for i, name in enumerate(names) if _plain(name) == "name"), None)
+
+
+def _with_id_and_time(finder: _Finder, axes: list[int], geographic: bool) -> Columns:
+    names, options = finder.names, finder.options
     t = finder.find("t")
     if options.t is None and t and _plain(names[t[0]]).startswith("time"):
         # A time of day alone would put each morning before the previous evening.
@@ -159,6 +208,21 @@ class _Finder:
         self.taken.update(found)
         return found
 
+    def geometry(self, own: str | None) -> int | None:
+        if "geometry" in self.given:
+            return self.given["geometry"][0]
+        if own is not None:
+            return self.named("geometry", own)
+        pairs = (("x", "y"), ("lon", "lat"))
+        if not any(self.candidates(a) and self.candidates(b) for a, b in pairs):
+            return next(iter(self.find("geometry")), None)
+        if self.matching(_LINE):
+            raise self.error(
+                f"there are both lines and coordinates: choose with {option('geometry')}, "
+                "or name the coordinates"
+            )
+        return None
+
     def coordinates(self) -> tuple[list[int], bool]:
         degrees = self.uses_degrees()
         roles = ["lon", "lat"] if degrees else ["x", "y"]
@@ -166,7 +230,7 @@ class _Finder:
         if any(len(columns) != 1 for columns in found):
             raise self.error(
                 "cannot find both coordinates: name them with x= and y= (--x, --y), "
-                "or lon= and lat= (--lon, --lat)"
+                f"lon= and lat= (--lon, --lat), or a column of lines with {option('geometry')}"
             )
         axes = found[0] + found[1]
         if axes[0] == axes[1]:

@@ -7,20 +7,19 @@ The header is the first line that names the coordinates, and every later line mu
 from __future__ import annotations
 
 import csv
-import gzip
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TextIO
 
 import duckdb
 
-from pathkin._io.columns import Columns, Options, find_columns, names_a_coordinate
+from pathkin._io.columns import Columns, Options, could_head, find_columns
 from pathkin._io.database import Database, file_literal, literal
+from pathkin._io.gzipped import is_gzipped, opened
 from pathkin._io.rows import NoPoints
 from pathkin._io.sql_table import SqlTable, is_number
 
@@ -28,6 +27,9 @@ _SEPARATORS = ",;\t| "
 _HEADER_WITHIN_LINES = 100
 _HEADER_WITHIN_CHARACTERS = 1 << 20
 _MOST_COLUMNS = 10_000
+_LONGEST_NAME = 1_000
+# A row may hold a whole line of points.
+_LONGEST_ROW = 8_000_000
 _MISFITS = (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.IOException)
 
 
@@ -51,6 +53,8 @@ def open_delimited(database: Database, path: Path, options: Options) -> tuple[Sq
     columns = find_columns(header.names, options)
     labels = columns.id + columns.rivals
     wanted = sorted({*columns.axes, *columns.t, *labels})
+    if columns.geometry is not None:
+        wanted = list(range(len(header.names)))
     numeric = set(columns.axes)
     if len(columns.t) == 1 and options.time_format is None:
         numeric.update(t for t in columns.t if is_number("".join(header.first_row[t : t + 1])))
@@ -66,23 +70,12 @@ def open_delimited(database: Database, path: Path, options: Options) -> tuple[Sq
             tidy = Path(folder, "tidy.csv")
             _write_tidy_copy(path, header, tidy)
             _load(database, tidy, _Header(header.names, ",", [], []), wanted, set())
-    return SqlTable(database, header.names, columns, options, from_text_file=True), columns
+    numbers = columns.axes + columns.t
+    return SqlTable(database, header.names, options, numeric=numbers, from_text_file=True), columns
 
 
-def _is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
-
-
-@contextmanager
-def _open_text(path: Path) -> Iterator[TextIO]:
-    opener = gzip.open if _is_gzipped(path) else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-            yield file
-    except UnicodeDecodeError as error:
-        raise ValueError("this is not UTF-8 text: save it as CSV in UTF-8") from error
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise ValueError(f"this is not a whole gzip file: {error}") from error
+def _open_text(path: Path) -> AbstractContextManager[TextIO]:
+    return opened(path, "rt", encoding="utf-8-sig", newline="")
 
 
 def _find_header(path: Path, options: Options) -> _Header:
@@ -97,19 +90,20 @@ def _find_header(path: Path, options: Options) -> _Header:
         names, first_row = _split(lines[index], separator), _split(following, separator)
         return _Header(names, separator, lines[: index + 1], first_row)
 
-    def names_coordinates(header: _Header) -> bool:
+    def names_roles(header: _Header, roles: Sequence[str], least: int) -> bool:
         here, below = (
-            sum(names_a_coordinate(cell, options) for cell in row[:_MOST_COLUMNS])
+            sum(could_head(cell[:_LONGEST_NAME], roles, options) for cell in row[:_MOST_COLUMNS])
             for row in (header.names, header.first_row)
         )
         # A title may mention "x, y" too.
-        return here >= 2 > below
+        return here >= least > below
 
     # Spaces come last, since they also separate the words of a title.
     for separators in (_SEPARATORS[:-1], _SEPARATORS[-1]):
-        headers = (header_at(i, mark) for i in range(len(lines)) for mark in separators)
-        if header := next(filter(names_coordinates, headers), None):
-            return header
+        for roles, least in ((("x", "y", "lon", "lat"), 2), (("geometry",), 1)):
+            for index, mark in product(range(len(lines)), separators):
+                if names_roles(header := header_at(index, mark), roles, least):
+                    return header
     # The likeliest line, so that the error can list its columns.
     headers = (header_at(i, mark) for i in range(len(lines)) for mark in _SEPARATORS[:-1])
     header = max(headers, key=lambda header: len(header.names))
@@ -134,7 +128,8 @@ def _load(
         FROM read_csv({file_literal(path)}, columns = {{{", ".join(types)}}},
             delim = {literal(header.separator)}, quote = '"', escape = '"', comment = '',
             skip = {len(header.lines)}, header = false, auto_detect = false, strict_mode = true,
-            compression = '{"gzip" if _is_gzipped(path) else "none"}', hive_partitioning = false)"""
+            max_line_size = {_LONGEST_ROW}, buffer_size = {4 * _LONGEST_ROW},
+            compression = '{"gzip" if is_gzipped(path) else "none"}', hive_partitioning = false)"""
     )
 
 
@@ -142,6 +137,7 @@ def _write_tidy_copy(path: Path, header: _Header, copy: Path) -> None:
     """Mend line ends, blank lines and trailing separators, and name a line that is past mending."""
     width = len(header.names)
     named = max(i for i, name in enumerate(header.names) if name) + 1
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_ROW))
     with _open_text(path) as file, copy.open("w", encoding="utf-8", newline="") as out:
         lines = islice(file, len(header.lines), None)
         reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)

@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-import glob
-import os
+import json
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
 
 import numpy as np
 
-from pathkin._io.columns import ColumnNames, Columns, Options, find_columns
+from pathkin._io.columns import ColumnNames, Options, find_columns
 from pathkin._io.database import Database, connect, file_literal
 from pathkin._io.labels import Labels
-from pathkin._io.rows import NoPoints, Rows, fit_int64, group, take_rows
+from pathkin._io.lines import take_table
+from pathkin._io.names import FileName, find_files, format_of, short_names
+from pathkin._io.notice import Left
+from pathkin._io.rows import NoPoints, Rows, fit_int64, group
+from pathkin._io.space import LON_LAT
 from pathkin._io.sql_table import SqlTable
 from pathkin._trajectories import Trajectories
 
-FileName: TypeAlias = str | os.PathLike[str]
-
-_PARQUET = (".parquet", ".pq")
-_TEXT = tuple(kind + gz for kind in (".csv", ".tsv", ".txt") for gz in ("", ".gz"))
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 
@@ -36,23 +35,28 @@ def read(
     z: str | None = None,
     lon: str | None = None,
     lat: str | None = None,
+    geometry: str | None = None,
+    layer: str | None = None,
     geographic: bool | None = None,
     time_format: str | None = None,
     decimal_comma: bool = False,
     per_file: bool | None = None,
 ) -> Trajectories:
-    """Read CSV, TSV (also gzipped) or Parquet files with one row a point.
+    """Read CSV, TSV, Parquet, GPX, GeoJSON, GeoPackage, shapefiles or GeoLife's .plt files.
 
     Columns that are not named here are found by their usual names. Rows with no position are left
     out and counted in one warning. Whatever could be read in two ways is a `ValueError`.
 
     Args:
-        path_or_paths: A local file, a pattern such as "trips/*.csv", or a list of them.
+        path_or_paths: A local file or folder, a pattern such as "trips/*.csv", or a list of them.
         id: The column that tells paths apart, or several to join with "/". False: a file is a path.
         t: The column of times, or a date and a time column. False: keep the order of the rows.
         x, y, z: Planar coordinates. If x or y is named, z is used only if it is named too.
         lon, lat: Coordinates in degrees.
-        geographic: Whether the coordinates are degrees; by default, if they are lon and lat.
+        geometry: A column of whole lines or points, as JSON, WKT, WKB or lists.
+        layer: The layer of a GeoPackage that has several, or "routes" for those of a GPX file.
+        geographic: Whether the coordinates are degrees; by default, if they are lon and lat, or
+            if the reference system says so. True turns projected geometries into degrees.
         time_format: A `strptime` format, for times that are ambiguous or unusual.
         decimal_comma: Read 1,234 as a little over one. Needed only if no value settles it.
         per_file: Whether one id in two files means two paths, named "file/id", or one. By default
@@ -66,49 +70,27 @@ def read(
         z=z,
         lon=lon,
         lat=lat,
+        geometry=geometry,
+        layer=layer,
         geographic=geographic,
         time_format=time_format,
         decimal_comma=decimal_comma,
     )
-    parts, empty = _read_each(find_files(path_or_paths), options, bool(per_file))
+    return group(read_rows(find_files(path_or_paths), options, per_file))
+
+
+def read_rows(files: Sequence[Path], options: Options, per_file: bool | None) -> Rows:
+    """The points of all files, not yet grouped."""
+    parts, empty = _read_each(files, options, bool(per_file))
     if not parts:
         raise ValueError(str(empty[0]))
-    if any(not _is_parquet(file) for file in parts):
+    if any(format_of(file) == "text" for file in parts):
         parts = _with_integer_ids(parts)
     rows = _concatenate(parts)
     if per_file is None and len(parts) > 1:
         _refuse_clashing_ids(parts, rows)
-    left_out = rows.rows_left_out + sum(error.rows for error in empty)
-    return group(replace(rows, rows_left_out=left_out), stacklevel=2, empty_files=len(empty))
-
-
-def find_files(path_or_paths: FileName | Iterable[FileName]) -> list[Path]:
-    """The files that names and patterns stand for. A name that exists is never a pattern."""
-    one = isinstance(path_or_paths, str | os.PathLike)
-    if hasattr(path_or_paths, "columns"):
-        raise TypeError("read takes file names; for a data frame, use Trajectories.from_frame(df)")
-    names: Any = [path_or_paths] if one else path_or_paths
-    files: dict[Path, Path] = {}
-    for name in names:
-        if not isinstance(name, str | os.PathLike):
-            raise TypeError(f"expected a file name, not {type(name).__name__}")
-        path = Path(name) if Path(name).exists() else Path(os.path.expanduser(name))  # noqa: PTH111
-        if not path.exists() and "://" in str(name):
-            raise ValueError(f"{name}: only local files are read; download it first")
-        found = [str(path)] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
-        if not found:
-            raise FileNotFoundError(f"{name}: there is no such file")
-        for file in map(Path, sorted(found)):
-            if file.is_dir():
-                raise ValueError(f"{file} is a folder: name its files, as in '{file / '*.csv'}'")
-            if not file.is_file() or not file.name.lower().endswith(_TEXT + _PARQUET):
-                raise ValueError(
-                    f"{file}: expected a .csv, .tsv or .txt file (also with .gz) or a .parquet file"
-                )
-            files.setdefault(file.resolve(), file)
-    if not files:
-        raise ValueError("there are no files to read")
-    return list(files.values())
+    rows.left.update({Left.ROW: sum(error.rows for error in empty), Left.FILE: len(empty)})
+    return rows
 
 
 def _read_each(
@@ -117,44 +99,70 @@ def _read_each(
     """The rows of the files that have points, and why the others have none."""
     parts, empty = {}, []
     with connect() as shared:
-        for file, name in zip(files, _short_names(files), strict=True):
+        for file, name in zip(files, short_names(files), strict=True):
             try:
-                with connect(shared) as database:
-                    table, columns = _open(database, file, options)
-                    rows = take_rows(table, columns, options, name)
-                parts[file] = _prefixed(rows, name) if per_file and columns.id else rows
+                rows = _reader(file, options)(shared, file, options, name)
             except NoPoints as error:
                 empty.append(NoPoints(f"{file}: {error}", error.rows))
+                continue
             except ValueError as error:
                 raise ValueError(f"{file}: {error}") from error.__cause__
+            if (rows.local_ids and len(files) > 1) or (per_file and "id" in rows.roles):
+                rows = _named_after(rows, name)
+            parts[file] = rows
     return parts, empty
 
 
-def _is_parquet(file: Path) -> bool:
-    return file.name.lower().endswith(_PARQUET)
+def _reader(file: Path, options: Options) -> Callable[[Database, Path, Options, str], Rows]:
+    from pathkin._io import features, tracks
+
+    kind = format_of(file)
+    if options.layer is not None and kind not in ("gpx", "layers"):
+        raise ValueError("only a GeoPackage or a GPX file has layers to choose from")
+    return {
+        "text": _read_delimited,
+        "parquet": _read_parquet,
+        "gpx": tracks.read_gpx,
+        "geolife": tracks.read_geolife,
+        "geojson": features.read_geojson,
+        "layers": features.read_layer,
+    }[str(kind)]
 
 
-def _open(database: Database, file: Path, options: Options) -> tuple[SqlTable, Columns]:
-    if not _is_parquet(file):
-        from pathkin._io.delimited import open_delimited
+def _read_delimited(shared: Database, file: Path, options: Options, name: str) -> Rows:
+    from pathkin._io.delimited import open_delimited
 
-        return open_delimited(database, file, options)
-    source = f"read_parquet({file_literal(file)}, hive_partitioning = false)"
-    names = [name for name, *_ in database.execute(f"FROM {source} LIMIT 0").description]
-    columns = find_columns(names, options)
-    positions = ", ".join(f"c{i}" for i in range(len(names)))
-    database.execute(f"CREATE TEMP VIEW points({positions}) AS FROM {source}")
-    return SqlTable(database, names, columns, options), columns
+    with connect(shared) as database:
+        return take_table(*open_delimited(database, file, options), options, name)
 
 
-def _short_names(files: Sequence[Path]) -> list[str]:
-    """Names without folder and extension if those differ, and otherwise the paths as given."""
-    stems = [Path(re.sub(r"(?i)\.gz$", "", file.name)).stem for file in files]
-    return stems if len(set(stems)) == len(stems) else [str(file) for file in files]
+def _read_parquet(shared: Database, file: Path, options: Options, name: str) -> Rows:
+    with connect(shared) as database:
+        source = f"read_parquet({file_literal(file)}, hive_partitioning = false)"
+        names = [name for name, *_ in database.execute(f"FROM {source} LIMIT 0").description]
+        positions = ", ".join(f"c{i}" for i in range(len(names)))
+        database.execute(f"CREATE TEMP VIEW points({positions}) AS FROM {source}")
+        primary, systems = _geoparquet_columns(database, file)
+        columns = find_columns(names, options, primary)
+        crs = None if columns.geometry is None else systems.get(names[columns.geometry])
+        table = SqlTable(database, names, options, numeric=columns.axes + columns.t, crs=crs)
+        return take_table(table, columns, options, name)
 
 
-def _prefixed(rows: Rows, name: str) -> Rows:
-    return rows.renamed(lambda id: f"{name}/{id}")
+def _geoparquet_columns(database: Database, file: Path) -> tuple[str | None, dict[str, object]]:
+    """The primary geometry column, and the reference system of each."""
+    query = f"SELECT value FROM parquet_kv_metadata({file_literal(file)}) WHERE key = 'geo'"
+    for (value,) in database.execute(query).fetchall():
+        geo = json.loads(value)
+        systems = {name: about.get("crs", LON_LAT) for name, about in geo["columns"].items()}
+        return geo.get("primary_column"), systems
+    return None, {}
+
+
+def _named_after(rows: Rows, name: str) -> Rows:
+    is_whole_file = rows.local_ids and len(rows.ids.values) == 1
+    roles = {**rows.roles, "id": f"the name of the file, and {rows.roles['id']}"}
+    return replace(rows.renamed(lambda id: name if is_whole_file else f"{name}/{id}"), roles=roles)
 
 
 def _with_integer_ids(parts: dict[Path, Rows]) -> dict[Path, Rows]:
@@ -165,24 +173,40 @@ def _with_integer_ids(parts: dict[Path, Rows]) -> dict[Path, Rows]:
 
 
 def _concatenate(parts: dict[Path, Rows]) -> Rows:
-    def kind(rows: Rows) -> str:
-        space = "geographic" if rows.geographic else f"{len(rows.axes)}-D planar"
-        return f"{space} points with{'out' if rows.times is None else ''} times"
+    def space(rows: Rows) -> str:
+        plane = f"{len(rows.axes)}-D planar points" + (f" in {rows.crs[:60]}" if rows.crs else "")
+        return "geographic points" if rows.geographic else plane
 
     (first_file, first), *others = parts.items()
     if not others:
         return first
     for file, rows in others:
-        if kind(rows) != kind(first):
-            raise ValueError(f"{first_file} has {kind(first)}, but {file} has {kind(rows)}")
+        if (space(rows), rows.crs) != (space(first), first.crs):
+            advice = ": pass geographic=True (--geographic)" if rows.crs or first.crs else ""
+            raise ValueError(
+                f"{first_file} has {space(first)}, but {file} has {space(rows)}{advice}"
+            )
     every = list(parts.values())
+    left: Counter[Left] = Counter()
+    for rows in every:
+        left.update(rows.left)
     times = [rows.times for rows in every if rows.times is not None]
-    return Rows(
-        Labels.concatenate([rows.ids for rows in every]),
-        [np.concatenate(axis) for axis in zip(*(rows.axes for rows in every), strict=True)],
-        np.concatenate(times) if times else None,
-        first.geographic,
-        sum(rows.rows_left_out for rows in every),
+    untimed = {file: rows for file, rows in parts.items() if rows.times is None}
+    if times and untimed:
+        for file, rows in parts.items():
+            if file not in untimed and not rows.in_order:
+                raise ValueError(
+                    f"{file} has times, but {next(iter(untimed))} has none: keep the order of "
+                    "the rows in all files with t=False (--no-t)"
+                )
+        for rows in untimed.values():
+            left[Left.UNTIMED] += 0 if rows.left[Left.UNTIMED] else len(rows.ids.codes)
+    return replace(
+        first,
+        ids=Labels.concatenate([rows.ids for rows in every]),
+        axes=[np.concatenate(axis) for axis in zip(*(rows.axes for rows in every), strict=True)],
+        times=None if untimed else np.concatenate(times),
+        left=left,
     )
 
 

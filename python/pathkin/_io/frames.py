@@ -1,29 +1,68 @@
-"""Reading trajectories from data frames."""
+"""Reading trajectories from data frames and from other libraries' collections."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 
-from pathkin._arrays import AnyArray, Floats, as_seconds
-from pathkin._io.columns import Columns, Options, find_columns
-from pathkin._io.database import connect
-from pathkin._io.labels import Labels, run_starts
-from pathkin._io.rows import group, take_rows
-from pathkin._io.sql_table import SqlTable
+from pathkin._arrays import AnyArray
+from pathkin._foreign import is_geometry, is_moving
+from pathkin._io.array_table import ArrayTable
+from pathkin._io.columns import Options, find_columns
+from pathkin._io.labels import Labels
+from pathkin._io.lines import take_table
+from pathkin._io.rows import group
 from pathkin._trajectories import Trajectories
 
 
 def from_frame(df: Any, **given: Any) -> Trajectories:
-    """Group a pandas, Polars or Arrow frame with one row a point."""
+    """Group a frame, a collection of MovingPandas, or a sequence of shapely's lines."""
     options = Options(**given)
-    table = _FrameTable(_as_frame(df), options)
-    return group(take_rows(table, table.columns, options, 0), stacklevel=3)
+    if is_moving(df):
+        df, options = _of_moving(getattr(df, "trajectories", [df]), options)
+    elif isinstance(df, list | tuple) and df and all(map(is_moving, df)):
+        df, options = _of_moving(df, options)
+    geometry = None
+    if hasattr(df, "geom_type") and hasattr(df, "to_frame"):
+        df = df.to_frame("geometry").set_geometry("geometry")
+    if _is_sequence_of_geometries(df):
+        table = ArrayTable({"geometry": list(df)}, options, crs=getattr(df, "crs", None))
+    else:
+        table = _FrameTable(df, options)
+        geometry = getattr(df, "active_geometry_name", None)
+    columns = find_columns(table.names, options, geometry)
+    if geometry is not None and columns.geometry is not None:
+        table.crs = getattr(df[table.names[columns.geometry]], "crs", None)
+    return group(take_table(table, columns, options, 0))
+
+
+def _is_sequence_of_geometries(items: Any) -> bool:
+    is_sequence = isinstance(items, list | tuple) or getattr(items, "ndim", None) == 1
+    return is_sequence and any(map(is_geometry, items))
+
+
+def _of_moving(trajectories: Any, options: Options) -> tuple[Any, Options]:
+    """One frame of points. The collection already knows its ids and times."""
+    import pandas as pd
+
+    if not trajectories:
+        raise ValueError("the collection has no trajectory")
+    frames = []
+    for trajectory in trajectories:
+        frame = trajectory.to_point_gdf(return_orig_tz=True)
+        frame = frame.tz_convert(None) if frame.index.tz else frame
+        frames.append(frame.rename_axis("index time"))
+    points = pd.concat(frames)
+    ids = np.fromiter((trajectory.id for trajectory in trajectories), object)
+    if options.id is None and len(set(ids)) < len(ids):
+        raise ValueError("two trajectories have one id: give each its own")
+    points["index id"] = np.repeat(ids, list(map(len, frames)))
+    known = {"id": "index id", "t": "index time"}
+    unset: Any = {role: name for role, name in known.items() if getattr(options, role) is None}
+    return points, replace(options, **unset)
 
 
 def _as_frame(df: Any) -> nw.DataFrame[Any]:
@@ -38,77 +77,43 @@ def _as_frame(df: Any) -> nw.DataFrame[Any]:
     if isinstance(frame, nw.LazyFrame):
         return frame.collect()
     if not isinstance(frame, nw.DataFrame):
-        raise TypeError(f"expected a pandas, Polars or Arrow frame, not {type(df).__name__}")
+        raise TypeError(
+            "expected a pandas, Polars, Arrow or GeoPandas frame, a MovingPandas collection or "
+            f"shapely's lines, not {type(df).__name__}"
+        )
     return frame
 
 
-class _FrameTable:
-    def __init__(self, frame: nw.DataFrame[Any], options: Options) -> None:
-        self._frame, self._options = frame, options
-        self.names = [str(name) for name in frame.columns]
-        self.columns: Columns = find_columns(self.names, options)
-
-    def numbers(self, column: int) -> Floats:
-        series = self._series(column)
-        if series.dtype.is_numeric():
-            return np.asarray(series.cast(nw.Float64).to_numpy(), np.float64)
-        with self._as_text([column]) as table:
-            return table.numbers(column)
-
-    def seconds(self, columns: Sequence[int]) -> Floats:
-        series = self._series(columns[0])
-        if len(columns) == 1 and series.dtype.is_numeric() and not self._options.time_format:
-            return self.numbers(columns[0])
-        if len(columns) == 1 and isinstance(series.dtype, nw.Datetime | nw.Duration):
-            if isinstance(series.dtype, nw.Datetime) and series.dtype.time_zone:
-                series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-            times = series.to_numpy()
-            if times.dtype.kind in "Mm":
-                return as_seconds(times, "the time column")
-        with self._as_text(columns) as table:
-            return table.seconds(columns)
+class _FrameTable(ArrayTable):
+    def __init__(self, df: Any, options: Options) -> None:
+        frame = _as_frame(df)
+        index = df.index if nw.dependencies.is_pandas_dataframe(df) else None
+        super().__init__({name: frame.get_column(name) for name in frame.columns}, options)
+        self._index = index
 
     def labels(self, column: int) -> Labels:
-        series = self._series(column)
+        series = self._columns[column]
         present = ~series.is_null().to_numpy()
         # With its nulls in place, a column of integers would come out as floats.
-        values = (series if present.all() else series.drop_nulls()).to_numpy()
-        labels = Labels.of_numbers(values) if values.dtype.kind in "biuf" else _of_objects(values)
+        labels = Labels.of_array((series if present.all() else series.drop_nulls()).to_numpy())
         if present.all():
             return labels
         codes = np.full(len(present), len(labels.values))
         codes[present] = labels.codes
         return Labels([], codes).renamed([*labels.values, None])
 
-    def _series(self, column: int) -> nw.Series[Any]:
-        return self._frame.get_column(self._frame.columns[column])
+    def cells(self, column: int) -> list[Any]:
+        series = self._columns[column]
+        cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
+        return [None if missing else cell for cell, missing in cells]
 
-    @contextmanager
-    def _as_text(self, columns: Sequence[int]) -> Iterator[SqlTable]:
-        """These columns as text in DuckDB, to be read just as those of a file are."""
-        arrays = {}
-        for column in columns:
-            labels = self.labels(column)
-            texts = [_spelled(value) for value in labels.values]
-            arrays[f"c{column}"] = np.array(texts, object)[labels.codes]
-        roles = replace(self.columns, t=[t for t in self.columns.t if t in columns])
-        with connect() as database:
-            database.register("frame", arrays)
-            database.execute("CREATE TABLE points AS SELECT COLUMNS(*)::VARCHAR FROM frame")
-            yield SqlTable(database, self.names, roles, self._options)
+    def row_labels(self) -> list[Any] | None:
+        return None if self._index is None else list(self._index)
 
-
-def _spelled(value: Any) -> str:
-    if isinstance(value, np.datetime64):
-        return str(np.datetime_as_string(value, "auto"))
-    return "" if value is None else str(value)
-
-
-def _of_objects(values: AnyArray) -> Labels:
-    try:
-        starts = run_starts(values)
-        heads = Labels.of_objects(list(values[starts]))
-    except (TypeError, ValueError):
-        # Cells that hold lists or arrays can be told apart only by how they print.
-        return Labels.of_objects([str(value) for value in values])
-    return Labels(heads.values, np.repeat(heads.codes, np.diff(starts, append=len(values))))
+    def _array(self, column: int) -> AnyArray:
+        series = self._columns[column]
+        if series.dtype.is_numeric():
+            series = series.cast(nw.Float64)
+        elif isinstance(series.dtype, nw.Datetime) and series.dtype.time_zone:
+            series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        return np.asarray(series.to_numpy(), np.float64 if series.dtype.is_numeric() else None)

@@ -42,6 +42,19 @@ class Labels:
         return cls(list(numbers), codes)
 
     @classmethod
+    def of_array(cls, values: AnyArray) -> Labels:
+        """Label each row with its value, of any type."""
+        if values.dtype.kind in "biuf":
+            return cls.of_numbers(values)
+        try:
+            starts = run_starts(values)
+            heads = cls.of_objects(list(values[starts]))
+        except (TypeError, ValueError):
+            # Cells that hold lists or arrays can be told apart only by how they print.
+            return cls.of_objects([str(value) for value in values])
+        return cls(heads.values, np.repeat(heads.codes, np.diff(starts, append=len(values))))
+
+    @classmethod
     def constant(cls, value: Any, rows: int) -> Labels:
         """One label for every row."""
         return cls([value], np.zeros(rows, np.intp))
@@ -78,6 +91,10 @@ class Labels:
     def take(self, rows: AnyArray) -> Labels:
         """Some of the rows."""
         return Labels(self.values, self.codes[rows])
+
+    def each(self) -> list[Any]:
+        """The label of every row."""
+        return [self.values[code] for code in self.codes.tolist()]
 
     def in_order(self) -> list[Any]:
         """The labels that occur, in order of first appearance."""

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-import warnings
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, Protocol
 
@@ -13,7 +13,10 @@ import numpy as np
 
 from pathkin._arrays import AnyArray, Floats
 from pathkin._io.columns import Columns, Options, listing, option
+from pathkin._io.database import Database
 from pathkin._io.labels import Labels, run_starts
+from pathkin._io.notice import Left, count_of, notify, summary
+from pathkin._io.shapes import Shapes
 from pathkin._trajectories import Trajectories
 
 _AIS_NO_FIX = (181, 91)
@@ -27,9 +30,30 @@ class Table(Protocol):
 
     @property
     def names(self) -> Sequence[str]: ...
+    @property
+    def database(self) -> Database | None: ...
+    @property
+    def crs(self) -> Any: ...
+    @property
+    def holds_objects(self) -> bool:
+        """Whether `shapes` found shapely's objects, which are planar unless they have a CRS."""
+
     def numbers(self, column: int) -> Floats: ...
     def seconds(self, columns: Sequence[int]) -> Floats: ...
     def labels(self, column: int) -> Labels: ...
+    def cells(self, column: int) -> list[Any]: ...
+    def shapes(self, column: int) -> Shapes: ...
+    def row_labels(self) -> Sequence[Any] | None: ...
+
+
+@dataclass(eq=False)
+class Again:
+    """The id of a line that shares it with an earlier line, and yet is a path of its own."""
+
+    id: Any
+
+    def __str__(self) -> str:
+        return str(self.id)
 
 
 @dataclass(frozen=True)
@@ -40,17 +64,36 @@ class Rows:
     axes: list[Floats]
     times: Floats | None
     geographic: bool
-    rows_left_out: int
+    left: Counter[Left]
+    crs: str | None = None
+    # Where the id, the time and the points came from, in words.
+    roles: dict[str, str] = field(default_factory=dict)
+    # Whether points are in path order even without their times.
+    in_order: bool = False
+    # Whether ids only tell apart the paths of one file, as row numbers do.
+    local_ids: bool = False
 
     def renamed(self, rename: Callable[[Any], Any]) -> Rows:
         """The same rows with other ids."""
-        ids = (None if id is None else rename(id) for id in self.ids.values)
-        return replace(self, ids=self.ids.renamed(ids))
+
+        def new(id: Any) -> Any:
+            if isinstance(id, Again):
+                return Again(rename(id.id))
+            return None if id is None else rename(id)
+
+        return replace(self, ids=self.ids.renamed(map(new, self.ids.values)))
 
 
-def take_rows(table: Table, columns: Columns, options: Options, default_id: Any) -> Rows:
+def take_rows(
+    table: Table,
+    columns: Columns,
+    options: Options,
+    default_id: Any,
+    axes: list[Floats] | None = None,
+) -> Rows:
     """Fetch and check the columns. With no id column, all rows get `default_id`."""
-    axes = [table.numbers(column) for column in columns.axes]
+    axes = axes or [table.numbers(column) for column in columns.axes]
+    roles = describe(table.names, columns)
     times = table.seconds(columns.t) if columns.t else None
     # A column that nobody asked for and that holds nothing is as good as absent.
     if len(axes) == 3 and options.z is None and np.isnan(axes[2]).all():
@@ -59,19 +102,18 @@ def take_rows(table: Table, columns: Columns, options: Options, default_id: Any)
         times = None
     ids = Labels.constant(default_id, len(axes[0]))
     if columns.id:
-        ids = reduce(lambda left, right: left.joined(right, "/"), map(table.labels, columns.id))
+        ids = joined_labels(table, columns.id)
 
     no_fix = reduce(np.logical_or, map(np.isnan, axes))
     if columns.geographic:
         no_fix |= (axes[0] == _AIS_NO_FIX[0]) & (axes[1] == _AIS_NO_FIX[1])
     if no_fix.all():
-        wanted = " and ".join(repr(table.names[column]) for column in columns.axes)
-        raise NoPoints(f"no row has a position in {wanted}", len(no_fix))
+        raise NoPoints(f"no row has a position in {roles['points']}", len(no_fix))
     no_id = ids.missing()
-    _refuse_gaps(no_id & ~no_fix, "id", "fill it in, or remove the row")
+    refuse_gaps(no_id & ~no_fix, "id", "fill it in, or remove the row")
     if times is not None:
         advice = "fill it in, or keep the rows' order with t=False (--no-t)"
-        _refuse_gaps(np.isnan(times) & ~no_fix, "time", advice)
+        refuse_gaps(np.isnan(times) & ~no_fix, "time", advice)
 
     left_out, kept = 0, None
     if no_fix.any():
@@ -80,14 +122,26 @@ def take_rows(table: Table, columns: Columns, options: Options, default_id: Any)
         left_out, kept = int(np.count_nonzero(no_fix & ~empty)), ~no_fix
         ids, axes = ids.take(kept), [axis[kept] for axis in axes]
         times = None if times is None else times[kept]
-    rows = Rows(ids, axes, times, columns.geographic, left_out)
-    _refuse_damaged_ids(ids.values if columns.id else [], options)
+    rows = Rows(ids, axes, times, columns.geographic, Counter({Left.ROW: left_out}), roles=roles)
+    refuse_damaged_ids(ids.values if columns.id else [], options)
     if options.id is None and (doubt := _doubt_about_id(table, columns, rows, kept)):
         raise ValueError(
             f"{doubt}: name the paths' column with {option('id')}, or several with id=[A, B] "
             f"(--id A --id B), or read one path with id=False (--no-id). {listing(table.names)}"
         )
     return rows
+
+
+def joined_labels(table: Table, columns: Sequence[int]) -> Labels:
+    """The labels of one column, or of several joined with slashes."""
+    return reduce(lambda left, right: left.joined(right, "/"), map(table.labels, columns))
+
+
+def describe(names: Sequence[str], columns: Columns) -> dict[str, str]:
+    """The names of the columns that have a role."""
+    points = columns.axes if columns.geometry is None else [columns.geometry]
+    roles = {"id": columns.id, "t": columns.t, "points": points}
+    return {role: ", ".join(repr(names[i]) for i in used) for role, used in roles.items() if used}
 
 
 class NoPoints(ValueError):
@@ -98,15 +152,19 @@ class NoPoints(ValueError):
         self.rows = rows
 
 
-def group(rows: Rows, stacklevel: int, empty_files: int = 0) -> Trajectories:
-    """Group rows into paths, and say in one warning what was left out."""
-    ids = rows.ids.in_order()
+def group(rows: Rows) -> Trajectories:
+    """Group rows into paths, and say in one warning what was left out or assumed."""
+    ids, left = rows.ids.in_order(), rows.left.copy()
+    left[Left.PATH] += len(rows.ids.values) - rows.ids.values.count(None) - len(ids)
+    if Again in set(map(type, ids)):
+        ids = [id.id if isinstance(id, Again) else id for id in ids]
+        left[Left.REPEATED_ID] = len(ids) - len(set(ids))
     array = np.array(ids, np.int64) if fit_int64(ids) else np.fromiter(ids, object, len(ids))
-    paths = Trajectories._from_rows(array, rows.ids.codes, rows.axes, rows.times, rows.geographic)
-    empty_paths = len(rows.ids.values) - rows.ids.values.count(None) - len(ids)
-    counts = {"row": rows.rows_left_out, "path": empty_paths, "file": empty_files}
-    if lost := [_count(number, noun) for noun, number in counts.items() if number]:
-        warnings.warn(f"left out {' and '.join(lost)} with no position", stacklevel=stacklevel + 1)
+    paths = Trajectories._from_rows(
+        array, rows.ids.codes, rows.axes, rows.times, rows.geographic, rows.crs
+    )
+    if message := summary(left):
+        notify(message)
     return paths
 
 
@@ -115,19 +173,17 @@ def fit_int64(ids: Sequence[Any]) -> bool:
     return set(map(type, ids)) == {int} and bool(min(ids) >= -(2**63) and max(ids) < 2**63)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _refuse_gaps(gaps: AnyArray, what: str, advice: str) -> None:
+def refuse_gaps(gaps: AnyArray, what: str, advice: str) -> None:
+    """Name the first row that lacks something."""
     if gaps.any():
         raise ValueError(
             f"data row {gaps.argmax() + 1:,} has a position but no {what} "
-            f"({_count(int(gaps.sum()), 'such row')} in all): {advice}"
+            f"({count_of(int(gaps.sum()), 'such row')} in all): {advice}"
         )
 
 
-def _refuse_damaged_ids(ids: Sequence[Any], options: Options) -> None:
+def refuse_damaged_ids(ids: Sequence[Any], options: Options) -> None:
+    """Refuse a guessed id column that shows a spreadsheet's work."""
     if options.id is not None or set(map(type, ids)) == {int}:
         return
     for id in ids:

@@ -11,7 +11,8 @@ from pathkin._arrays import Floats
 from pathkin._io.columns import option
 from pathkin._io.database import Database, literal
 
-_MISSING = "('', 'na', 'n/a', '#n/a', '<na>', 'nan', 'nat', 'null', 'none', '\\n')"
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
+MISSING_SQL = f"({', '.join(map(literal, MISSING))})"
 _GROUPED_THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
 
 # DuckDB's casts take 01/02/03 for the year 1, drop "PM", and know BST as Bangladesh's time,
@@ -50,7 +51,7 @@ class Text:
         """The first value `v` that is not missing and meets the condition."""
         found = self.database.execute(
             f"SELECT v FROM (SELECT trim({self.sql}) v FROM {self.table}) "
-            f"WHERE lower(v) NOT IN {_MISSING} AND ({condition}) LIMIT 1"
+            f"WHERE lower(v) NOT IN {MISSING_SQL} AND ({condition}) LIMIT 1"
         ).fetchall()
         return str(found[0][0]) if found else None
 
@@ -63,7 +64,7 @@ class Text:
         """Where `expression` first failed on a value that is not missing, in words."""
         if not np.isnan(values).any():
             return None
-        failed = self.floats(f"({expression}) IS NULL AND lower(v) NOT IN {_MISSING}") == 1
+        failed = self.floats(f"({expression}) IS NULL AND lower(v) NOT IN {MISSING_SQL}") == 1
         if not failed.any():
             return None
         value = str(self.first(f"({expression}) IS NULL"))[:60]

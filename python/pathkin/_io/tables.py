@@ -16,8 +16,10 @@ from typing import Any, TextIO
 import numpy as np
 
 from pathkin._arrays import AnyArray
+from pathkin._io import geojson
 from pathkin._io.atomic import check_writable, replacing
 from pathkin._io.database import connect, literal
+from pathkin._trajectories import Trajectories
 
 _BACKENDS = ("pandas", "polars", "pyarrow")
 _FORMATS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
@@ -43,12 +45,13 @@ def make_frame(columns: Mapping[str, AnyArray], backend: str | None = None) -> A
     return library.DataFrame(typed) if backend == "polars" else library.table(typed)
 
 
-def check_table_path(path: Path | None) -> None:
-    """Refuse, before any work, a path that `write_table` could not write."""
+def check_table_path(path: Path | None, *, or_geojson: bool = False) -> None:
+    """Refuse, before any work, a path that `write_table` or `write_paths` could not write."""
     if path is None:
         return
-    if not path.name.lower().endswith(_FORMATS):
-        raise ValueError(f"cannot write {path}: the name must end in one of {', '.join(_FORMATS)}")
+    formats = _FORMATS + (geojson.ENDINGS if or_geojson else ())
+    if not path.name.lower().endswith(formats):
+        raise ValueError(f"cannot write {path}: the name must end in one of {', '.join(formats)}")
     check_writable(path)
 
 
@@ -68,6 +71,19 @@ def write_table(columns: Mapping[str, AnyArray], path: Path | None) -> None:
             stream = gzip.GzipFile("", "wb", 6, file, mtime=0) if name.endswith(".gz") else file
             with io.TextIOWrapper(stream, "utf-8", newline="") as text:
                 _write_text(columns, text, "\t" if name.endswith((".tsv", ".tsv.gz")) else ",")
+
+
+def write_paths(
+    columns: Mapping[str, AnyArray], paths: Trajectories | None, path: Path | None
+) -> None:
+    """Write a table with one row a path; as GeoJSON, each row has its path as the geometry."""
+    check_table_path(path, or_geojson=True)
+    if path is None or not path.name.lower().endswith(geojson.ENDINGS):
+        write_table(columns, path)
+    elif paths is None:
+        raise ValueError(f"cannot write {path}: GeoJSON needs paths, and this result has none")
+    else:
+        geojson.save(geojson.line_features(paths.points, paths.lengths, columns, paths), path)
 
 
 def _write_text(columns: Mapping[str, AnyArray], out: TextIO, separator: str) -> None:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._io.geojson import save as save_features
 from pathkin._job import Progress, start_job
 from pathkin._traclus import geojson
 from pathkin._traclus.stages import EntropyCurve, Segments, as_weights
@@ -102,12 +103,12 @@ class Corridors:
     ) -> dict[str, Any]:
         """A FeatureCollection of the representatives and the segments, also saved to `path`.
 
-        A line that crosses the antimeridian is cut there. Planar coordinates are written as they
-        are, so a map needs to be told their system.
+        A line that crosses the antimeridian is cut there. Projected paths are turned into
+        degrees, and other planar ones are written as they are.
         """
         collection = geojson.feature_collection(self, segments=segments)
         if path is not None:
-            geojson.save(collection, path)
+            save_features(collection["features"], path)
         return collection
 
     def plot(self, ax: Axes | None = None) -> Axes:

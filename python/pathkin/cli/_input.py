@@ -5,13 +5,16 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import click
 
-from pathkin._io.files import find_files, read
+from pathkin._io.columns import Options
+from pathkin._io.files import read_rows
+from pathkin._io.names import find_files
+from pathkin._io.rows import Rows, group
 from pathkin._trajectories import Trajectories
 
 
@@ -20,10 +23,14 @@ class Source:
     """The input of a command, not yet read."""
 
     files: list[Path]
-    options: dict[str, Any]
+    options: Options
+    per_file: bool | None
 
     def read(self) -> Trajectories:
-        return read(self.files, **self.options)
+        return group(self.rows())
+
+    def rows(self) -> Rows:
+        return read_rows(self.files, self.options, self.per_file)
 
 
 def _column(name: str, help: str, **settings: Any) -> Any:
@@ -41,6 +48,8 @@ _PARAMETERS = [
     _column("z", "Third planar coordinate."),
     _column("lon", "Longitude in degrees."),
     _column("lat", "Latitude in degrees."),
+    _column("geometry", "Whole lines or points, as JSON, WKT or WKB."),
+    click.option("--layer", metavar="NAME", help="Of a GeoPackage; or a GPX file's 'routes'."),
     click.option(
         "--geographic/--planar",
         default=None,
@@ -54,7 +63,7 @@ _PARAMETERS = [
         help="Whether one id in two files means two paths or one.",
     ),
 ]
-_PASSED_ON = ("x", "y", "z", "lon", "lat", "geographic", "time_format", "decimal_comma", "per_file")
+_PASSED_ON = [field.name for field in fields(Options) if field.name not in ("id", "t")]
 
 
 def reads_trajectories(command: Callable[..., None]) -> Callable[..., None]:
@@ -68,7 +77,8 @@ def reads_trajectories(command: Callable[..., None]) -> Callable[..., None]:
             if columns and none:
                 raise click.UsageError(f"--{role} and --no-{role} exclude each other")
             options[role] = False if none else columns or None
-        command(*args, source=Source(find_files(files), options), **given)
+        source = Source(find_files(files), Options(**options), given.pop("per_file"))
+        command(*args, source=source, **given)
 
     return functools.reduce(lambda inner, add: add(inner), reversed(_PARAMETERS), with_source)
 

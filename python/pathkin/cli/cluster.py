@@ -10,7 +10,7 @@ from typing import Any, get_args
 import click
 
 from pathkin import _cluster, _core
-from pathkin._io.tables import check_table_path, write_table
+from pathkin._io.tables import check_table_path, write_paths
 from pathkin.cli import _options
 from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
 from pathkin.cli._measure import MeasureChoice, chooses_measure
@@ -30,7 +30,7 @@ from pathkin.cli._measure import MeasureChoice, chooses_measure
     default=_core.RECIPE_POINTS,
     help="Resample each path to this many points first; 0 for not at all.",
 )
-@click.option("--out", type=_options.OUTPUT, help="A .csv, .tsv or .parquet file for the labels.")
+@click.option("--out", type=_options.OUTPUT, help="A .csv, .tsv, .parquet or .geojson file.")
 @_options.plot
 @chooses_measure
 @reads_trajectories
@@ -56,7 +56,7 @@ def cluster(
     if (k is None) == (threshold is None):
         raise click.UsageError("pass either -k, the number of clusters, or --threshold")
     refuse_overwriting(source, out, plot)
-    check_table_path(out)
+    check_table_path(out, or_geojson=True)
     if plot:
         from pathkin._plot import files
 
@@ -76,6 +76,6 @@ def cluster(
     with ExitStack() as outputs:
         if plot:
             outputs.enter_context(files.saving_picture(result.plot, plot))
-        write_table(result._columns(), out)
+        write_paths(result._columns(), paths, out)
     summary = f"{len(paths):,} paths in {result.k:,} clusters, cost {result.cost:.6g}"
     click.echo(f"pathkin: {summary}", err=True)

@@ -9,7 +9,7 @@ from typing import Any
 import click
 import numpy as np
 
-from pathkin._io.files import find_files
+from pathkin._io.names import find_files
 from pathkin._io.tables import check_table_path, write_table
 from pathkin._pairwise import cdist, pdist
 from pathkin._trajectories import Trajectories

@@ -9,12 +9,11 @@ from typing import Any
 import click
 
 from pathkin import _traclus
-from pathkin._io.atomic import check_writable
+from pathkin._io import geojson
 from pathkin._io.tables import check_table_path, write_table
 from pathkin.cli import _options
 from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
 
-_GEOJSON = (".geojson", ".json")
 _CHOSEN = {
     "eps": "Segments within this distance are neighbours.",
     "min_lines": "The segments that make a neighbourhood dense, and the paths that make a cluster.",
@@ -60,11 +59,8 @@ def traclus(
     in the data's unit, or in metres for longitude and latitude.
     """
     refuse_overwriting(source, out, plot)
-    as_geojson = out is not None and out.suffix.lower() in _GEOJSON
-    if out and as_geojson:
-        check_writable(out)
-    else:
-        check_table_path(out)
+    as_geojson = out is not None and out.suffix.lower() in geojson.ENDINGS
+    check_table_path(out, or_geojson=True)
     if plot:
         from pathkin._plot import files
 

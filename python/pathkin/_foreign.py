@@ -1,0 +1,35 @@
+"""Telling other libraries' objects by their classes, without importing those libraries."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pathkin._arrays import Floats
+
+
+def is_geometry(item: object) -> bool:
+    """Whether `item` is one of shapely's geometries."""
+    return type(item).__module__.startswith("shapely.")
+
+
+def is_moving(item: object) -> bool:
+    """Whether `item` is a trajectory or a collection of MovingPandas."""
+    return any(kind.__module__.startswith("movingpandas.") for kind in type(item).__mro__)
+
+
+def is_frame(items: Any) -> bool:
+    """Whether `items` is a collection that `Trajectories.from_frame` has to group."""
+    if isinstance(items, list | tuple):
+        return bool(items) and all(map(is_moving, items))
+    is_table = hasattr(type(items), "columns") or hasattr(type(items), "crs")
+    return is_table or is_moving(items)
+
+
+def line_points(lines: list[Any]) -> list[Floats]:
+    """The points of each of shapely's geometries."""
+    from pathkin._io.shapes import of_cells
+
+    shapes = of_cells(lines)
+    return np.split(np.column_stack(shapes.axes), np.cumsum(shapes.lengths)[:-1])

@@ -1,0 +1,154 @@
+"""From a table with a geometry column to rows of points."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pathkin._arrays import Floats, Indices
+from pathkin._io.array_table import ArrayTable
+from pathkin._io.columns import (
+    Columns,
+    Options,
+    find_beside_lines,
+    find_beside_points,
+    name_column,
+    option,
+)
+from pathkin._io.labels import Labels
+from pathkin._io.notice import Left
+from pathkin._io.rows import (
+    Again,
+    NoPoints,
+    Rows,
+    Table,
+    describe,
+    joined_labels,
+    refuse_damaged_ids,
+    refuse_gaps,
+    take_rows,
+)
+from pathkin._io.shapes import Shapes, unreadable
+from pathkin._io.space import Placed, place
+
+
+def take_table(table: Table, columns: Columns, options: Options, default_id: Any) -> Rows:
+    """The points of any table, whether a row is a point or a line."""
+    if columns.geometry is None:
+        return take_rows(table, columns, options, default_id)
+    shapes = table.shapes(columns.geometry)
+    placed = place(shapes.axes, table.crs, options.geographic, guess=not table.holds_objects)
+    if shapes.is_point[shapes.lengths > 0].all():
+        axes = [np.full(len(shapes.lengths), np.nan) for _ in placed.axes]
+        for axis, values in zip(axes, placed.axes, strict=True):
+            axis[shapes.lengths > 0] = values
+        columns = find_beside_points(table.names, options, columns.geometry, placed.geographic)
+        rows = replace(take_rows(table, columns, options, default_id, axes), crs=placed.crs)
+    else:
+        columns = find_beside_lines(table.names, options, columns.geometry)
+        rows = _take_lines(table, columns, options, shapes, placed)
+    if placed.guessed:
+        rows.left[Left.GUESSED_DEGREES if placed.geographic else Left.GUESSED_PLANE] += 1
+    return rows
+
+
+def line_rows(ids: Sequence[Any], lengths: Indices, placed: Placed, times: Floats | None) -> Rows:
+    """Each line is a path, even if its id is another's too. Times are for all points or none."""
+    seen: set[Any] = set()
+    distinct = []
+    for id in ids:
+        distinct.append(Again(id) if id in seen and id is not None else id)
+        seen.add(id)
+    codes = np.repeat(np.arange(len(lengths)), lengths)
+    labels, axes = Labels([], codes).renamed(distinct), placed.axes
+    no_fix = np.isnan(axes[0]) | np.isnan(axes[1])
+    if no_fix.all():
+        raise NoPoints("there is no line with a position")
+    left = Counter({Left.ROW: int(no_fix.sum())})
+    if no_fix.any():
+        labels, axes = labels.take(~no_fix), [axis[~no_fix] for axis in axes]
+        times = None if times is None else times[~no_fix]
+    if times is not None and (untimed := int(np.isnan(times).sum())):
+        left[Left.UNTIMED] = untimed if untimed < len(times) else 0
+        times = None
+    return Rows(labels, axes, times, placed.geographic, left, crs=placed.crs, in_order=True)
+
+
+def are_names(labels: Sequence[Any]) -> bool:
+    """Whether each line has a label of its own."""
+    return None not in labels and len(set(labels)) == len(labels)
+
+
+def _take_lines(
+    table: Table, columns: Columns, options: Options, shapes: Shapes, placed: Placed
+) -> Rows:
+    roles = describe(table.names, columns)
+    # Points among lines are waypoints, not paths.
+    is_line = ~shapes.is_point
+    if columns.id:
+        labels = joined_labels(table, columns.id)
+        advice = "fill it in, or number the lines with id=False (--no-id)"
+        refuse_gaps(labels.missing() & is_line & (shapes.lengths > 0), "id", advice)
+        refuse_damaged_ids(labels.values, options)
+        ids = labels.take(is_line).each()
+    else:
+        ids, roles["id"] = _fallback_ids(table, options, is_line)
+    times = _point_times(table, columns.t[0], shapes, options) if columns.t else None
+    if not is_line.all():
+        kept = np.repeat(is_line, shapes.lengths)
+        placed = replace(placed, axes=[axis[kept] for axis in placed.axes])
+        times = None if times is None else times[kept]
+    rows = line_rows(ids, shapes.lengths[is_line], placed, times)
+    rows.left[Left.WAYPOINT] = int(shapes.is_point.sum())
+    return replace(rows, roles=roles, local_ids=not columns.id)
+
+
+def _fallback_ids(table: Table, options: Options, is_line: Any) -> tuple[list[Any], str]:
+    """With no id column: names, the rows' own labels, or their numbers."""
+    if options.id is None:
+        column = name_column(table.names)
+        if column is not None and are_names(names := table.labels(column).take(is_line).each()):
+            return names, repr(table.names[column])
+        if (every := table.row_labels()) is not None:
+            labels = [every[row] for row in np.flatnonzero(is_line)]
+            if are_names(labels):
+                return labels, "each row's own label"
+    return np.flatnonzero(is_line).tolist(), "the number of each row, from 0"
+
+
+def _point_times(table: Table, column: int, shapes: Shapes, options: Options) -> Floats:
+    """A column with a list of times in each cell."""
+    flat: list[Any] = []
+    cells = zip(table.cells(column), shapes.lengths.tolist(), shapes.is_point, strict=True)
+    for row, (cell, length, is_point) in enumerate(cells):
+        try:
+            times = None if is_point else _as_times(cell)
+        except (ValueError, TypeError):
+            times = []
+        if times is not None and len(times) != length:
+            raise unreadable(
+                row,
+                cell,
+                f"is not a list of {length:,} times, one for each point of its line: choose "
+                f"another column with {option('t')}, or none with t=False (--no-t)",
+            )
+        flat += [None] * length if times is None else times
+    name = table.names[column]
+    return ArrayTable({name: flat}, options, within=table.database).seconds([0])
+
+
+def _as_times(cell: Any) -> list[Any] | None:
+    if isinstance(cell, str):
+        cell = json.loads(cell.replace("'", '"'))
+    if isinstance(cell, Mapping):
+        cell = cell.get("times")
+    if cell is None:
+        return None
+    # A multi-line has a list for each part.
+    parts = (part if isinstance(part, list | np.ndarray) else [part] for part in cell)
+    return [time for part in parts for time in part]

@@ -1,0 +1,56 @@
+"""Telling the user what a reader left out or assumed."""
+
+import sys
+import warnings
+from collections import Counter
+from enum import Enum, auto
+from types import FrameType
+
+
+class Left(Enum):
+    """What a reader counts, to report it at the end."""
+
+    ROW = auto()
+    PATH = auto()
+    FILE = auto()
+    WAYPOINT = auto()
+    ROUTE = auto()
+    UNTIMED = auto()
+    REPEATED_ID = auto()
+    GUESSED_DEGREES = auto()
+    GUESSED_PLANE = auto()
+
+
+_SENTENCES = {
+    Left.WAYPOINT: ("point", "left out {} beside the lines"),
+    Left.ROUTE: ("route", "left out {} beside the tracks (layer='routes' or --layer routes)"),
+    Left.UNTIMED: ("point", "ignored all times, because of {} with none"),
+    Left.REPEATED_ID: ("line", "{} with the id of an earlier line stayed apart from it"),
+    Left.GUESSED_DEGREES: ("", "took the points as lon, lat (if not: geographic=False, --planar)"),
+    Left.GUESSED_PLANE: ("", "took the points as planar (if not: geographic=True, --geographic)"),
+}
+
+
+def count_of(number: int, noun: str) -> str:
+    """Such as "1 row" and "2,000 rows"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def summary(left: Counter[Left]) -> str:
+    """One message for all that was counted; empty if nothing was."""
+    kinds = (Left.ROW, Left.PATH, Left.FILE)
+    lost = [count_of(left[kind], kind.name.lower()) for kind in kinds if left[kind]]
+    parts = [f"left out {' and '.join(lost)} with no position"] if lost else []
+    for kind, (noun, sentence) in _SENTENCES.items():
+        if left[kind]:
+            parts.append(sentence.format(count_of(left[kind], noun)))
+    return "; ".join(parts)
+
+
+def notify(message: str) -> None:
+    """Warn, from the nearest caller outside this package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith("pathkin."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)

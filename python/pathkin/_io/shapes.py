@@ -1,0 +1,122 @@
+"""Columns whose cells are whole lines or points: lists, JSON, WKT, WKB or shapely's objects."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._extras import require
+from pathkin._io.spelling import MISSING
+
+_KINDS = ("Point", "LineString", "LinearRing", "MultiLineString")
+# shapely's numbers for those, and for a missing geometry.
+_TYPE_IDS = (0, 1, 2, 5, -1)
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """The points of all cells, one after another. The parts of a multi-line follow each other."""
+
+    lengths: Indices
+    axes: list[Floats]
+    is_point: AnyArray
+
+    @classmethod
+    def of_lines(cls, lengths: Indices, axes: list[Floats]) -> Shapes:
+        return cls(lengths, axes, np.zeros(len(lengths), bool))
+
+
+def unreadable(row: int, cell: object, problem: str = "is not a line or a point") -> ValueError:
+    """The error for one cell."""
+    return ValueError(f"data row {row + 1:,} has {str(cell)[:60]!r}, which {problem}")
+
+
+def of_cells(cells: Sequence[Any]) -> Shapes:
+    """Read a column in the way that its first value is written. A missing cell is None."""
+    cells = [None if _is_blank(cell) else cell for cell in cells]
+    first = next((cell for cell in cells if cell is not None), [])
+    if isinstance(first, str) and first.lstrip().startswith("{"):
+        return _of_geojson(_each(json.loads, cells))
+    if isinstance(first, Mapping):
+        return _of_geojson(cells)
+    if isinstance(first, list | tuple | np.ndarray):
+        return Shapes.of_lines(*_flatten(_each(_as_points, cells)))
+    return _of_geometries(cells, first)
+
+
+def _is_blank(cell: object) -> bool:
+    return isinstance(cell, str) and cell[:20].strip().lower() in MISSING
+
+
+def _each(convert: Callable[[Any], Any], cells: Sequence[Any]) -> list[Any]:
+    converted = []
+    for row, cell in enumerate(cells):
+        try:
+            converted.append(None if cell is None else convert(cell))
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+            raise unreadable(row, cell) from None
+    return converted
+
+
+def _as_points(line: Any) -> Floats:
+    positions = line if getattr(line, "ndim", 1) > 1 else list(line)
+    try:
+        points = np.asarray(positions, np.float64)
+    except ValueError:
+        # A receiver may give the altitude of only some points.
+        points = np.asarray([position[:2] for position in positions], np.float64)
+    if len(points) and (points.ndim != 2 or points.shape[1] < 2):
+        raise ValueError
+    return points
+
+
+def _flatten(lines: Sequence[Floats | None]) -> tuple[Indices, list[Floats]]:
+    lengths = np.array([0 if line is None else len(line) for line in lines], np.intp)
+    filled = [line for line in lines if line is not None and len(line)] or [np.empty((0, 2))]
+    width = min(line.shape[1] for line in filled)
+    return lengths, list(np.concatenate([line[:, :width] for line in filled]).T)
+
+
+def _of_geojson(cells: Sequence[Any]) -> Shapes:
+    kinds = _each(lambda geometry: geometry["type"], cells)
+    for row, kind in enumerate(kinds):
+        if kind is not None and kind not in _KINDS:
+            raise unreadable(row, kind)
+
+    def points(geometry: Mapping[str, Any]) -> Floats:
+        positions = geometry["coordinates"]
+        if geometry["type"] == "MultiLineString":
+            positions = chain.from_iterable(positions)
+        return _as_points([positions] if geometry["type"] == "Point" and positions else positions)
+
+    is_point = np.array([kind == "Point" for kind in kinds], bool)
+    return Shapes(*_flatten(_each(points, cells)), is_point)
+
+
+def _of_geometries(cells: Sequence[Any], first: object) -> Shapes:
+    require("shapely", "geo")
+    import shapely
+
+    given = np.fromiter(cells, object, len(cells))
+    geometries = given
+    if isinstance(first, str | bytes):
+        # WKB in hexadecimal, as PostGIS exports it, begins with its byte order.
+        is_wkt = isinstance(first, str) and not first.startswith(("00", "01"))
+        with np.errstate(invalid="ignore"):
+            geometries = (shapely.from_wkt if is_wkt else shapely.from_wkb)(given, "ignore")
+    broken = ~shapely.is_geometry(geometries) & np.array([cell is not None for cell in cells])
+    if broken.any():
+        problem = "is not a point, or a line of two points or more, in JSON, WKT or WKB"
+        raise unreadable(broken.argmax(), given[broken.argmax()], problem)
+    kinds = shapely.get_type_id(geometries)
+    lengths = shapely.get_num_coordinates(geometries).astype(np.intp)
+    if (others := ~np.isin(kinds, _TYPE_IDS) & (lengths > 0)).any():
+        raise unreadable(others.argmax(), geometries[others.argmax()])
+    has_z = bool(shapely.has_z(geometries[lengths > 0]).all())
+    return Shapes(lengths, list(shapely.get_coordinates(geometries, has_z).T), kinds == 0)
