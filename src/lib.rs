@@ -14,7 +14,7 @@ mod trajectory;
 
 pub use cluster::{
     Clustering, Cut, Dendrogram, Distances, KMedoids, Linkage, Merge, Precision, RECIPE_POINTS,
-    Values, agglomerative, assign, cluster, kmedoids, linkage,
+    Values, agglomerative, agglomerative_with_dendrogram, assign, cluster, kmedoids, linkage,
 };
 pub use engine::{Tile, Workspace};
 pub use error::{Bytes, Error, PointFault, Result};

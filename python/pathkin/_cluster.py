@@ -125,8 +125,9 @@ def agglomerative(
         raise ValueError("pass either k or threshold")
     source = _Source(X, measure, dtype)
     with start_job(threads, progress) as job:
-        arrays = _core.agglomerative(source.native, method, k, threshold, job)
-    return source.clustering(arrays, method=method, k=k, threshold=threshold)
+        arrays, merges = _core.agglomerative(source.native, method, k, threshold, job)
+    found = source.clustering(arrays, method=method, k=k, threshold=threshold)
+    return replace(found, linkage=merges)
 
 
 class _Source:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices
 from pathkin._items import ItemsLike, as_items
 from pathkin._job import Progress, start_job
+from pathkin._pairwise import cdist
 from pathkin._trajectories import Trajectories
 from pathkin._transform import resample
 
@@ -28,6 +31,7 @@ class Clustering:
         distances: Each item's distance to the medoid of its cluster.
         ids: Each item's id.
         params: The method, the measure and their options.
+        linkage: After agglomeration, the hierarchy that was cut, as SciPy's linkage matrix.
     """
 
     labels: Indices
@@ -38,6 +42,7 @@ class Clustering:
     # The items as they were given, and the medoids as they were measured.
     _paths: Trajectories | None = field(default=None, repr=False)
     _medoid_items: ItemsLike = field(default=None, repr=False)
+    linkage: Floats | None = field(default=None, kw_only=True)
 
     @property
     def k(self) -> int:
@@ -63,7 +68,7 @@ class Clustering:
         `(new, clustered)` matrix of distances.
         """
         if self._medoid_items is None:
-            return self._predict_from_distances(np.asarray(Y))
+            return np.asarray(self._to_medoids(Y).argmin(axis=1))
         measure = self.params["measure"]
         items, medoids = as_items(measure, Y, self._medoid_items)
         if isinstance(items, Trajectories) and self.params.get("points") is not None:
@@ -71,7 +76,11 @@ class Clustering:
         with start_job(threads, progress) as job:
             return _core.assign(items._native, medoids._native, measure._native, job)
 
-    def _predict_from_distances(self, matrix: AnyArray) -> Indices:
+    def _to_medoids(self, Y: ItemsLike, **running: Any) -> AnyArray:
+        """The distances from `Y`, as it is, to the medoids."""
+        if self._medoid_items is not None:
+            return cdist(Y, self._medoid_items, self.params["measure"], **running)
+        matrix = np.asarray(Y)
         if matrix.ndim != 2 or matrix.shape[1] != len(self.labels):
             raise ValueError(
                 f"this clustering is of a precomputed matrix, so predict needs the distances to "
@@ -80,7 +89,7 @@ class Clustering:
         to_medoids = matrix[:, self.medoids]
         if not (to_medoids >= 0).all():
             raise ValueError("a distance to a medoid is negative or NaN")
-        return np.asarray(to_medoids.argmin(axis=1))
+        return to_medoids
 
     def to_frame(self, *, backend: str | None = None) -> Any:
         """One row an item: `id`, `cluster`, `is_medoid` and `distance`.
@@ -92,6 +101,15 @@ class Clustering:
         return make_frame(
             {name: values.copy() for name, values in self._columns().items()}, backend
         )
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the columns of `to_frame` to a .csv, .tsv, .parquet or .geojson file.
+
+        GeoJSON has each path, as it was given, for its row's geometry.
+        """
+        from pathkin._io.tables import write_paths
+
+        write_paths(self._columns(), self._paths, Path(path))
 
     def _columns(self) -> dict[str, AnyArray]:
         return {
@@ -108,6 +126,14 @@ class Clustering:
         if self._paths is None:
             raise ValueError("only a clustering of paths can be drawn")
         return draw_clusters(self._paths, self.labels, self.medoids, ax)
+
+    def plot_dendrogram(self, ax: Axes | None = None) -> Axes:
+        """Draw the top of the hierarchy and its cut, with clusters in the colours of `plot`."""
+        from pathkin._plot.dendrogram import draw_dendrogram
+
+        if self.linkage is None:
+            raise ValueError("only agglomerative clustering has a dendrogram")
+        return draw_dendrogram(self, self.linkage, ax)
 
     def __repr__(self) -> str:
         sizes = np.array2string(self.sizes, threshold=12, separator=", ", max_line_width=200)

@@ -24,14 +24,28 @@ pub fn agglomerative(
     cut: Cut,
     runtime: &Runtime,
 ) -> Result<Clustering> {
+    agglomerative_with_dendrogram(distances, method, cut, runtime).map(|(clustering, _)| clustering)
+}
+
+/// As [`agglomerative`], with the hierarchy that was cut.
+///
+/// # Errors
+/// As [`agglomerative`].
+pub fn agglomerative_with_dendrogram(
+    distances: &Distances<'_>,
+    method: Linkage,
+    cut: Cut,
+    runtime: &Runtime,
+) -> Result<(Clustering, Dendrogram)> {
     match cut {
         Cut::Count(k) => distances.check_k(k)?,
         Cut::Threshold(height) if height >= 0.0 => distances.check_k(1)?,
         Cut::Threshold(height) => return Err(Error::option("threshold", "0 or more", height)),
     }
     distances.with_matrix(linkage::units(distances.len()), runtime, |matrix| {
-        let labels = linkage::build(matrix, method, runtime)?.cut(cut);
-        Clustering::from_labels(matrix, labels, runtime)
+        let dendrogram = linkage::build(matrix, method, runtime)?;
+        let clustering = Clustering::from_labels(matrix, dendrogram.cut(cut), runtime)?;
+        Ok((clustering, dendrogram))
     })
 }
 

@@ -9,7 +9,7 @@ mod matrix;
 mod recipe;
 mod validate;
 
-pub use agglomerative::{Cut, agglomerative};
+pub use agglomerative::{Cut, agglomerative, agglomerative_with_dendrogram};
 pub use clustering::{Clustering, assign};
 pub use distances::{Distances, Precision};
 pub use kmedoids::{KMedoids, kmedoids};

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use super::convert::{choice, count, number};
 use super::job::Job;
 use super::measure::{Items, Measure, each_kind};
-use crate::{Clustering, Cut, Distances, KMedoids, Values};
+use crate::{Clustering, Cut, Dendrogram, Distances, KMedoids, Values};
 
 type Indices<'py> = Bound<'py, PyArray1<isize>>;
 /// Labels, medoids and distances.
@@ -51,6 +51,11 @@ pub(super) fn linkage<'py>(
     let py = method.py();
     let (distances, method) = (source.distances()?, choice("method", method)?);
     let dendrogram = job.run(py, |runtime| crate::linkage(&distances, method, runtime))?;
+    to_matrix(py, &dendrogram)
+}
+
+/// `SciPy`'s linkage matrix.
+fn to_matrix<'py>(py: Python<'py>, dendrogram: &Dendrogram) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let merges = dendrogram.merges();
     let rows = merges.iter().flat_map(|merge| {
         [
@@ -71,17 +76,17 @@ pub(super) fn agglomerative<'py>(
     k: Option<&Bound<'py, PyAny>>,
     threshold: &Bound<'py, PyAny>,
     job: &Job,
-) -> PyResult<Clusters<'py>> {
+) -> PyResult<(Clusters<'py>, Bound<'py, PyArray2<f64>>)> {
     let py = method.py();
     let (distances, method) = (source.distances()?, choice("method", method)?);
     let cut = match k {
         Some(k) => Cut::Count(count("k", k)?),
         None => Cut::Threshold(number("threshold", threshold)?),
     };
-    let clustering = job.run(py, |runtime| {
-        crate::agglomerative(&distances, method, cut, runtime)
+    let (clustering, dendrogram) = job.run(py, |runtime| {
+        crate::agglomerative_with_dendrogram(&distances, method, cut, runtime)
     })?;
-    Ok(to_arrays(py, clustering))
+    Ok((to_arrays(py, clustering), to_matrix(py, &dendrogram)?))
 }
 
 #[pyfunction]

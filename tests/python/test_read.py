@@ -238,7 +238,7 @@ def test_several_files(save, tmp_path):
     )
     assert pk.read([first, tmp_path / "d.pq", later]).lengths.tolist() == [6, 2]
     assert pk.read([first, twin], id=False).ids.tolist() == ["a", "b"]
-    with pytest.raises(ValueError, match="planar points, but.*geographic"):
+    with pytest.raises(ValueError, match=r"planar points, but.*geographic"):
         pk.read([first, save("lon,lat\n1,2\n")])
     with pytest.warns(UserWarning, match="1 file with no position"):
         assert contents(pk.read([first, save("id,t,x,y\n")])) == PATHS

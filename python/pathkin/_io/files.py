@@ -167,6 +167,8 @@ def _named_after(rows: Rows, name: str) -> Rows:
 
 def _with_integer_ids(parts: dict[Path, Rows]) -> dict[Path, Rows]:
     """Text has no types: ids become integers if all of them would be written back the same."""
+    if all(fit_int64(rows.ids.values) for rows in parts.values()):
+        return parts
     ids = [str(id) for rows in parts.values() for id in rows.ids.values if id is not None]
     whole = all(map(_PLAIN_INTEGER.fullmatch, ids)) and fit_int64(list(map(int, ids)))
     return {file: rows.renamed(int if whole else str) for file, rows in parts.items()}

@@ -22,9 +22,10 @@ class Labels:
     def of_numbers(cls, numbers: AnyArray) -> Labels:
         """Label each row with its number, which may be masked or NaN."""
         plain = np.asarray(numbers)
-        starts = run_starts(plain)
-        distinct, codes = _unique(plain[starts])
-        codes = np.repeat(codes, np.diff(starts, append=len(plain)))
+        starts = _long_run_starts(plain)
+        distinct, codes = _unique(plain if starts is None else plain[starts])
+        if starts is not None:
+            codes = np.repeat(codes, np.diff(starts, append=len(plain)))
         values = [value if value == value else None for value in distinct.tolist()]
         if hasattr(numbers, "mask") and numbers.mask.any():
             codes[numbers.mask] = len(values)
@@ -98,7 +99,8 @@ class Labels:
 
     def in_order(self) -> list[Any]:
         """The labels that occur, in order of first appearance."""
-        heads = self.codes[run_starts(self.codes)]
+        starts = _long_run_starts(self.codes)
+        heads = self.codes if starts is None else self.codes[starts]
         first = np.full(len(self.values), len(heads))
         np.minimum.at(first, heads, np.arange(len(heads)))
         order = np.argsort(first)[: np.count_nonzero(first < len(heads))]
@@ -112,12 +114,20 @@ def run_starts(values: AnyArray) -> Indices:
     )
 
 
+def _long_run_starts(values: AnyArray) -> Indices | None:
+    """`run_starts`, unless the runs are so short that working on them would save nothing."""
+    changes = values[1:] != values[:-1]
+    if 2 * np.count_nonzero(changes) >= len(changes):
+        return None
+    return np.concatenate([[0], np.flatnonzero(changes) + 1])
+
+
 def _unique(numbers: AnyArray) -> tuple[AnyArray, Indices]:
     if numbers.dtype.kind == "i" and len(numbers):
         low, high = int(numbers.min()), int(numbers.max())
         # Small interleaved ids need no sort.
         if high - low < len(numbers):
-            places = numbers.astype(np.intp) - low
+            places = np.subtract(numbers, low, dtype=np.intp)
             occurs = np.bincount(places) > 0
             return np.flatnonzero(occurs) + low, (np.cumsum(occurs) - 1)[places]
     return np.unique(numbers, return_inverse=True)

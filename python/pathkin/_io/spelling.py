@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -74,7 +75,7 @@ class Text:
 def fetch_floats(database: Database, expression: str, table: str) -> Floats:
     """An SQL expression for every row, with NaN for NULL."""
     query = f"SELECT coalesce(({expression})::DOUBLE, 'nan'::DOUBLE) AS v FROM {table}"
-    return np.asarray(database.execute(query).fetchnumpy()["v"], np.float64)
+    return np.asarray(database.sql(query).fetchnumpy()["v"], np.float64)
 
 
 def has_decimal_commas(columns: Sequence[Text]) -> bool:
@@ -110,6 +111,8 @@ def parse_numbers(column: Text, decimal_comma: bool) -> Floats:
 
 def parse_dates(column: Text, time_format: str | None) -> Floats:
     """Seconds since 1970 (UTC), if exactly one reading fits the whole column."""
+    if time_format is None and (seconds := _uniform_iso_dates(column)) is not None:
+        return seconds
     readings: list[tuple[str, Floats]] = []
     faults = []
     for spelling, expression in _spellings(column, time_format):
@@ -133,6 +136,19 @@ def parse_dates(column: Text, time_format: str | None) -> Floats:
             f"or {readings[1][0]!r}"
         )
     return readings[0][1]
+
+
+def _uniform_iso_dates(column: Text) -> Floats | None:
+    """Dates that all look like the first need no regular expression, which takes twice as long."""
+    example = column.first("true") or ""
+    if not re.fullmatch(f"{_ISO}Z?", example):
+        return None
+    shape = literal(re.sub(r"\d", "_", example))
+    seconds = (
+        f"CASE WHEN {column.sql} LIKE {shape} THEN epoch(try_cast({column.sql} AS TIMESTAMP)) END"
+    )
+    values = fetch_floats(column.database, seconds, column.table)
+    return None if np.isnan(values).any() else values
 
 
 def _refuse_midnight(column: Text, seconds: Floats) -> None:

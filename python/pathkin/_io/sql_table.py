@@ -67,6 +67,8 @@ class SqlTable:
         if not self._from_text_file:
             labels = self._enumerated(text, f"SELECT DISTINCT {text} FROM points")
             return labels.renamed(value or None for value in labels.values)
+        if integers := self._integers(f"c{column}"):
+            return integers
         labels = self._spans(text) or self._enumerated(text, "SELECT v FROM spans")
         return labels.renamed(value.strip() or None for value in labels.values)
 
@@ -112,6 +114,15 @@ class SqlTable:
         columns = [np.asarray(axis, np.float64) for axis in points.fetchnumpy().values()]
         sizes = execute("SELECT size FROM lines").fetchnumpy()["size"]
         return Shapes.of_lines(np.asarray(sizes, np.intp), columns)
+
+    def _integers(self, cell: str) -> Labels | None:
+        """If every label is an integer that would be written back the same."""
+        number = f"try_cast({cell} AS BIGINT)"
+        query = f"SELECT CASE WHEN {number}::VARCHAR = {cell} THEN {number} END v FROM points"
+        if self.database.execute(f"{query} LIMIT 1").fetchall() == [(None,)]:
+            return None
+        numbers = self.database.sql(query).fetchnumpy()["v"]
+        return None if np.ma.is_masked(numbers) else Labels.of_numbers(numbers)
 
     def _spans(self, text: str) -> Labels | None:
         """If each label's rows stand together, their counts give the codes."""

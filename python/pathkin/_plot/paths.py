@@ -9,9 +9,55 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 
-from pathkin._arrays import Floats
-from pathkin._plot.style import frame_map
+from pathkin._arrays import Floats, Indices
+from pathkin._io.notice import count_of
+from pathkin._plot.style import PALETTE, as_text, axes_or_new, cluster_colors, frame_map
 from pathkin._trajectories import Trajectories
+
+# More than this adds only ink, and seconds of drawing.
+_MOST_PATHS = 10_000
+_MOST_POINTS = 300_000
+_LEAST_PATHS = 200
+
+
+def draw_paths(paths: Trajectories, ax: Axes | None) -> Axes:
+    """All paths in one colour, or each in its own if they are few."""
+    ax = axes_or_new(ax)
+    groups = np.zeros(len(paths), np.intp)
+    shown = sample(paths, groups)
+    if len(shown):
+        lines = flat_lines(paths[shown])
+        if len(paths) <= len(PALETTE):
+            colors = cluster_colors(shown)
+            for line, color, id in zip(lines, colors, paths.ids, strict=True):
+                draw_bold(ax, line, color, as_text(id), width=1.3)
+            ax.legend(title="id", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        else:
+            draw_thin(ax, lines, cluster_colors(groups[shown]))
+    frame_paths(ax, paths)
+    title = count_of(len(paths), "path")
+    ax.set_title(title + (f"; {len(shown):,} drawn" * (len(shown) < len(paths))), loc="left")
+    return ax
+
+
+def sample(paths: Trajectories, groups: Indices) -> Indices:
+    """The paths to draw, in a fixed random order: all, or the same share of every group.
+
+    A small group keeps a few paths, so that it does not vanish.
+    """
+    order = np.random.default_rng(0).permutation(len(paths))
+    if len(paths) <= _LEAST_PATHS:
+        return np.sort(order)
+    share = min(_MOST_PATHS / len(paths), _MOST_POINTS / len(paths.points))
+    share = max(share, _LEAST_PATHS / len(paths))
+    _, codes, sizes = np.unique(groups[order], return_inverse=True, return_counts=True)
+    ranks = np.empty(len(paths), np.intp)
+    starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+    ranks[np.argsort(codes, kind="stable")] = np.arange(len(paths)) - starts
+    quotas = np.maximum(share * sizes, min(20, share * len(paths) // len(sizes)))
+    # Rounding at random keeps the total in bounds when most groups are single paths.
+    quotas = np.floor(quotas + np.random.default_rng(1).random(len(quotas)))
+    return order[ranks < quotas[codes]]
 
 
 def flat_lines(paths: Trajectories) -> list[Floats]:
@@ -43,10 +89,12 @@ def draw_thin(ax: Axes, lines: list[Floats], colors: Floats) -> None:
         ax.scatter(x, y, s=4, c=colors[lone], linewidths=0)
 
 
-def draw_bold(ax: Axes, line: Floats, color: Any, label: str | None = None) -> None:
+def draw_bold(
+    ax: Axes, line: Floats, color: Any, label: str | None = None, width: float = 2.6
+) -> None:
     """A thick line from a dot at its start to an arrowhead at its end."""
-    halo = [withStroke(linewidth=4.6, foreground="white")]
-    ax.plot(*line.T, color=color, linewidth=2.6, path_effects=halo, label=label, zorder=3)
+    halo = [withStroke(linewidth=width + 2, foreground="white")]
+    ax.plot(*line.T, color=color, linewidth=width, path_effects=halo, label=label, zorder=3)
     ax.plot(*line[0], "o", color=color, markersize=7, markeredgecolor="white", zorder=4)
     # The last step alone may be jitter, so the heading comes from a longer stretch.
     from_end = np.linalg.norm(line - line[-1], axis=1)

@@ -28,6 +28,12 @@ def cluster_colors(labels: Indices) -> Floats:
     return np.asarray(colors[np.where(labels < 0, len(PALETTE), labels % len(PALETTE))])
 
 
+def as_text(id: object) -> str:
+    """An id as a label that matplotlib shows as it is: not as mathematics, and not hidden."""
+    text = str(id)[:40].replace("$", r"\$")
+    return f" {text}" if text.startswith("_") else text
+
+
 def new_figure() -> Figure:
     """A figure for a file. It needs no display and no pyplot."""
     return Figure(figsize=FIGURE_SIZE, dpi=DOTS_PER_INCH, layout="constrained")

@@ -1,0 +1,177 @@
+"""Estimators for scikit-learn's `clone`, `Pipeline` and `GridSearchCV`, on paths of any lengths.
+
+`X` is whatever the other functions take, and `measure` a measure or its name. `n_jobs` is the
+number of threads: None and -1 mean one a core, and it never changes a result.
+"""
+
+from __future__ import annotations
+
+import os
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import numpy as np
+
+import pathkin as pk
+from pathkin._arrays import AnyArray, Indices
+from pathkin._cluster import PRECOMPUTED, Linkage
+from pathkin._extras import require
+from pathkin._items import ItemsLike
+from pathkin._measures import MeasureLike
+from pathkin._trajectories import as_collection
+
+require("sklearn", "sklearn", package="scikit-learn")
+
+from scipy.sparse import csr_matrix  # noqa: E402
+from sklearn.base import (  # noqa: E402
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils import check_random_state  # noqa: E402
+from sklearn.utils.validation import check_is_fitted  # noqa: E402
+
+__all__ = ["Agglomerative", "KMedoids", "KNeighborsTransformer"]
+
+
+class _Estimator(BaseEstimator):
+    measure: MeasureLike
+    n_jobs: int | None
+
+    def _running(self) -> dict[str, Any]:
+        threads = self.n_jobs
+        if threads is not None and threads < 0:
+            threads = None if threads == -1 else max((os.cpu_count() or 1) + 1 + threads, 1)
+        return {"threads": threads, "progress": False}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # Cross-validation then cuts the columns of a matrix as well as its rows.
+        tags.input_tags.pairwise = tags.input_tags.two_d_array = self.measure == PRECOMPUTED
+        tags.input_tags.three_d_array = self.measure != PRECOMPUTED
+        return tags
+
+
+class _Clusterer(ClusterMixin, _Estimator):
+    def _keep(self, clustering: pk.Clustering) -> Self:
+        self.clustering_ = clustering
+        self.labels_, self.medoid_indices_ = clustering.labels, clustering.medoids
+        return self
+
+    def predict(self, X: ItemsLike) -> Indices:
+        """The cluster with the nearest medoid, for each of `X`."""
+        check_is_fitted(self)
+        return self.clustering_.predict(X, **self._running())
+
+
+class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Clusterer):
+    """`pathkin.kmedoids` as an estimator.
+
+    Attributes:
+        labels_: Each item's cluster.
+        medoid_indices_: The position of each cluster's medoid.
+        inertia_: The sum of the distances to the medoids.
+        clustering_: The whole `pathkin.Clustering`.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        measure: MeasureLike = "dtw",
+        restarts: int = 5,
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters, self.measure, self.restarts = n_clusters, measure, restarts
+        self.random_state, self.n_jobs = random_state, n_jobs
+
+    def fit(self, X: ItemsLike, y: object = None) -> Self:
+        """Find the medoids. `y` is ignored."""
+        seed: Any = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        options = {"k": self.n_clusters, "restarts": self.restarts, **self._running()}
+        found = pk.kmedoids(X, self.measure, seed=seed, **options)
+        self.inertia_, self._n_features_out = found.cost, found.k
+        return self._keep(found)
+
+    def transform(self, X: ItemsLike) -> AnyArray:
+        """The `(len(X), n_clusters)` distances to the medoids."""
+        check_is_fitted(self)
+        return self.clustering_._to_medoids(X, **self._running())
+
+    def score(self, X: ItemsLike, y: object = None) -> float:
+        """Minus the summed distance from `X` to the nearest medoids, so that more is better."""
+        return -float(np.asarray(self.transform(X)).min(axis=1).sum())
+
+
+class Agglomerative(_Clusterer):
+    """`pathkin.agglomerative` as an estimator. With a `distance_threshold`, `n_clusters` is None.
+
+    Attributes:
+        labels_, medoid_indices_, clustering_: As in `KMedoids`.
+        n_clusters_: The number of clusters that the cut gave.
+        children_, distances_: The two parts and the height of each merge.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = 2,
+        *,
+        measure: MeasureLike = "dtw",
+        linkage: Linkage = "average",
+        distance_threshold: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters, self.measure, self.linkage = n_clusters, measure, linkage
+        self.distance_threshold, self.n_jobs = distance_threshold, n_jobs
+
+    def fit(self, X: ItemsLike, y: object = None) -> Self:
+        """Build the hierarchy and cut it. `y` is ignored."""
+        if (self.n_clusters is None) == (self.distance_threshold is None):
+            raise ValueError("exactly one of n_clusters and distance_threshold must be None")
+        cut: dict[str, Any] = {"k": self.n_clusters, "threshold": self.distance_threshold}
+        found = pk.agglomerative(X, self.measure, method=self.linkage, **cut, **self._running())
+        merges = np.asarray(found.linkage)
+        self.n_clusters_ = found.k
+        self.children_, self.distances_ = merges[:, :2].astype(np.intp), merges[:, 2]
+        return self._keep(found)
+
+
+class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator):
+    """Paths to a sparse graph of their exact nearest neighbours among the fitted paths.
+
+    It feeds estimators with `metric="precomputed"`. As in scikit-learn's own, a fitted path is its
+    own neighbour, so in the mode "distance" a row has `n_neighbors + 1` entries.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        measure: MeasureLike = "dtw",
+        mode: Literal["distance", "connectivity"] = "distance",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors, self.measure, self.mode, self.n_jobs = n_neighbors, measure, mode, n_jobs
+
+    def fit(self, X: ItemsLike, y: object = None) -> Self:
+        """Keep the paths to search among. `y` is ignored."""
+        if self.mode not in ("distance", "connectivity"):
+            raise ValueError(f"mode must be 'distance' or 'connectivity', not {self.mode!r}")
+        if self.n_neighbors < 1:
+            raise ValueError(f"n_neighbors must be 1 or more, not {self.n_neighbors}")
+        self._fitted = as_collection(X)
+        self.n_samples_fit_ = self._n_features_out = len(self._fitted)
+        return self
+
+    def transform(self, X: ItemsLike) -> Any:
+        """A `(len(X), n_samples_fit_)` CSR matrix, nearest first in each row; zeros are stored."""
+        check_is_fitted(self)
+        k = self.n_neighbors + (self.mode == "distance")
+        distances, indices = pk.knn(X, self._fitted, self.measure, k=k, **self._running())
+        values = distances if self.mode == "distance" else np.ones_like(distances)
+        rows = (values.ravel(), indices.ravel(), np.arange(0, indices.size + 1, k))
+        return csr_matrix(rows, shape=(len(indices), self.n_samples_fit_))
