@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use super::space::MAX_MAGNITUDE;
 use super::{Cartesian, Collection, Points, Space, sphere};
+use crate::runtime::Allocation;
 use crate::{Error, PointFault, Result};
 
 /// In data that is all smaller than this, squared differences underflow.
@@ -229,6 +230,22 @@ impl Collection for Trajectories {
 pub struct TrajectoriesBuilder(Trajectories);
 
 impl TrajectoriesBuilder {
+    /// Makes room in a new builder. Growing page by page takes longer than filling it.
+    pub(super) fn reserve(&mut self, points: usize, timed: bool) -> Result<()> {
+        let allocation = Allocation {
+            what: format!("a collection of {points} points"),
+            advice: "read fewer rows at a time",
+        };
+        let room = |width: usize| {
+            let mut values = allocation.zeros(points as u128 * width as u128)?;
+            values.clear();
+            Ok::<Vec<f64>, Error>(values)
+        };
+        self.0.coordinates = room(self.0.dimension)?;
+        self.0.times = (timed && points > 0).then(|| room(1)).transpose()?;
+        Ok(())
+    }
+
     /// Adds a path, given point after point. If it has `times`, its points are put in time order,
     /// ties as they came. Either every path has times or none has.
     ///

@@ -25,6 +25,7 @@ impl Trajectories {
         for column in columns.iter().chain(&times) {
             Error::check_count("values in a column", column.len(), ids.len())?;
         }
+        builder.reserve(ids.len(), times.is_some())?;
         let groups = Groups::new(ids);
         let (mut path, mut path_times) = (Vec::new(), Vec::new());
         for rows in groups.iter() {

@@ -29,6 +29,19 @@ def each_simd_level(request, monkeypatch):
 
 
 @pytest.fixture
+def save(tmp_path):
+    """Writes text or bytes to a temporary file, and gives its path."""
+
+    def write(text, name="trips.csv"):
+        data = text if isinstance(text, bytes) else text.encode()
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(data)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
 def command(capsys):
     """Runs the command line; gives its exit status, standard output and standard error."""
 

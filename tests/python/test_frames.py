@@ -8,9 +8,9 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from reading_helpers import NOON
 
 from_frame = pk.Trajectories.from_frame
-NOON = 1706702400  # 2024-01-31 12:00 UTC
 LONG_ID = 1372636858620000589
 
 

@@ -12,26 +12,10 @@ import pyarrow.parquet as pq
 import pytest
 from pathkin._io.database import connect
 from pathkin.cli._input import reads_trajectories, refuse_overwriting
+from reading_helpers import NOON, contents
 
 CLEAN = "id,t,x,y\n7,0,1.5,2\n7,1,3,-4.25\n2,0,5,6\n2,1,7,8\n"
 PATHS = {7: [[1.5, 2], [3, -4.25]], 2: [[5, 6], [7, 8]]}
-NOON = 1706702400  # 2024-01-31 12:00 UTC
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(text, name="trips.csv"):
-        data = text if isinstance(text, bytes) else text.encode()
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_bytes(data)
-        return tmp_path / name
-
-    return write
-
-
-def contents(paths):
-    return {path.id: np.asarray(path).tolist() for path in paths}
-
 
 SAME_AS_CLEAN = {
     "clean": CLEAN,
@@ -228,7 +212,7 @@ def test_several_files(save, tmp_path):
     first, twin = save(CLEAN, "a.csv"), save(CLEAN, "b.csv")
     later = save("y,x,t,id\n0,9,5,7\n1,9,6,7\n", "c.csv")
     assert pk.read([later, first]).lengths.tolist() == [4, 2]
-    with pytest.raises(ValueError, match=r"id 7 is in both.*--per-file"):
+    with pytest.raises(ValueError, match=r"id 2 is in both.*--per-file"):
         pk.read([first, twin])
     assert pk.read([first, twin], per_file=False).lengths.tolist() == [4, 4]
     ids = pk.read(tmp_path / "*.csv", per_file=True).ids

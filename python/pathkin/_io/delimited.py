@@ -7,6 +7,7 @@ The header is the first line that names the coordinates, and every later line mu
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ _MOST_COLUMNS = 10_000
 _LONGEST_NAME = 1_000
 # A row may hold a whole line of points.
 _LONGEST_ROW = 8_000_000
+_SHAPE_OR_BLANK = re.compile(r"(?i)$|[\[({]|(multi)?(point|linestring) ?[(zme]|0[01][0-9a-f]{8}")
 _MISFITS = (duckdb.ConversionException, duckdb.InvalidInputException, duckdb.IOException)
 
 
@@ -90,19 +92,11 @@ def _find_header(path: Path, options: Options) -> _Header:
         names, first_row = _split(lines[index], separator), _split(following, separator)
         return _Header(names, separator, lines[: index + 1], first_row)
 
-    def names_roles(header: _Header, roles: Sequence[str], least: int) -> bool:
-        here, below = (
-            sum(could_head(cell[:_LONGEST_NAME], roles, options) for cell in row[:_MOST_COLUMNS])
-            for row in (header.names, header.first_row)
-        )
-        # A title may mention "x, y" too.
-        return here >= least > below
-
     # Spaces come last, since they also separate the words of a title.
     for separators in (_SEPARATORS[:-1], _SEPARATORS[-1]):
-        for roles, least in ((("x", "y", "lon", "lat"), 2), (("geometry",), 1)):
+        for fits in (_names_coordinates, _names_a_geometry):
             for index, mark in product(range(len(lines)), separators):
-                if names_roles(header := header_at(index, mark), roles, least):
+                if fits(header := header_at(index, mark), options):
                     return header
     # The likeliest line, so that the error can list its columns.
     headers = (header_at(i, mark) for i in range(len(lines)) for mark in _SEPARATORS[:-1])
@@ -110,6 +104,28 @@ def _find_header(path: Path, options: Options) -> _Header:
     if sum(map(is_number, header.names)) >= 2 and len(header.lines) == 1:
         raise ValueError("there is no header: add a first line of column names, such as id,t,x,y")
     return header
+
+
+def _headings(row: list[str], roles: Sequence[str], options: Options) -> list[int]:
+    cells = enumerate(row[:_MOST_COLUMNS])
+    return [
+        i for i, cell in cells if len(cell) < _LONGEST_NAME and could_head(cell, roles, options)
+    ]
+
+
+def _names_coordinates(header: _Header, options: Options) -> bool:
+    here, below = (
+        len(_headings(row, ("x", "y", "lon", "lat"), options))
+        for row in (header.names, header.first_row)
+    )
+    # A title may mention "x, y" too.
+    return here >= 2 > below
+
+
+def _names_a_geometry(header: _Header, options: Options) -> bool:
+    # A title may be the one word "Coordinates".
+    columns = _headings(header.names, ["geometry"], options)
+    return any(_SHAPE_OR_BLANK.match("".join(header.first_row[i : i + 1])) for i in columns)
 
 
 def _split(line: str, separator: str) -> list[str]:

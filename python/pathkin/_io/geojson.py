@@ -34,7 +34,7 @@ def line_features(
         points = points.copy()
         points[:, 0] -= 360 * np.round(points[:, 0] / 360)
     ends = np.cumsum(lengths)
-    jumps = np.flatnonzero(np.abs(np.diff(points[:, 0])) > 180) if on_earth else []
+    jumps = np.flatnonzero(on_earth & (np.abs(np.diff(points[:, 0])) > 180))
     may_cross = set(np.searchsorted(ends, jumps, "right").tolist())
     columns = [_values(name, column) for name, column in properties.items()]
     for index, values in enumerate(zip(*columns, strict=True)):

@@ -39,18 +39,19 @@ from pathkin._io.space import Placed, place
 
 def take_table(table: Table, columns: Columns, options: Options, default_id: Any) -> Rows:
     """The points of any table, whether a row is a point or a line."""
-    if columns.geometry is None:
+    geometry = columns.geometry
+    if geometry is None:
         return take_rows(table, columns, options, default_id)
-    shapes = table.shapes(columns.geometry)
+    shapes = table.shapes(geometry)
     placed = place(shapes.axes, table.crs, options.geographic, guess=not table.holds_objects)
     if shapes.is_point[shapes.lengths > 0].all():
         axes = [np.full(len(shapes.lengths), np.nan) for _ in placed.axes]
         for axis, values in zip(axes, placed.axes, strict=True):
             axis[shapes.lengths > 0] = values
-        columns = find_beside_points(table.names, options, columns.geometry, placed.geographic)
+        columns = find_beside_points(table.names, options, geometry, placed.geographic)
         rows = replace(take_rows(table, columns, options, default_id, axes), crs=placed.crs)
     else:
-        columns = find_beside_lines(table.names, options, columns.geometry)
+        columns = find_beside_lines(table.names, options, geometry)
         rows = _take_lines(table, columns, options, shapes, placed)
     if placed.guessed:
         rows.left[Left.GUESSED_DEGREES if placed.geographic else Left.GUESSED_PLANE] += 1
@@ -115,7 +116,7 @@ def _fallback_ids(table: Table, options: Options, is_line: Any) -> tuple[list[An
         if column is not None and are_names(names := table.labels(column).take(is_line).each()):
             return names, repr(table.names[column])
         if (every := table.row_labels()) is not None:
-            labels = [every[row] for row in np.flatnonzero(is_line)]
+            labels = [every[row] for row in np.flatnonzero(is_line).tolist()]
             if are_names(labels):
                 return labels, "each row's own label"
     return np.flatnonzero(is_line).tolist(), "the number of each row, from 0"

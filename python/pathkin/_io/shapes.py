@@ -40,7 +40,7 @@ def unreadable(row: int, cell: object, problem: str = "is not a line or a point"
 def of_cells(cells: Sequence[Any]) -> Shapes:
     """Read a column in the way that its first value is written. A missing cell is None."""
     cells = [None if _is_blank(cell) else cell for cell in cells]
-    first = next((cell for cell in cells if cell is not None), [])
+    first: Any = next((cell for cell in cells if cell is not None), [])
     if isinstance(first, str) and first.lstrip().startswith("{"):
         return _of_geojson(_each(json.loads, cells))
     if isinstance(first, Mapping):
@@ -108,8 +108,9 @@ def _of_geometries(cells: Sequence[Any], first: object) -> Shapes:
     if isinstance(first, str | bytes):
         # WKB in hexadecimal, as PostGIS exports it, begins with its byte order.
         is_wkt = isinstance(first, str) and not first.startswith(("00", "01"))
+        parse = shapely.from_wkt if is_wkt else shapely.from_wkb
         with np.errstate(invalid="ignore"):
-            geometries = (shapely.from_wkt if is_wkt else shapely.from_wkb)(given, "ignore")
+            geometries = parse(given, on_invalid="ignore")
     broken = ~shapely.is_geometry(geometries) & np.array([cell is not None for cell in cells])
     if broken.any():
         problem = "is not a point, or a line of two points or more, in JSON, WKT or WKB"
@@ -119,4 +120,5 @@ def _of_geometries(cells: Sequence[Any], first: object) -> Shapes:
     if (others := ~np.isin(kinds, _TYPE_IDS) & (lengths > 0)).any():
         raise unreadable(others.argmax(), geometries[others.argmax()])
     has_z = bool(shapely.has_z(geometries[lengths > 0]).all())
-    return Shapes(lengths, list(shapely.get_coordinates(geometries, has_z).T), kinds == 0)
+    points = shapely.get_coordinates(geometries, include_z=has_z)
+    return Shapes(lengths, list(points.T), kinds == 0)

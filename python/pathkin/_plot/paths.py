@@ -57,7 +57,7 @@ def sample(paths: Trajectories, groups: Indices) -> Indices:
     quotas = np.maximum(share * sizes, min(20, share * len(paths) // len(sizes)))
     # Rounding at random keeps the total in bounds when most groups are single paths.
     quotas = np.floor(quotas + np.random.default_rng(1).random(len(quotas)))
-    return order[ranks < quotas[codes]]
+    return np.asarray(order[ranks < quotas[codes]])
 
 
 def flat_lines(paths: Trajectories) -> list[Floats]:
