@@ -26,12 +26,17 @@ SPELLED = (
     "SELECT 'trip-' || number AS id, TIMESTAMP '2024-01-31' + to_seconds(15 * step) AS t, "
     "lon, lat FROM rows"
 )
+LINES = (
+    "SELECT number AS id, to_json(list([lon, lat] ORDER BY step)) AS polyline FROM rows "
+    "GROUP BY id ORDER BY id"
+)
 FILES = {
     "CSV, numbers": ("plain.csv", PLAIN),
     "CSV, interleaved ids": ("interleaved.csv", f"{PLAIN} ORDER BY step, number"),
     "CSV, text ids and dates": ("spelled.csv", SPELLED),
     "Parquet, numbers": ("plain.parquet", PLAIN),
     "Parquet, text ids and dates": ("spelled.parquet", SPELLED),
+    "CSV, JSON polylines": ("lines.csv", LINES),
 }
 
 
@@ -42,12 +47,22 @@ def run() -> None:
             file = Path(folder, name)
             duckdb.execute(f"COPY (WITH rows AS ({ROWS}) {query}) TO '{file}'")
             peers = {"DuckDB": partial(bare_read, file)}
-            compare(work, partial(pk.read, file), peers, floor=0.67, check=has_the_same_rows)
+            compare(
+                work,
+                partial(pk.read, file, geographic=True),
+                peers,
+                floor=0.67,
+                check=has_the_same_rows,
+            )
 
 
 def bare_read(file: Path) -> Any:
+    query = f"FROM '{file}'"
+    if file.stem == "lines":
+        points = f"SELECT id, unnest(polyline::JSON::DOUBLE[][]) AS point {query}"
+        query = f"SELECT id, point[1] AS lon, point[2] AS lat FROM ({points})"
     with duckdb.connect() as database:
-        return database.execute(f"FROM '{file}'").fetchnumpy()
+        return database.sql(query).fetchnumpy()
 
 
 def has_the_same_rows(paths: pk.Trajectories, peers: Mapping[str, Any]) -> None:

@@ -4,7 +4,7 @@ from pathkin._cluster import agglomerative, cluster, kmedoids, linkage
 from pathkin._clustering import Clustering
 from pathkin._core import VERSION as __version__
 from pathkin._core import simd_levels
-from pathkin._io.files import read
+from pathkin._io.read import read
 from pathkin._measures import DTW, EDR, ERP, LCSS, DiscreteFrechet, Edit, Euclidean, Measure
 from pathkin._pairwise import cdist, distance, pdist
 from pathkin._stream.clusterer import StreamClusterer, cluster_stream

@@ -86,7 +86,7 @@ class Trajectories:
         geometry: str | None = None,
         geographic: bool | None = None,
         time_format: str | None = None,
-        decimal_comma: bool = False,
+        decimal_comma: bool | None = None,
     ) -> Trajectories:
         """Read a frame whose rows are points or lines. `read` has the options.
 

@@ -56,6 +56,6 @@ def test_a_dendrogram_shows_its_cut_and_clusters(ax, cut, height):
 def test_a_deep_dendrogram_is_folded(ax):
     chain = np.cumsum(np.arange(3000.0))[:, None, None]
     pk.cluster(chain, k=3, method="single", points=None).plot_dendrogram(ax)
-    assert "(2,941)" in [label.get_text() for label in ax.get_xticklabels()]
+    assert "2,961" in [label.get_text() for label in ax.get_xticklabels()]
     with pytest.raises(ValueError, match="only agglomerative"):
         pk.kmedoids(SERIES, "euclidean", k=2).plot_dendrogram(ax)

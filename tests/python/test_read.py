@@ -24,6 +24,7 @@ SAME_AS_CLEAN = {
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("-4.25", '"-4,25"'),
     "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "ids saved as floats": CLEAN.replace("\n7,", "\n7.0,").replace("\n2,", "\n2.0,"),
     "empty rows": CLEAN.replace("\n2,0", "\n\n  \n,,,\n2,0") + "\n",
     "trailing separators": CLEAN.replace("\n", ",\n").replace("y,", "y"),
     "header names": CLEAN.replace("id,t,x,y", "Track ID, Time [s],X (m),Y (m) "),
@@ -79,6 +80,7 @@ def test_files_as_people_save_them(save, text):
         (CLEAN.replace("\n7,", "\n1.37264E+18,"), "rounded"),
         ("x;y\n1,234;5\n", "decimals or thousands"),
         ("x;y\n1,5;1.234\n", "'1.234'"),
+        ("x;y\n946;5\n1.995;7\n", "'1.995' could mark decimals or thousands"),
         ("lon,lat\n41,140\n", "swapped"),
         ("t,x,y\n01/02/2024 10:00,0,0\n", "day or the month first.*--time-format"),
         ("t,x,y\n13/02/2024,0,0\n02/14/2024,0,0\n", "--time-format"),
@@ -116,6 +118,18 @@ def test_times_in_two_columns_or_of_the_day(save):
     assert pk.read(file).times[0].tolist() == [NOON, NOON + 13 * 3600]
     assert pk.read(file, t="time").times[0].tolist() == [3600, 12 * 3600]
     assert pk.read(file, t=False).points[0].tolist() == [1, 1]
+
+
+def test_points_that_mark_decimals(save):
+    assert pk.read(save("x;y\n946;1.995\n2.5;7\n")).points.tolist() == [[946, 1.995], [2.5, 7]]
+    assert pk.read(save("x;y\n946;1.995\n"), decimal_comma=False).points.tolist() == [[946, 1.995]]
+
+
+def test_a_time_with_an_unusual_name_is_pointed_out(save):
+    file = save("id,fix_time,x,y\n1,2,0,0\n1,1,5,5\n")
+    with pytest.warns(UserWarning, match="'fix_time' holds their times"):
+        assert pk.read(file).times is None
+    assert pk.read(file, t=False).times is None
 
 
 def test_options_settle_what_is_ambiguous(save):

@@ -32,6 +32,7 @@ _USUAL = {
     "lat": ["(location|gps|decimal)?(lat|latitude)(deg)?"],
     "geometry": [_LINE, "geometry|(the|wkt|wkb)?geom|wk[tb](geometry)?|geojson|coordinates|coords"],
 }
+_MAYBE_TIME = "when|(?!timezone).*(time|(?<!up)date).*"
 _POINT_TIMES = "coordtimes|times|timestamps|coordinateproperties"
 _MEASUREMENT = (
     "z|alt|altitude|ele|elevation|height|depth|speed|velocity|sog|cog|course|heading|bearing|"
@@ -54,7 +55,7 @@ class Options:
     layer: str | None = None
     geographic: bool | None = None
     time_format: str | None = None
-    decimal_comma: bool = False
+    decimal_comma: bool | None = None
 
     def __post_init__(self) -> None:
         if self.geographic not in (None, True, False):
@@ -86,6 +87,8 @@ class Columns:
     geographic: bool = False
     # When the id is a guess, the other columns that might tell paths apart.
     rivals: list[int] = field(default_factory=list)
+    # When there is no time column, those whose names suggest one.
+    unused_times: list[int] = field(default_factory=list)
     # Instead of axes. The other roles wait until it is known to hold points or lines.
     geometry: int | None = None
 
@@ -159,7 +162,8 @@ def _with_id_and_time(finder: _Finder, axes: list[int], geographic: bool) -> Col
     elif options.id is None:
         measurements = finder.matching("|".join([_MEASUREMENT, *_USUAL["t"]]))
         rivals = [column for column in finder.matching(".*") if column not in measurements]
-    return Columns(id, t, axes, geographic, rivals)
+    unused_times = finder.matching(_MAYBE_TIME) if options.t is None and not t else []
+    return Columns(id, t, axes, geographic, rivals, unused_times)
 
 
 def _plain(name: str) -> str:

@@ -22,6 +22,7 @@ from pathkin._io.columns import Columns, Options, could_head, find_columns
 from pathkin._io.database import Database, file_literal, literal
 from pathkin._io.gzipped import is_gzipped, opened
 from pathkin._io.rows import NoPoints
+from pathkin._io.spelling import WHOLE_WITH_POINTS
 from pathkin._io.sql_table import SqlTable, is_number
 
 _SEPARATORS = ",;\t| "
@@ -61,8 +62,12 @@ def open_delimited(database: Database, path: Path, options: Options) -> tuple[Sq
     if len(columns.t) == 1 and options.time_format is None:
         numeric.update(t for t in columns.t if is_number("".join(header.first_row[t : t + 1])))
 
+    may_group = options.decimal_comma is None and _may_group_thousands(header, columns.axes)
+
     # The quickest way comes first. Each is strict, so a file that needs the next one fails.
-    attempts: list[set[int]] = [set()] if options.decimal_comma else [numeric - set(labels), set()]
+    attempts: list[set[int]] = (
+        [set()] if options.decimal_comma or may_group else [numeric - set(labels), set()]
+    )
     for doubles in attempts if header.can_be_skipped() else []:
         with suppress(*_MISFITS):
             _load(database, path, header, wanted, doubles)
@@ -73,7 +78,16 @@ def open_delimited(database: Database, path: Path, options: Options) -> tuple[Sq
             _write_tidy_copy(path, header, tidy)
             _load(database, tidy, _Header(header.names, ",", [], []), wanted, set())
     numbers = columns.axes + columns.t
-    return SqlTable(database, header.names, options, numeric=numbers, from_text_file=True), columns
+    table = SqlTable(database, header.names, options, numeric=numbers, from_text_file=True)
+    if may_group:
+        table.refuse_thousands_points(columns.axes)
+    return table, columns
+
+
+def _may_group_thousands(header: _Header, axes: Sequence[int]) -> bool:
+    """Where points mark thousands, commas mark decimals, and so do not separate fields."""
+    cells = (cell for axis in axes for cell in header.first_row[axis : axis + 1] if cell)
+    return header.separator in ";\t" and all(re.fullmatch(WHOLE_WITH_POINTS, c) for c in cells)
 
 
 def _open_text(path: Path) -> AbstractContextManager[TextIO]:

@@ -1,82 +1,28 @@
-"""Reading trajectories from files."""
+"""The rows of one file or many, whatever their format."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from pathkin._io.columns import ColumnNames, Options, find_columns
+from pathkin._io import features, tracks
+from pathkin._io.columns import Options, find_columns
 from pathkin._io.database import Database, connect, file_literal
 from pathkin._io.labels import Labels
 from pathkin._io.lines import take_table
-from pathkin._io.names import FileName, find_files, format_of, short_names
+from pathkin._io.names import format_of, short_names
 from pathkin._io.notice import Left
-from pathkin._io.rows import NoPoints, Rows, fit_int64, group
+from pathkin._io.rows import NoPoints, Rows, fit_int64
 from pathkin._io.space import LON_LAT
 from pathkin._io.sql_table import SqlTable
-from pathkin._trajectories import Trajectories
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
-
-
-def read(
-    path_or_paths: FileName | Iterable[FileName],
-    *,
-    id: ColumnNames = None,
-    t: ColumnNames = None,
-    x: str | None = None,
-    y: str | None = None,
-    z: str | None = None,
-    lon: str | None = None,
-    lat: str | None = None,
-    geometry: str | None = None,
-    layer: str | None = None,
-    geographic: bool | None = None,
-    time_format: str | None = None,
-    decimal_comma: bool = False,
-    per_file: bool | None = None,
-) -> Trajectories:
-    """Read CSV, TSV, Parquet, GPX, GeoJSON, GeoPackage, shapefiles or GeoLife's .plt files.
-
-    Columns that are not named here are found by their usual names. Rows with no position are left
-    out and counted in one warning. Whatever could be read in two ways is a `ValueError`.
-
-    Args:
-        path_or_paths: A local file or folder, a pattern such as "trips/*.csv", or a list of them.
-        id: The column that tells paths apart, or several to join with "/". False: a file is a path.
-        t: The column of times, or a date and a time column. False: keep the order of the rows.
-        x, y, z: Planar coordinates. If x or y is named, z is used only if it is named too.
-        lon, lat: Coordinates in degrees.
-        geometry: A column of whole lines or points, as JSON, WKT, WKB or lists.
-        layer: The layer of a GeoPackage that has several, or "routes" for those of a GPX file.
-        geographic: Whether the coordinates are degrees; by default, if they are lon and lat, or
-            if the reference system says so. True turns projected geometries into degrees.
-        time_format: A `strptime` format, for times that are ambiguous or unusual.
-        decimal_comma: Read 1,234 as a little over one. Needed only if no value settles it.
-        per_file: Whether one id in two files means two paths, named "file/id", or one. By default
-            it is one if the files follow each other in time, and otherwise an error.
-    """
-    options = Options(
-        id=id,
-        t=t,
-        x=x,
-        y=y,
-        z=z,
-        lon=lon,
-        lat=lat,
-        geometry=geometry,
-        layer=layer,
-        geographic=geographic,
-        time_format=time_format,
-        decimal_comma=decimal_comma,
-    )
-    return group(read_rows(find_files(path_or_paths), options, per_file))
 
 
 def read_rows(files: Sequence[Path], options: Options, per_file: bool | None) -> Rows:
@@ -114,8 +60,6 @@ def _read_each(
 
 
 def _reader(file: Path, options: Options) -> Callable[[Database, Path, Options, str], Rows]:
-    from pathkin._io import features, tracks
-
     kind = format_of(file)
     if options.layer is not None and kind not in ("gpx", "layers"):
         raise ValueError("only a GeoPackage or a GPX file has layers to choose from")

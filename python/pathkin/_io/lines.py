@@ -82,7 +82,7 @@ def line_rows(ids: Sequence[Any], lengths: Indices, placed: Placed, times: Float
 
 def are_names(labels: Sequence[Any]) -> bool:
     """Whether each line has a label of its own."""
-    return None not in labels and len(set(labels)) == len(labels)
+    return None not in labels and "" not in labels and len(set(labels)) == len(labels)
 
 
 def _take_lines(

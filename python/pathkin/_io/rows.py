@@ -129,6 +129,11 @@ def take_rows(
             f"{doubt}: name the paths' column with {option('id')}, or several with id=[A, B] "
             f"(--id A --id B), or read one path with id=False (--no-id). {listing(table.names)}"
         )
+    for column in columns.unused_times[:1]:
+        notify(
+            f"points keep the order of their rows: if {table.names[column]!r} holds their times, "
+            f"pass {option('t')}, and otherwise t=False (--no-t)"
+        )
     return rows
 
 

@@ -15,6 +15,7 @@ from pathkin._io.database import Database, literal
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
 MISSING_SQL = f"({', '.join(map(literal, MISSING))})"
 _GROUPED_THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
+WHOLE_WITH_POINTS = r"-?(0|[1-9]\d{0,2}(\.\d{3})?)"
 
 # DuckDB's casts take 01/02/03 for the year 1, drop "PM", and know BST as Bangladesh's time,
 # so they get only text that has one meaning.
@@ -91,6 +92,21 @@ def has_decimal_commas(columns: Sequence[Text]) -> bool:
         f"the comma in {example!r} could mark decimals or thousands: pass decimal_comma=True "
         "(--decimal-comma), or save the numbers without thousands separators"
     )
+
+
+def refuse_thousands_points(columns: Sequence[Text]) -> None:
+    """Refuse 946 beside 1.995 if no number has other than three digits after its point."""
+
+    def first(condition: str) -> str | None:
+        return next(filter(None, (column.first(condition) for column in columns)), None)
+
+    if first(f"NOT regexp_full_match(v, '{WHOLE_WITH_POINTS}')"):
+        return
+    if (example := first("contains(v, '.')")) and first(r"regexp_full_match(v, '-?\d{3}')"):
+        raise ValueError(
+            f"the point in {example!r} could mark decimals or thousands: pass decimal_comma=False "
+            "(--decimal-point), or save the numbers without thousands separators"
+        )
 
 
 def number_sql(decimal_comma: bool) -> str:

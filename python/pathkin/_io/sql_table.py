@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -19,6 +20,7 @@ _INTEGERS = {
     f"{sign}{size}" for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
 }
 _NUMBERS = _INTEGERS | {"FLOAT", "DOUBLE", "DECIMAL"}
+_INTEGER_WITH_POINT = re.compile(r"(0|-?[1-9][0-9]{0,14})\.0")
 
 
 class SqlTable:
@@ -70,7 +72,11 @@ class SqlTable:
         if integers := self._integers(f"c{column}"):
             return integers
         labels = self._spans(text) or self._enumerated(text, "SELECT v FROM spans")
-        return labels.renamed(value.strip() or None for value in labels.values)
+        texts = [value.strip() or None for value in labels.values]
+        # pandas saves a column of integers in this way once it has had a gap.
+        if all(text is None or _INTEGER_WITH_POINT.fullmatch(text) for text in texts):
+            return labels.renamed(text and int(text[:-2]) for text in texts)
+        return labels.renamed(texts)
 
     def cells(self, column: int) -> list[Any]:
         cell, kind = f"c{column}", self._types[column]
@@ -160,7 +166,12 @@ class SqlTable:
     @cached_property
     def _decimal_comma(self) -> bool:
         texts = [self._text([c]) for c in self._numeric if self._types[c] == "VARCHAR"]
-        return self._options.decimal_comma or spelling.has_decimal_commas(texts)
+        if self._options.decimal_comma is not None:
+            return self._options.decimal_comma
+        return spelling.has_decimal_commas(texts)
+
+    def refuse_thousands_points(self, columns: Sequence[int]) -> None:
+        spelling.refuse_thousands_points([self._text([column]) for column in columns])
 
 
 def is_polyline(text: str | None) -> bool:

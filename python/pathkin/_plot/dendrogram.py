@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from pathkin._clustering import Clustering
 
 # Lower merges are folded into leaves, so that the leaves can be read.
-_LEAVES = 60
+_LEAVES = 40
 
 
 def draw_dendrogram(found: Clustering, linkage: Floats, ax: Axes | None) -> Axes:
@@ -34,7 +34,9 @@ def draw_dendrogram(found: Clustering, linkage: Floats, ax: Axes | None) -> Axes
     colors = cluster_colors(np.array(clusters))
 
     def leaf(node: int) -> str:
-        return as_text(found.ids[node]) if node < items else f"({linkage[node - items, 3]:,.0f})"
+        if items <= _LEAVES:
+            return as_text(found.ids[node])
+        return "1" if node < items else f"{linkage[node - items, 3]:,.0f}"
 
     tree = dendrogram(
         linkage,
@@ -50,11 +52,11 @@ def draw_dendrogram(found: Clustering, linkage: Floats, ax: Axes | None) -> Axes
     places = 5 + 10 * np.arange(len(tree["leaves"]))
     ax.scatter(places, 0 * places, s=18, c=colors[tree["leaves"]], clip_on=False, zorder=3)
     cut = _cut_height(found, linkage[:, 2])
-    ax.axhline(cut, color="#222222", linestyle="--", linewidth=1, label=f"cut at {cut:.4g}")
+    ax.axhline(cut, color="#222222", linestyle="--", linewidth=1, label=f"cut at {cut:,.6g}")
     ax.set_ylim(0, 1.05 * max(cut, linkage[:, 2].max()) or 1)
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderaxespad=0)
     ax.set_title(f"{items:,} items in {found.k:,} clusters", loc="left")
-    ax.set_xlabel("id" if items <= _LEAVES else "id, or (number of items)")
+    ax.set_xlabel("id" if items <= _LEAVES else "items in each branch")
     ax.set_ylabel(f"distance, {found.params['method']} linkage")
     ax.spines[["top", "right"]].set_visible(False)
     return ax

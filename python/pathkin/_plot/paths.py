@@ -28,9 +28,9 @@ def draw_paths(paths: Trajectories, ax: Axes | None) -> Axes:
     if len(shown):
         lines = flat_lines(paths[shown])
         if len(paths) <= len(PALETTE):
-            colors = cluster_colors(shown)
-            for line, color, id in zip(lines, colors, paths.ids, strict=True):
-                draw_bold(ax, line, color, as_text(id), width=1.3)
+            for line, color, id in zip(lines, cluster_colors(shown), paths.ids, strict=True):
+                ax.plot(*line.T, color=color, linewidth=1.2, alpha=0.8, label=as_text(id))
+                _mark_ends(ax, line, color)
             ax.legend(title="id", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         else:
             draw_thin(ax, lines, cluster_colors(groups[shown]))
@@ -89,12 +89,14 @@ def draw_thin(ax: Axes, lines: list[Floats], colors: Floats) -> None:
         ax.scatter(x, y, s=4, c=colors[lone], linewidths=0)
 
 
-def draw_bold(
-    ax: Axes, line: Floats, color: Any, label: str | None = None, width: float = 2.6
-) -> None:
+def draw_bold(ax: Axes, line: Floats, color: Any, label: str | None = None) -> None:
     """A thick line from a dot at its start to an arrowhead at its end."""
-    halo = [withStroke(linewidth=width + 2, foreground="white")]
-    ax.plot(*line.T, color=color, linewidth=width, path_effects=halo, label=label, zorder=3)
+    halo = [withStroke(linewidth=4.6, foreground="white")]
+    ax.plot(*line.T, color=color, linewidth=2.6, path_effects=halo, label=label, zorder=3)
+    _mark_ends(ax, line, color)
+
+
+def _mark_ends(ax: Axes, line: Floats, color: Any) -> None:
     ax.plot(*line[0], "o", color=color, markersize=7, markeredgecolor="white", zorder=4)
     # The last step alone may be jitter, so the heading comes from a longer stretch.
     from_end = np.linalg.norm(line - line[-1], axis=1)

@@ -14,9 +14,7 @@ from numpy.typing import ArrayLike
 
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices
-from pathkin._io.geojson import save as save_features
 from pathkin._job import Progress, start_job
-from pathkin._traclus import geojson
 from pathkin._traclus.stages import EntropyCurve, Segments, as_weights
 from pathkin._trajectories import PathsLike, as_trajectories
 
@@ -106,9 +104,12 @@ class Corridors:
         A line that crosses the antimeridian is cut there. Projected paths are turned into
         degrees, and other planar ones are written as they are.
         """
-        collection = geojson.feature_collection(self, segments=segments)
+        from pathkin._io import geojson
+        from pathkin._traclus.geojson import feature_collection
+
+        collection = feature_collection(self, segments=segments)
         if path is not None:
-            save_features(collection["features"], path)
+            geojson.save(collection["features"], path)
         return collection
 
     def plot(self, ax: Axes | None = None) -> Axes:

@@ -56,7 +56,11 @@ _PARAMETERS = [
         help="Whether coordinates are degrees.  [default: if they are lon and lat]",
     ),
     click.option("--time-format", metavar="FORMAT", help="Such as '%d/%m/%Y %H:%M'."),
-    click.option("--decimal-comma", is_flag=True, help="Read 1,234 as a little over one."),
+    click.option(
+        "--decimal-comma/--decimal-point",
+        default=None,
+        help="The decimal mark, if no value settles it.",
+    ),
     click.option(
         "--per-file/--join-files",
         default=None,

@@ -1,0 +1,70 @@
+"""`pathkin.read`. The readers themselves are imported on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathkin._io.columns import ColumnNames
+    from pathkin._io.names import FileName
+    from pathkin._trajectories import Trajectories
+
+
+def read(
+    path_or_paths: FileName | Iterable[FileName],
+    *,
+    id: ColumnNames = None,
+    t: ColumnNames = None,
+    x: str | None = None,
+    y: str | None = None,
+    z: str | None = None,
+    lon: str | None = None,
+    lat: str | None = None,
+    geometry: str | None = None,
+    layer: str | None = None,
+    geographic: bool | None = None,
+    time_format: str | None = None,
+    decimal_comma: bool | None = None,
+    per_file: bool | None = None,
+) -> Trajectories:
+    """Read CSV, TSV, Parquet, GPX, GeoJSON, GeoPackage, shapefiles or GeoLife's .plt files.
+
+    Columns that are not named here are found by their usual names. Rows with no position are left
+    out and counted in one warning. Whatever could be read in two ways is a `ValueError`.
+
+    Args:
+        path_or_paths: A local file or folder, a pattern such as "trips/*.csv", or a list of them.
+        id: The column that tells paths apart, or several to join with "/". False: a file is a path.
+        t: The column of times, or a date and a time column. False: keep the order of the rows.
+        x, y, z: Planar coordinates. If x or y is named, z is used only if it is named too.
+        lon, lat: Coordinates in degrees.
+        geometry: A column of whole lines or points, as JSON, WKT, WKB or lists.
+        layer: The layer of a GeoPackage that has several, or "routes" for those of a GPX file.
+        geographic: Whether the coordinates are degrees; by default, if they are lon and lat, or
+            if the reference system says so. True turns projected geometries into degrees.
+        time_format: A `strptime` format, for times that are ambiguous or unusual.
+        decimal_comma: Whether the decimal mark is a comma. Needed only if no value settles it.
+        per_file: Whether one id in two files means two paths, named "file/id", or one. By default
+            it is one if the files follow each other in time, and otherwise an error.
+    """
+    from pathkin._io.columns import Options
+    from pathkin._io.files import read_rows
+    from pathkin._io.names import find_files
+    from pathkin._io.rows import group
+
+    options = Options(
+        id=id,
+        t=t,
+        x=x,
+        y=y,
+        z=z,
+        lon=lon,
+        lat=lat,
+        geometry=geometry,
+        layer=layer,
+        geographic=geographic,
+        time_format=time_format,
+        decimal_comma=decimal_comma,
+    )
+    return group(read_rows(find_files(path_or_paths), options, per_file))
