@@ -100,7 +100,10 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Clusterer):
     def transform(self, X: ItemsLike) -> AnyArray:
         """The `(len(X), n_clusters)` distances to the medoids."""
         check_is_fitted(self)
-        return self.clustering_._to_medoids(X, **self._running())
+        found: pk.Clustering = self.clustering_
+        if found._medoid_items is None:
+            return found._columns_of(np.asarray(X), found.medoids)
+        return pk.cdist(X, found._medoid_items, found.params["measure"], **self._running())
 
     def score(self, X: ItemsLike, y: object = None) -> float:
         """Minus the summed distance from `X` to the nearest medoids, so that more is better."""
