@@ -10,7 +10,7 @@ use super::measure::{Items, Measure, each_kind};
 use crate::{Clustering, Cut, Dbscan, Dendrogram, Distances, KMedoids, Values};
 
 /// Labels, medoids and distances.
-type Clusters<'py> = (Indices<'py>, Indices<'py>, Bound<'py, PyArray1<f64>>);
+pub(super) type Clusters<'py> = (Indices<'py>, Indices<'py>, Bound<'py, PyArray1<f64>>);
 
 /// What the facade clusters: items with a measure and a dtype, or a C-ordered matrix.
 #[derive(FromPyObject)]
@@ -21,7 +21,7 @@ pub(super) enum Source<'py> {
 }
 
 impl Source<'_> {
-    fn distances(&self) -> PyResult<Distances<'_>> {
+    pub fn distances(&self) -> PyResult<Distances<'_>> {
         let (values, sides): (Values<'_>, _) = match self {
             Self::Measured(items, measure, dtype) => {
                 let precision = choice("dtype", dtype)?;
@@ -161,7 +161,7 @@ pub(super) fn assign<'py>(
     Ok(to_indices(py, labels))
 }
 
-fn to_arrays(py: Python<'_>, clustering: Clustering) -> Clusters<'_> {
+pub(super) fn to_arrays(py: Python<'_>, clustering: Clustering) -> Clusters<'_> {
     let Clustering {
         labels,
         medoids,
