@@ -15,6 +15,7 @@ from pathkin._items import ItemsLike
 from pathkin._job import Progress, start_job
 from pathkin._measures import MeasureLike
 from pathkin._search.neighbors import knn
+from pathkin._trajectories import as_collection
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -37,7 +38,7 @@ class DenseClustering(Clustering):
         """
         cores = np.flatnonzero(self.is_core)
         if not len(cores):
-            return np.full(len(Y), -1)
+            return np.full(len(Y if self._core_items is None else as_collection(Y)), -1)
         if self._core_items is None:
             to_cores = self._columns_of(np.asarray(Y), cores)
             distances, nearest = to_cores.min(axis=1), to_cores.argmin(axis=1)

@@ -22,7 +22,9 @@ def resample(
     """
     paths = as_trajectories(T)
     with start_job(threads, progress) as job:
-        return Trajectories._wrap(paths._native.resample(points, by, False, job), paths.ids, paths.crs)
+        return Trajectories._wrap(
+            paths._native.resample(points, by, False, job), paths.ids, paths.crs
+        )
 
 
 def percentile_paths(
@@ -40,7 +42,9 @@ def percentile_paths(
     """
     paths = as_trajectories(T)
     with start_job(threads, progress) as job:
-        return Trajectories._wrap(paths._native.resample(points, by, True, job), paths.ids, paths.crs)
+        return Trajectories._wrap(
+            paths._native.resample(points, by, True, job), paths.ids, paths.crs
+        )
 
 
 def symbolize(T: PathsLike, *, cell: float) -> list[list[tuple[int, ...]]]:

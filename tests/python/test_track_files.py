@@ -117,6 +117,7 @@ def test_a_geolife_folder(save, tmp_path):
         ("a.plt", PLT[:-25], "a row is not"),
         ("a.plt", PLT[PLT.index("39.5") :], "header"),
         ("a.plt", PLT[: PLT.index("39.5")], "no line"),
+        ("a.vptree", "", "saved index"),
         ("a.gpkg", "text", "not a whole .gpkg"),
     ],
 )

@@ -61,6 +61,8 @@ def _read_each(
 
 def _reader(file: Path, options: Options) -> Callable[[Database, Path, Options, str], Rows]:
     kind = format_of(file)
+    if kind is None:
+        raise ValueError("this is a saved index: open it with VPTree.load or `pathkin search`")
     if options.layer is not None and kind not in ("gpx", "layers"):
         raise ValueError("only a GeoPackage or a GPX file has layers to choose from")
     return {
@@ -70,7 +72,7 @@ def _reader(file: Path, options: Options) -> Callable[[Database, Path, Options, 
         "geolife": tracks.read_geolife,
         "geojson": features.read_geojson,
         "layers": features.read_layer,
-    }[str(kind)]
+    }[kind]
 
 
 def _read_delimited(shared: Database, file: Path, options: Options, name: str) -> Rows:

@@ -22,6 +22,8 @@ _ENDINGS = {
     "geolife": (".plt",),
 }
 _MAY_BE_GZIPPED = ("text", "gpx", "geojson")
+# Found when it is named, for `pathkin search`, but not read as paths.
+_INDEX = ".vptree"
 # Beside other data, these are mostly notes, such as GeoLife's labels.txt.
 _NOTES = (".txt", ".json")
 
@@ -44,7 +46,7 @@ def find_files(path_or_paths: FileName | Iterable[FileName]) -> list[Path]:
     for name in names:
         for place in _matches(name):
             for file in _files_below(place) if place.is_dir() else [place]:
-                if not file.is_file() or format_of(file) is None:
+                if not file.is_file() or not (format_of(file) or file.suffix.lower() == _INDEX):
                     raise ValueError(f"{file}: expected a file that ends in {_listed_endings()}")
                 files.setdefault(file.resolve(), file)
     if not files:
