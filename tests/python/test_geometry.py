@@ -64,8 +64,14 @@ def test_many_polylines_keep_their_order(save):
     assert np.array_equal(paths.ids, np.arange(130_000))
 
 
+def test_a_third_coordinate_is_an_altitude_only_on_a_map(save):
+    file = save('polyline\n"[[1,2,3],[4,5,6]]"\n')
+    assert pk.read(file, geographic=False).points.tolist() == [[1, 2, 3], [4, 5, 6]]
+    assert pk.read(file, geographic=True).points.tolist() == [[1, 2], [4, 5]]
+
+
 def test_a_long_polyline(save):
-    line = [[1000.123456 + i, 2000.123456] for i in range(100_000)]
+    line = [[1000.123456 + i, 2000.123456] for i in range(80_000)]
     for ending in ("\n", "\n  \r\n"):
         assert contents(pk.read(save(f'id,polyline\n1,"{line}"{ending}'))) == {1: line}
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import groupby, islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TextIO
@@ -22,7 +22,7 @@ from pathkin._io.columns import Columns, Options, could_head, find_columns
 from pathkin._io.database import Database, file_literal, literal
 from pathkin._io.gzipped import is_gzipped, opened
 from pathkin._io.rows import NoPoints
-from pathkin._io.spelling import WHOLE_WITH_POINTS
+from pathkin._io.spelling import PLAIN_INTEGER, WHOLE_WITH_POINTS
 from pathkin._io.sql_table import SqlTable, is_number
 
 _SEPARATORS = ",;\t| "
@@ -65,18 +65,19 @@ def open_delimited(database: Database, path: Path, options: Options) -> tuple[Sq
     may_group = options.decimal_comma is None and _may_group_thousands(header, columns.axes)
 
     # The quickest way comes first. Each is strict, so a file that needs the next one fails.
-    attempts: list[set[int]] = (
-        [set()] if options.decimal_comma or may_group else [numeric - set(labels), set()]
-    )
-    for doubles in attempts if header.can_be_skipped() else []:
+    doubles = set() if options.decimal_comma or may_group else numeric - set(labels)
+    whole = {i for i in columns.id if PLAIN_INTEGER.fullmatch("".join(header.first_row[i : i + 1]))}
+    exact = dict.fromkeys(doubles, "DOUBLE")
+    attempts = [exact | dict.fromkeys(whole - numeric, "BIGINT"), exact, {}]
+    for types, _ in groupby(attempts if header.can_be_skipped() else []):
         with suppress(*_MISFITS):
-            _load(database, path, header, wanted, doubles)
+            _load(database, path, header, wanted, types)
             break
     else:
         with TemporaryDirectory(prefix="pathkin-") as folder:
             tidy = Path(folder, "tidy.csv")
             _write_tidy_copy(path, header, tidy)
-            _load(database, tidy, _Header(header.names, ",", [], []), wanted, set())
+            _load(database, tidy, _Header(header.names, ",", [], []), wanted, {})
     numbers = columns.axes + columns.t
     table = SqlTable(database, header.names, options, numeric=numbers, from_text_file=True)
     if may_group:
@@ -150,11 +151,20 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _load(
-    database: Database, path: Path, header: _Header, wanted: Sequence[int], doubles: set[int]
+    database: Database, path: Path, header: _Header, wanted: Sequence[int], kinds: Mapping[int, str]
 ) -> None:
-    types = (f"c{i}: '{'DOUBLE' if i in doubles else 'VARCHAR'}'" for i in range(len(header.names)))
+    def value(i: int) -> str:
+        # DuckDB's own reading of integers would turn the id 007 into 7.
+        same = f"c{i} IS NULL OR c{i}::BIGINT::VARCHAR = c{i}"
+        checked = f"CASE WHEN {same} THEN c{i}::BIGINT ELSE error('') END c{i}"
+        return checked if kinds.get(i) == "BIGINT" else f"c{i}"
+
+    types = (
+        f"c{i}: '{'DOUBLE' if kinds.get(i) == 'DOUBLE' else 'VARCHAR'}'"
+        for i in range(len(header.names))
+    )
     database.execute(
-        f"""CREATE TEMP TABLE points AS SELECT {", ".join(f"c{i}" for i in wanted)}
+        f"""CREATE TEMP TABLE points AS SELECT {", ".join(map(value, wanted))}
         FROM read_csv({file_literal(path)}, columns = {{{", ".join(types)}}},
             delim = {literal(header.separator)}, quote = '"', escape = '"', comment = '',
             skip = {len(header.lines)}, header = false, auto_detect = false, strict_mode = true,

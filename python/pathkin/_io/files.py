@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,9 +19,8 @@ from pathkin._io.names import format_of, short_names
 from pathkin._io.notice import Left
 from pathkin._io.rows import NoPoints, Rows, fit_int64
 from pathkin._io.space import LON_LAT
+from pathkin._io.spelling import PLAIN_INTEGER
 from pathkin._io.sql_table import SqlTable
-
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 
 def read_rows(files: Sequence[Path], options: Options, per_file: bool | None) -> Rows:
@@ -116,7 +114,7 @@ def _with_integer_ids(parts: dict[Path, Rows]) -> dict[Path, Rows]:
     if all(fit_int64(rows.ids.values) for rows in parts.values()):
         return parts
     ids = [str(id) for rows in parts.values() for id in rows.ids.values if id is not None]
-    whole = all(map(_PLAIN_INTEGER.fullmatch, ids)) and fit_int64(list(map(int, ids)))
+    whole = all(map(PLAIN_INTEGER.fullmatch, ids)) and fit_int64(list(map(int, ids)))
     return {file: rows.renamed(int if whole else str) for file, rows in parts.items()}
 
 

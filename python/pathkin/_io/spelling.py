@@ -15,6 +15,7 @@ from pathkin._io.database import Database, literal
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
 MISSING_SQL = f"({', '.join(map(literal, MISSING))})"
 _GROUPED_THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
+PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 WHOLE_WITH_POINTS = r"-?(0|[1-9]\d{0,2}(\.\d{3})?)"
 
 # DuckDB's casts take 01/02/03 for the year 1, drop "PM", and know BST as Bangladesh's time,

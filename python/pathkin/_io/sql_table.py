@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pathkin._arrays import Floats
+from pathkin._arrays import AnyArray, Floats
 from pathkin._io import spelling
 from pathkin._io.columns import Options
 from pathkin._io.database import Database
@@ -62,15 +62,13 @@ class SqlTable:
         return spelling.parse_dates(self._text(columns), self._options.time_format)
 
     def labels(self, column: int) -> Labels:
-        execute = self.database.execute
+        query = self.database.sql
         if self._types[column] in _NUMBERS - {"DECIMAL"}:
-            return Labels.of_numbers(execute(f"SELECT c{column} v FROM points").fetchnumpy()["v"])
+            return Labels.of_numbers(query(f"SELECT c{column} v FROM points").fetchnumpy()["v"])
         text = f"coalesce(c{column}::VARCHAR, '')"
         if not self._from_text_file:
             labels = self._enumerated(text, f"SELECT DISTINCT {text} FROM points")
             return labels.renamed(value or None for value in labels.values)
-        if integers := self._integers(f"c{column}"):
-            return integers
         labels = self._spans(text) or self._enumerated(text, "SELECT v FROM spans")
         texts = [value.strip() or None for value in labels.values]
         # pandas saves a column of integers in this way once it has had a gap.
@@ -101,34 +99,28 @@ class SqlTable:
         return of_cells(self.cells(column))
 
     def _polylines(self, cell: str, as_lists: str) -> Shapes:
-        execute = self.database.execute
-        execute(
-            f"""CREATE TEMP TABLE lines AS
-            SELECT line, coalesce(len(line), 0) size, narrowest,
-                CASE WHEN narrowest < 2 THEN cell::VARCHAR
-                    WHEN line IS NULL AND lower(trim(cell::VARCHAR)) NOT IN {spelling.MISSING_SQL}
-                    THEN cell::VARCHAR END fault
-            FROM (SELECT {cell} cell, try({as_lists}) line,
-                list_min(list_transform(line, lambda point: len(point))) narrowest FROM points)"""
-        )
-        faults = "SELECT rowid, fault FROM lines WHERE fault NOT NULL ORDER BY rowid LIMIT 1"
-        for row, fault in execute(faults).fetchall():
-            raise unreadable(row, fault, "is not a list of points such as [[1, 2], [3, 4]]")
-        width = execute("SELECT min(narrowest) FROM lines").fetchall()[0][0] or 2
-        axes = (f"coalesce(point[{axis + 1}], 'nan'::DOUBLE) a{axis}" for axis in range(width))
-        points = execute(f"SELECT {', '.join(axes)} FROM (SELECT unnest(line) point FROM lines)")
-        columns = [np.asarray(axis, np.float64) for axis in points.fetchnumpy().values()]
-        sizes = execute("SELECT size FROM lines").fetchnumpy()["size"]
-        return Shapes.of_lines(np.asarray(sizes, np.intp), columns)
+        # A cell that cannot be read becomes one point with no coordinates.
+        blank = f"{cell} IS NULL OR lower(trim({cell}::VARCHAR)) IN {spelling.MISSING_SQL}"
+        line = f"coalesce(try({as_lists}), CASE WHEN {blank} THEN [] ELSE [[]] END)"
+        number = "rowid" if self._from_text_file else "row_number() OVER () - 1"
+        points = f"(SELECT {number} AS number, unnest({line}) AS point FROM points)"
 
-    def _integers(self, cell: str) -> Labels | None:
-        """If every label is an integer that would be written back the same."""
-        number = f"try_cast({cell} AS BIGINT)"
-        query = f"SELECT CASE WHEN {number}::VARCHAR = {cell} THEN {number} END v FROM points"
-        if self.database.execute(f"{query} LIMIT 1").fetchall() == [(None,)]:
-            return None
-        numbers = self.database.sql(query).fetchnumpy()["v"]
-        return None if np.ma.is_masked(numbers) else Labels.of_numbers(numbers)
+        def fetch(axes: range, *more: str) -> list[AnyArray]:
+            values = [*(f"coalesce(point[{axis + 1}], 'nan'::DOUBLE)" for axis in axes), *more]
+            query = self.database.sql(f"SELECT {', '.join(values)} FROM {points}")
+            return [np.asarray(column) for column in query.fetchnumpy().values()]
+
+        *axes, rows, widths = fetch(range(2), "number", "coalesce(len(point), 0)::INTEGER")
+        width = int(widths.min()) if len(widths) else 2
+        if width < 2:
+            row = int(rows[np.argmax(widths < 2)])
+            found = self.database.execute(f"SELECT {cell} FROM points LIMIT 1 OFFSET {row}")
+            problem = "is not a list of points such as [[1, 2], [3, 4]]"
+            raise unreadable(row, found.fetchall()[0][0], problem)
+        if width > 2 and not self._options.geographic:
+            axes += fetch(range(2, width))
+        count = self.database.execute("SELECT count(*) FROM points").fetchall()[0][0]
+        return Shapes.of_lines(np.bincount(rows, minlength=count), axes)
 
     def _spans(self, text: str) -> Labels | None:
         """If each label's rows stand together, their counts give the codes."""
@@ -148,7 +140,9 @@ class SqlTable:
         execute = self.database.execute
         execute(f"CREATE OR REPLACE TYPE label AS ENUM ({distinct})")
         values = execute("SELECT enum_range(NULL::label)").fetchall()[0][0]
-        codes = execute(f"SELECT enum_code({text}::label) v FROM points").fetchnumpy()["v"]
+        codes = self.database.sql(f"SELECT enum_code({text}::label) v FROM points").fetchnumpy()[
+            "v"
+        ]
         return Labels(values, np.asarray(codes, np.intp))
 
     def _text(self, columns: Sequence[int]) -> spelling.Text:
