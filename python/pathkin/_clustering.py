@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,6 +32,7 @@ class Clustering:
         distances: Each item's distance to the medoid of its cluster.
         ids: Each item's id.
         params: The method, the measure and their options.
+        linkage: After agglomeration, the hierarchy that was cut, as SciPy's linkage matrix.
         choice: If k was chosen, the candidates and their scores.
     """
 
@@ -41,6 +44,7 @@ class Clustering:
     # The items as they were given, and the medoids as they were measured.
     _paths: Trajectories | None = field(default=None, repr=False)
     _medoid_items: ItemsLike = field(default=None, repr=False)
+    linkage: Floats | None = field(default=None, kw_only=True)
     choice: KChoice | None = field(default=None, kw_only=True)
 
     @property
@@ -97,6 +101,15 @@ class Clustering:
             {name: values.copy() for name, values in self._columns().items()}, backend
         )
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the columns of `to_frame` to a .csv, .tsv, .parquet or .geojson file.
+
+        GeoJSON has each path, as it was given, for its row's geometry.
+        """
+        from pathkin._io.tables import write_paths
+
+        write_paths(self._columns(), self._paths, Path(path))
+
     def _columns(self) -> dict[str, AnyArray]:
         return {
             "id": self.ids,
@@ -112,6 +125,14 @@ class Clustering:
         if self._paths is None:
             raise ValueError("only a clustering of paths can be drawn")
         return draw_clusters(self._paths, self.labels, self.medoids, ax)
+
+    def plot_dendrogram(self, ax: Axes | None = None) -> Axes:
+        """Draw the top of the hierarchy and its cut, with clusters in the colours of `plot`."""
+        from pathkin._plot.dendrogram import draw_dendrogram
+
+        if self.linkage is None:
+            raise ValueError("only agglomerative clustering has a dendrogram")
+        return draw_dendrogram(self, self.linkage, ax)
 
     def __repr__(self) -> str:
         sizes = np.array2string(self.sizes, threshold=12, separator=", ", max_line_width=200)

@@ -13,7 +13,7 @@ mod recipe;
 mod silhouette;
 mod validate;
 
-pub use agglomerative::{Cut, agglomerative};
+pub use agglomerative::{Cut, agglomerative, agglomerative_with_dendrogram};
 pub use choose::{ChooseK, Criterion, KChoice, choose_k};
 pub use clustering::{Clustering, assign};
 pub use dbscan::{Dbscan, DenseClusters, dbscan, dbscan_matrix};

@@ -150,11 +150,6 @@ impl<S: Simd> Lanes<S> {
     }
 
     #[inline(always)]
-    pub fn first(self) -> f64 {
-        self.0[0]
-    }
-
-    #[inline(always)]
     pub fn any_at_most(self, limit: Self) -> bool {
         self.0.simd_le(limit.0).any_true()
     }
@@ -179,7 +174,7 @@ impl<S: Simd> Lanes<S> {
     /// Drops the first lane, moves the rest down, and puts `last` in the last.
     #[inline(always)]
     pub fn shift_in(self, last: f64) -> Self {
-        Self(self.0.slide::<1>(self.constant(last).0))
+        self.slide(self.constant(last))
     }
 
     /// `self * factor - term`, rounded once where the CPU can fuse the two.

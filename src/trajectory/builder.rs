@@ -2,6 +2,7 @@
 
 use super::space::MAX_MAGNITUDE;
 use super::{Collection, Space, Trajectories};
+use crate::runtime::{Allocation, Stored};
 use crate::{Error, PointFault, Result};
 
 /// Builds [`Trajectories`] one path at a time.
@@ -9,6 +10,22 @@ use crate::{Error, PointFault, Result};
 pub struct TrajectoriesBuilder(pub(super) Trajectories);
 
 impl TrajectoriesBuilder {
+    /// Makes room in a new builder. Growing page by page takes longer than filling it.
+    pub(super) fn reserve(&mut self, points: usize, timed: bool) -> Result<()> {
+        let allocation = Allocation {
+            what: format!("a collection of {points} points"),
+            advice: "read fewer rows at a time",
+        };
+        let room = |width: usize| {
+            let mut values = allocation.zeros(points as u128 * width as u128)?;
+            values.clear();
+            Ok::<Stored<f64>, Error>(values.into())
+        };
+        self.0.coordinates = room(self.0.dimension)?;
+        self.0.times = (timed && points > 0).then(|| room(1)).transpose()?;
+        Ok(())
+    }
+
     /// Adds a path, given point after point. If it has `times`, its points are put in time order,
     /// ties as they came. Either every path has times or none has.
     ///

@@ -12,26 +12,10 @@ import pyarrow.parquet as pq
 import pytest
 from pathkin._io.database import connect
 from pathkin.cli._input import reads_trajectories, refuse_overwriting
+from reading_helpers import NOON, contents
 
 CLEAN = "id,t,x,y\n7,0,1.5,2\n7,1,3,-4.25\n2,0,5,6\n2,1,7,8\n"
 PATHS = {7: [[1.5, 2], [3, -4.25]], 2: [[5, 6], [7, 8]]}
-NOON = 1706702400  # 2024-01-31 12:00 UTC
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(text, name="trips.csv"):
-        data = text if isinstance(text, bytes) else text.encode()
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_bytes(data)
-        return tmp_path / name
-
-    return write
-
-
-def contents(paths):
-    return {path.id: np.asarray(path).tolist() for path in paths}
-
 
 SAME_AS_CLEAN = {
     "clean": CLEAN,
@@ -40,6 +24,7 @@ SAME_AS_CLEAN = {
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("-4.25", '"-4,25"'),
     "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "ids saved as floats": CLEAN.replace("\n7,", "\n7.0,").replace("\n2,", "\n2.0,"),
     "empty rows": CLEAN.replace("\n2,0", "\n\n  \n,,,\n2,0") + "\n",
     "trailing separators": CLEAN.replace("\n", ",\n").replace("y,", "y"),
     "header names": CLEAN.replace("id,t,x,y", "Track ID, Time [s],X (m),Y (m) "),
@@ -95,6 +80,7 @@ def test_files_as_people_save_them(save, text):
         (CLEAN.replace("\n7,", "\n1.37264E+18,"), "rounded"),
         ("x;y\n1,234;5\n", "decimals or thousands"),
         ("x;y\n1,5;1.234\n", "'1.234'"),
+        ("x;y\n946;5\n1.995;7\n", "'1.995' could mark decimals or thousands"),
         ("lon,lat\n41,140\n", "swapped"),
         ("t,x,y\n01/02/2024 10:00,0,0\n", "day or the month first.*--time-format"),
         ("t,x,y\n13/02/2024,0,0\n02/14/2024,0,0\n", "--time-format"),
@@ -132,6 +118,18 @@ def test_times_in_two_columns_or_of_the_day(save):
     assert pk.read(file).times[0].tolist() == [NOON, NOON + 13 * 3600]
     assert pk.read(file, t="time").times[0].tolist() == [3600, 12 * 3600]
     assert pk.read(file, t=False).points[0].tolist() == [1, 1]
+
+
+def test_points_that_mark_decimals(save):
+    assert pk.read(save("x;y\n946;1.995\n2.5;7\n")).points.tolist() == [[946, 1.995], [2.5, 7]]
+    assert pk.read(save("x;y\n946;1.995\n"), decimal_comma=False).points.tolist() == [[946, 1.995]]
+
+
+def test_a_time_with_an_unusual_name_is_pointed_out(save):
+    file = save("id,fix_time,x,y\n1,2,0,0\n1,1,5,5\n")
+    with pytest.warns(UserWarning, match="'fix_time' holds their times"):
+        assert pk.read(file).times is None
+    assert pk.read(file, t=False).times is None
 
 
 def test_options_settle_what_is_ambiguous(save):
@@ -195,8 +193,8 @@ def test_names_that_are_no_table(save, tmp_path):
         pk.read(tmp_path / "absent.csv")
     for name, message in [
         (f"file://{save(CLEAN)}", "only local files"),
-        (tmp_path, "is a folder"),
-        (save("", "a.xlsx"), r"expected a \.csv"),
+        ("", "name is empty"),
+        (save("", "a.xlsx"), r"ends in \.csv"),
         (save(CLEAN, "a.parquet"), r"a\.parquet"),
         ([], "no files"),
     ]:
@@ -228,7 +226,7 @@ def test_several_files(save, tmp_path):
     first, twin = save(CLEAN, "a.csv"), save(CLEAN, "b.csv")
     later = save("y,x,t,id\n0,9,5,7\n1,9,6,7\n", "c.csv")
     assert pk.read([later, first]).lengths.tolist() == [4, 2]
-    with pytest.raises(ValueError, match=r"id 7 is in both.*--per-file"):
+    with pytest.raises(ValueError, match=r"id 2 is in both.*--per-file"):
         pk.read([first, twin])
     assert pk.read([first, twin], per_file=False).lengths.tolist() == [4, 4]
     ids = pk.read(tmp_path / "*.csv", per_file=True).ids
@@ -238,7 +236,7 @@ def test_several_files(save, tmp_path):
     )
     assert pk.read([first, tmp_path / "d.pq", later]).lengths.tolist() == [6, 2]
     assert pk.read([first, twin], id=False).ids.tolist() == ["a", "b"]
-    with pytest.raises(ValueError, match="geographic points without times"):
+    with pytest.raises(ValueError, match=r"planar points, but.*geographic"):
         pk.read([first, save("lon,lat\n1,2\n")])
     with pytest.warns(UserWarning, match="1 file with no position"):
         assert contents(pk.read([first, save("id,t,x,y\n")])) == PATHS

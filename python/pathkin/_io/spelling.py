@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,8 +12,11 @@ from pathkin._arrays import Floats
 from pathkin._io.columns import option
 from pathkin._io.database import Database, literal
 
-_MISSING = "('', 'na', 'n/a', '#n/a', '<na>', 'nan', 'nat', 'null', 'none', '\\n')"
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
+MISSING_SQL = f"({', '.join(map(literal, MISSING))})"
 _GROUPED_THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
+PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
+WHOLE_WITH_POINTS = r"-?(0|[1-9]\d{0,2}(\.\d{3})?)"
 
 # DuckDB's casts take 01/02/03 for the year 1, drop "PM", and know BST as Bangladesh's time,
 # so they get only text that has one meaning.
@@ -50,7 +54,7 @@ class Text:
         """The first value `v` that is not missing and meets the condition."""
         found = self.database.execute(
             f"SELECT v FROM (SELECT trim({self.sql}) v FROM {self.table}) "
-            f"WHERE lower(v) NOT IN {_MISSING} AND ({condition}) LIMIT 1"
+            f"WHERE lower(v) NOT IN {MISSING_SQL} AND ({condition}) LIMIT 1"
         ).fetchall()
         return str(found[0][0]) if found else None
 
@@ -63,7 +67,7 @@ class Text:
         """Where `expression` first failed on a value that is not missing, in words."""
         if not np.isnan(values).any():
             return None
-        failed = self.floats(f"({expression}) IS NULL AND lower(v) NOT IN {_MISSING}") == 1
+        failed = self.floats(f"({expression}) IS NULL AND lower(v) NOT IN {MISSING_SQL}") == 1
         if not failed.any():
             return None
         value = str(self.first(f"({expression}) IS NULL"))[:60]
@@ -73,7 +77,7 @@ class Text:
 def fetch_floats(database: Database, expression: str, table: str) -> Floats:
     """An SQL expression for every row, with NaN for NULL."""
     query = f"SELECT coalesce(({expression})::DOUBLE, 'nan'::DOUBLE) AS v FROM {table}"
-    return np.asarray(database.execute(query).fetchnumpy()["v"], np.float64)
+    return np.asarray(database.sql(query).fetchnumpy()["v"], np.float64)
 
 
 def has_decimal_commas(columns: Sequence[Text]) -> bool:
@@ -89,6 +93,21 @@ def has_decimal_commas(columns: Sequence[Text]) -> bool:
         f"the comma in {example!r} could mark decimals or thousands: pass decimal_comma=True "
         "(--decimal-comma), or save the numbers without thousands separators"
     )
+
+
+def refuse_thousands_points(columns: Sequence[Text]) -> None:
+    """Refuse 946 beside 1.995 if no number has other than three digits after its point."""
+
+    def first(condition: str) -> str | None:
+        return next(filter(None, (column.first(condition) for column in columns)), None)
+
+    if first(f"NOT regexp_full_match(v, '{WHOLE_WITH_POINTS}')"):
+        return
+    if (example := first("contains(v, '.')")) and first(r"regexp_full_match(v, '-?\d{3}')"):
+        raise ValueError(
+            f"the point in {example!r} could mark decimals or thousands: pass decimal_comma=False "
+            "(--decimal-point), or save the numbers without thousands separators"
+        )
 
 
 def number_sql(decimal_comma: bool) -> str:
@@ -109,6 +128,8 @@ def parse_numbers(column: Text, decimal_comma: bool) -> Floats:
 
 def parse_dates(column: Text, time_format: str | None) -> Floats:
     """Seconds since 1970 (UTC), if exactly one reading fits the whole column."""
+    if time_format is None and (seconds := _uniform_iso_dates(column)) is not None:
+        return seconds
     readings: list[tuple[str, Floats]] = []
     faults = []
     for spelling, expression in _spellings(column, time_format):
@@ -132,6 +153,19 @@ def parse_dates(column: Text, time_format: str | None) -> Floats:
             f"or {readings[1][0]!r}"
         )
     return readings[0][1]
+
+
+def _uniform_iso_dates(column: Text) -> Floats | None:
+    """Dates that all look like the first need no regular expression, which takes twice as long."""
+    example = column.first("true") or ""
+    if not re.fullmatch(f"{_ISO}Z?", example):
+        return None
+    shape = literal(re.sub(r"\d", "_", example))
+    seconds = (
+        f"CASE WHEN {column.sql} LIKE {shape} THEN epoch(try_cast({column.sql} AS TIMESTAMP)) END"
+    )
+    values = fetch_floats(column.database, seconds, column.table)
+    return None if np.isnan(values).any() else values
 
 
 def _refuse_midnight(column: Text, seconds: Floats) -> None:

@@ -2,71 +2,129 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from pathkin._arrays import Floats
+from pathkin._arrays import AnyArray, Floats
 from pathkin._io import spelling
-from pathkin._io.columns import Columns, Options
+from pathkin._io.columns import Options
 from pathkin._io.database import Database
 from pathkin._io.labels import Labels
+from pathkin._io.shapes import Shapes, of_cells, unreadable
 
 _INTEGERS = {
     f"{sign}{size}" for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
 }
 _NUMBERS = _INTEGERS | {"FLOAT", "DOUBLE", "DECIMAL"}
+_INTEGER_WITH_POINT = re.compile(r"(0|-?[1-9][0-9]{0,14})\.0")
 
 
 class SqlTable:
     """The table or view `points`, whose columns are called c0, c1 and so on, by position.
 
-    From a text file it is a table, and spaces around labels are dropped.
+    From a text file it is a table, and spaces around labels are dropped. Commas are decimal
+    marks in all of the `numeric` columns or in none.
     """
 
     def __init__(
         self,
         database: Database,
         names: Sequence[str],
-        columns: Columns,
         options: Options,
         *,
+        numeric: Sequence[int] | None = None,
+        crs: Any = None,
         from_text_file: bool = False,
     ) -> None:
-        self.names = names
-        self._database, self._columns, self._options = database, columns, options
+        self.names, self.crs, self.database = names, crs, database
+        self.holds_objects = False
+        self._options = options
         self._from_text_file = from_text_file
         described = database.execute("FROM points LIMIT 0").description
         self._types = {int(name[1:]): str(kind).split("(")[0] for name, kind, *_ in described}
+        self._numeric = list(self._types) if numeric is None else numeric
 
     def numbers(self, column: int) -> Floats:
         if self._types[column] in _NUMBERS:
-            return spelling.fetch_floats(self._database, f"c{column}", "points")
+            return spelling.fetch_floats(self.database, f"c{column}", "points")
         return spelling.parse_numbers(self._text([column]), self._decimal_comma)
 
     def seconds(self, columns: Sequence[int]) -> Floats:
         kind = self._types[columns[0]] if len(columns) == 1 else "VARCHAR"
         if kind.startswith(("TIME", "DATE", "INTERVAL")):
-            return spelling.fetch_floats(self._database, f"epoch(c{columns[0]})", "points")
+            return spelling.fetch_floats(self.database, f"epoch(c{columns[0]})", "points")
         if len(columns) == 1 and self._is_numeric_time(columns[0]):
             return self.numbers(columns[0])
         return spelling.parse_dates(self._text(columns), self._options.time_format)
 
     def labels(self, column: int) -> Labels:
-        execute = self._database.execute
+        query = self.database.sql
         if self._types[column] in _NUMBERS - {"DECIMAL"}:
-            return Labels.of_numbers(execute(f"SELECT c{column} v FROM points").fetchnumpy()["v"])
+            return Labels.of_numbers(query(f"SELECT c{column} v FROM points").fetchnumpy()["v"])
         text = f"coalesce(c{column}::VARCHAR, '')"
         if not self._from_text_file:
             labels = self._enumerated(text, f"SELECT DISTINCT {text} FROM points")
             return labels.renamed(value or None for value in labels.values)
         labels = self._spans(text) or self._enumerated(text, "SELECT v FROM spans")
-        return labels.renamed(value.strip() or None for value in labels.values)
+        texts = [value.strip() or None for value in labels.values]
+        # pandas saves a column of integers in this way once it has had a gap.
+        if all(text is None or _INTEGER_WITH_POINT.fullmatch(text) for text in texts):
+            return labels.renamed(text and int(text[:-2]) for text in texts)
+        return labels.renamed(texts)
+
+    def cells(self, column: int) -> list[Any]:
+        cell, kind = f"c{column}", self._types[column]
+        if kind == "GEOMETRY":
+            cell = f"ST_AsWKB({cell})"
+        elif kind.endswith("]"):
+            cell = f"to_json({cell})"
+        rows = self.database.execute(f"SELECT {cell} FROM points").fetchall()
+        return [value for (value,) in rows]
+
+    def row_labels(self) -> None:
+        return None
+
+    def shapes(self, column: int) -> Shapes:
+        cell, kind = f"c{column}", self._types[column]
+        if kind.endswith("]"):
+            return self._polylines(cell, f"{cell}::DOUBLE[][]")
+        if kind in ("VARCHAR", "JSON") and is_polyline(first := self._text([column]).first("true")):
+            # Python prints a list of tuples with round brackets.
+            text = f"translate({cell}, '()', '[]')" if "(" in str(first) else cell
+            return self._polylines(cell, f"{text}::JSON::DOUBLE[][]")
+        return of_cells(self.cells(column))
+
+    def _polylines(self, cell: str, as_lists: str) -> Shapes:
+        # A cell that cannot be read becomes one point with no coordinates.
+        blank = f"{cell} IS NULL OR lower(trim({cell}::VARCHAR)) IN {spelling.MISSING_SQL}"
+        line = f"coalesce(try({as_lists}), CASE WHEN {blank} THEN [] ELSE [[]] END)"
+        number = "rowid" if self._from_text_file else "row_number() OVER () - 1"
+        points = f"(SELECT {number} AS number, unnest({line}) AS point FROM points)"
+
+        def fetch(axes: range, *more: str) -> list[AnyArray]:
+            values = [*(f"coalesce(point[{axis + 1}], 'nan'::DOUBLE)" for axis in axes), *more]
+            query = self.database.sql(f"SELECT {', '.join(values)} FROM {points}")
+            return [np.asarray(column) for column in query.fetchnumpy().values()]
+
+        *axes, rows, widths = fetch(range(2), "number", "coalesce(len(point), 0)::INTEGER")
+        width = int(widths.min()) if len(widths) else 2
+        if width < 2:
+            row = int(rows[np.argmax(widths < 2)])
+            found = self.database.execute(f"SELECT {cell} FROM points LIMIT 1 OFFSET {row}")
+            problem = "is not a list of points such as [[1, 2], [3, 4]]"
+            raise unreadable(row, found.fetchall()[0][0], problem)
+        if width > 2 and not self._options.geographic:
+            axes += fetch(range(2, width))
+        count = self.database.execute("SELECT count(*) FROM points").fetchall()[0][0]
+        return Shapes.of_lines(np.bincount(rows, minlength=count), axes)
 
     def _spans(self, text: str) -> Labels | None:
         """If each label's rows stand together, their counts give the codes."""
-        execute = self._database.execute
+        execute = self.database.execute
         execute(
             f"CREATE OR REPLACE TEMP TABLE spans AS SELECT {text} v, count(*) size, "
             "min(rowid) low, max(rowid) high FROM points GROUP BY v"
@@ -79,16 +137,18 @@ class SqlTable:
 
     def _enumerated(self, text: str, distinct: str) -> Labels:
         """An enumeration numbers the labels without making a Python string for every row."""
-        execute = self._database.execute
+        execute = self.database.execute
         execute(f"CREATE OR REPLACE TYPE label AS ENUM ({distinct})")
         values = execute("SELECT enum_range(NULL::label)").fetchall()[0][0]
-        codes = execute(f"SELECT enum_code({text}::label) v FROM points").fetchnumpy()["v"]
+        codes = self.database.sql(f"SELECT enum_code({text}::label) v FROM points").fetchnumpy()[
+            "v"
+        ]
         return Labels(values, np.asarray(codes, np.intp))
 
     def _text(self, columns: Sequence[int]) -> spelling.Text:
         sql = " || ' ' || ".join(f"c{column}::VARCHAR" for column in columns)
         name = " + ".join(self.names[column] for column in columns)
-        return spelling.Text(self._database, "points", sql, name)
+        return spelling.Text(self.database, "points", sql, name)
 
     def _is_numeric_time(self, column: int) -> bool:
         if self._options.time_format is not None:
@@ -99,9 +159,18 @@ class SqlTable:
 
     @cached_property
     def _decimal_comma(self) -> bool:
-        numeric = self._columns.axes + [c for c in self._columns.t if self._is_numeric_time(c)]
-        texts = [self._text([c]) for c in numeric if self._types.get(c) == "VARCHAR"]
-        return self._options.decimal_comma or spelling.has_decimal_commas(texts)
+        texts = [self._text([c]) for c in self._numeric if self._types[c] == "VARCHAR"]
+        if self._options.decimal_comma is not None:
+            return self._options.decimal_comma
+        return spelling.has_decimal_commas(texts)
+
+    def refuse_thousands_points(self, columns: Sequence[int]) -> None:
+        spelling.refuse_thousands_points([self._text([column]) for column in columns])
+
+
+def is_polyline(text: str | None) -> bool:
+    """Whether `text` begins as a list of points does."""
+    return text is not None and text.lstrip().startswith(("[", "("))
 
 
 def is_number(text: str) -> bool:

@@ -198,10 +198,5 @@ impl<G: Ground, R: Recurrence> Pair<'_, G, R> {
 /// Each lane takes the next one's value, and the last takes `last`.
 #[inline(always)]
 fn shifted<S: Simd>([a, b, c, d]: Front<S>, last: f64) -> Front<S> {
-    [
-        a.slide(b),
-        b.slide(c),
-        c.slide(d),
-        d.slide(d.constant(last)),
-    ]
+    [a.slide(b), b.slide(c), c.slide(d), d.shift_in(last)]
 }
