@@ -91,6 +91,14 @@ pub enum Error {
     )]
     NoCoordinateCount,
 
+    #[error("these paths have no times, which visits, speeds and dwell all need")]
+    UntimedLog,
+    #[error(
+        "the time {time} is too large to be in seconds; if times are in milliseconds, divide them \
+         by 1000, or pass --time-unit ms to the command"
+    )]
+    NotSeconds { time: f64 },
+
     #[error("row {row}: {fault}")]
     Row { row: u64, fault: PointFault },
     #[error("there are no points")]

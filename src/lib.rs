@@ -8,6 +8,7 @@ mod measure;
 mod pairwise;
 #[cfg(feature = "python")]
 mod python;
+pub mod retail;
 mod runtime;
 mod stream;
 pub mod traclus;

@@ -1,5 +1,6 @@
 """Trajectory similarity and clustering on SIMD lanes and all cores."""
 
+from pathkin import datasets, retail
 from pathkin._choice import KChoice
 from pathkin._cluster import agglomerative, choose_k, cluster, kmedoids, linkage, silhouette
 from pathkin._clustering import Clustering
@@ -42,6 +43,7 @@ __all__ = [
     "choose_k",
     "cluster",
     "cluster_stream",
+    "datasets",
     "distance",
     "facility_location",
     "kmedoids",
@@ -52,6 +54,7 @@ __all__ = [
     "read",
     "read_points",
     "resample",
+    "retail",
     "segment_distance",
     "silhouette",
     "simd_levels",

@@ -152,11 +152,14 @@ class Trajectories:
         """
         from pathkin._io.tables import make_frame
 
+        return make_frame(self._columns(), backend)
+
+    def _columns(self) -> dict[str, AnyArray]:
         columns = {"id": np.repeat(self.ids, self.lengths)}
         if (times := self._native.times) is not None:
             columns["t"] = times.copy()
         columns.update(zip(self._axis_names(), self.points.T.copy(), strict=True))
-        return make_frame(columns, backend)
+        return columns
 
     def _axis_names(self) -> list[str]:
         if self.geographic:

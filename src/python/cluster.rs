@@ -136,6 +136,6 @@ pub(super) fn to_arrays(py: Python<'_>, clustering: Clustering) -> Clusters<'_> 
     )
 }
 
-fn to_indices(py: Python<'_>, indices: Vec<usize>) -> Indices<'_> {
+pub(super) fn to_indices(py: Python<'_>, indices: Vec<usize>) -> Indices<'_> {
     bytemuck::cast_vec(indices).into_pyarray(py)
 }

@@ -9,6 +9,7 @@ mod job;
 mod measure;
 mod pairwise;
 mod paths;
+mod retail;
 mod stream;
 mod tokens;
 mod traclus;
@@ -31,6 +32,8 @@ mod _core {
     use super::pairwise::{distance, matrix};
     #[pymodule_export]
     use super::paths::Paths;
+    #[pymodule_export]
+    use super::retail::{Shop, clean, extract_visits, occupancy, shopping_styles, supermarket};
     #[pymodule_export]
     use super::stream::{Clusterer, OpenFile, facility_location};
     #[pymodule_export]

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from pathkin import __version__
-from pathkin.cli import cluster, matrix, stream, traclus
+from pathkin.cli import cluster, matrix, stream, styles, traclus
 
 _USER_MISTAKE = 2
 _INTERRUPTED = 130
@@ -25,6 +25,7 @@ def pathkin() -> None:
 pathkin.add_command(cluster.cluster)
 pathkin.add_command(matrix.matrix)
 pathkin.add_command(stream.stream)
+pathkin.add_command(styles.styles)
 pathkin.add_command(traclus.traclus)
 
 

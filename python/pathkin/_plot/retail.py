@@ -1,0 +1,121 @@
+"""Pictures on a shop's floor plan."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import PowerNorm
+
+from pathkin._arrays import Indices
+from pathkin._plot.paths import draw_bold, draw_thin, flat_lines
+from pathkin._plot.style import PALETTE, axes_or_new, cluster_colors, frame_map
+
+if TYPE_CHECKING:
+    from pathkin.retail import Occupancy, Store, Styles, Visits
+
+# More would only darken the picture.
+_MOST_LINES = 400
+_LOOKS: dict[str, dict[str, Any]] = {
+    "shelves": {"facecolor": "#DDDDDD", "edgecolor": "#BBBBBB", "linewidth": 0.5},
+    "outline": {"facecolor": "none", "edgecolor": "#444444", "linewidth": 1.2},
+    "entrance": {"facecolor": "none", "edgecolor": "#444444", "linewidth": 0.8, "linestyle": "--"},
+    "cashier": {"facecolor": "none", "edgecolor": "#444444", "linewidth": 0.8, "linestyle": "--"},
+}
+
+
+def draw_store(store: Store, ax: Axes | None) -> Axes:
+    """The floor plan alone."""
+    return _add_plan(axes_or_new(ax), store, "Floor plan", geographic=False)
+
+
+def draw_visits(visits: Visits, ax: Axes | None) -> Axes:
+    """A sample of the visits."""
+    ax = axes_or_new(ax)
+    shown = _sample(np.arange(len(visits)))
+    if len(shown):
+        draw_thin(ax, flat_lines(visits[shown]), cluster_colors(np.zeros_like(shown)))
+    title = f"{len(shown):,} of {len(visits):,} visits"
+    return _add_plan(ax, visits.store, title, geographic=visits.geographic)
+
+
+def draw_styles(found: Styles, only: int | None, ax: Axes | None) -> Axes:
+    """The medoids over samples of their members, for all styles or for one."""
+    ax = axes_or_new(ax)
+    labels = np.arange(found.k) if only is None else np.array([only])
+    members = _sample(np.flatnonzero(np.isin(found.labels, labels)))
+    lines = flat_lines(found.paths[np.concatenate([found.medoids[labels], members])])
+    draw_thin(ax, lines[len(labels) :], cluster_colors(found.labels[members]))
+    for label, color, line in zip(labels, cluster_colors(labels), lines, strict=False):
+        draw_bold(ax, line, color, f"{label} ({found.styles[label].share:.0%})")
+    if only is None:
+        title = f"{len(found.labels):,} visits in {found.k} styles"
+        if found.k <= len(PALETTE):
+            ax.legend(title="style", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    else:
+        title = f"Style {only}: {found.styles[only].share:.0%} of visits"
+        # Every style gets the same view, so that they can be compared.
+        if not found.paths.geographic:
+            points = found.paths.points[:, :2]
+            ax.update_datalim([points.min(axis=0), points.max(axis=0)])
+    return _add_plan(ax, found.store, title, geographic=found.paths.geographic)
+
+
+def draw_occupancy(maps: Occupancy, of: str, ax: Axes | None) -> Axes:
+    """A heat map. Its scale is a square root, since one queue would leave the rest blank."""
+    ax = axes_or_new(ax)
+    is_dwell = of == "dwell"
+    values = maps.dwell / 60 if is_dwell else maps.visits
+    mesh = ax.pcolormesh(
+        maps.x_edges,
+        maps.y_edges,
+        np.ma.masked_where(values == 0, values),
+        cmap=colormaps["YlOrRd"],
+        norm=PowerNorm(0.5, 0, values.max() or 1),
+        rasterized=True,
+    )
+    mesh.sticky_edges.x[:] = mesh.sticky_edges.y[:] = []
+    ax.figure.colorbar(mesh, ax=ax, label="minutes in a cell" if is_dwell else "visits", shrink=0.8)
+    if is_dwell:
+        for letter, color, spots in (
+            ("H", "#882255", maps.hot_spots),
+            ("C", "#0072B2", maps.cold_spots),
+        ):
+            badge = {"boxstyle": "circle,pad=0.2", "fc": "white", "ec": color, "alpha": 0.85}
+            for rank, (x, y, *_) in enumerate(spots, 1):
+                ax.text(
+                    x,
+                    y,
+                    f"{letter}{rank}",
+                    color=color,
+                    size=7,
+                    ha="center",
+                    va="center",
+                    bbox=badge,
+                )
+    title = "Dwell time, with hot and cold spots" if is_dwell else "Distinct visits"
+    return _add_plan(ax, maps.store, title, geographic=maps.geographic)
+
+
+def _sample(indices: Indices) -> Indices:
+    return indices[:: len(indices) // _MOST_LINES + 1]
+
+
+def _add_plan(ax: Axes, store: Store, title: str, *, geographic: bool) -> Axes:
+    for name, look in _LOOKS.items():
+        if polygons := getattr(store, name):
+            ax.add_collection(PolyCollection(polygons, zorder=1.5, **look))
+            if name in ("entrance", "cashier"):
+                corner = polygons[0].min(axis=0)
+                ax.annotate(
+                    name, corner, (2, 2), textcoords="offset points", size=7, color="#444444"
+                )
+    frame_map(ax, geographic=geographic)
+    ax.set_title(title, loc="left")
+    if store.name:
+        # The name goes below, where it cannot run into the title.
+        ax.set_xlabel(f"{ax.get_xlabel()}\n{store.name[:60]}", parse_math=False)
+    return ax

@@ -1,0 +1,126 @@
+"""`pathkin styles`."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from pathkin import retail
+from pathkin._extras import require
+from pathkin._io.atomic import check_writable, replacing
+from pathkin._io.tables import check_table_path, write_table
+from pathkin._trajectories import Trajectories
+from pathkin.cli import _options
+from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
+from pathkin.retail._store import as_store
+
+_TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_FROM_DATA = "  [default: from the data]"
+
+
+def _seconds(text: str) -> list[float]:
+    return [float(part) for part in text.split(",")]
+
+
+@click.command()
+@click.option(
+    "--store",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The shop's .toml or .geojson file. Without it, gaps and long stops split the log.",
+)
+@click.option("--out", type=_options.OUTPUT, help="A .csv, .tsv or .parquet file for the labels.")
+@click.option("--report", type=_options.OUTPUT, help="An .html file for the report.")
+@_options.plot
+@click.option("-k", type=int, help="The number of styles.  [default: chosen by --criterion]")
+@_options.criterion("kl")
+@click.option(
+    "--by",
+    type=click.Choice(["length", "time"]),
+    default="length",
+    help="Compare visits at equal shares of this.",
+)
+@click.option(
+    "--duration-splits",
+    type=_seconds,
+    metavar="SECONDS,...",
+    help="Cluster shorter and longer visits apart.",
+)
+@click.option("--max-gap", default=300.0, help="A longer silence ends a visit.")
+@click.option("--max-stop", default=600.0, help="A tag that stands for longer is parked.")
+@click.option("--tolerance", type=float, help=f"How far a tag must go to move.{_FROM_DATA}")
+@click.option("--complete-only", is_flag=True, help="Only visits from entrance to cashier.")
+@click.option("--max-speed", type=float, help=f"Faster steps are errors.{_FROM_DATA}")
+@click.option("--margin", type=float, help=f"How far outside a fix may be.{_FROM_DATA}")
+@click.option("--min-fixes", default=5, help="Leave out visits with fewer.")
+@click.option("--min-step", type=float, help=f"Shorter moves add no length.{_FROM_DATA}")
+@click.option("--cell", type=float, help=f"The side of a heat map's cell.{_FROM_DATA}")
+@click.option(
+    "--time-unit",
+    type=click.Choice(list(_TICKS_A_SECOND)),
+    default="s",
+    help="The unit of the log's times, if they are numbers.",
+)
+@reads_trajectories
+@_options.seed
+@_options.threads
+def styles(
+    source: Source,
+    store: Path | None,
+    out: Path | None,
+    report: Path | None,
+    plot: Path | None,
+    time_unit: str,
+    cell: float | None,
+    threads: int | None,
+    **options: Any,
+) -> None:
+    """Find the styles of shopping in the tag log FILE.
+
+    It splits each tag's log into visits, cleans them, and clusters them by route. It prints one
+    row a visit, with its style. Times are in seconds, and lengths in the log's unit.
+    """
+    refuse_overwriting(Source([*source.files, *filter(None, [store])], {}), out, report, plot)
+    check_table_path(out)
+    if report:
+        require("matplotlib", "plot")
+        if report.suffix.lower() not in (".html", ".htm"):
+            raise click.UsageError(f"cannot write {report}: the name must end in .html")
+        check_writable(report)
+    if plot:
+        from pathkin._plot import files
+
+        files.check_picture_path(plot)
+
+    def take(*names: str) -> dict[str, Any]:
+        return {"threads": threads} | {name: options.pop(name) for name in names}
+
+    shop = as_store(store)
+    splitting = take("max_gap", "max_stop", "tolerance", "complete_only")
+    visits = retail.extract_visits(_in_seconds(source.read(), time_unit), shop, **splitting)
+    visits = retail.clean(visits, **take("max_speed", "margin", "min_fixes"))
+    if len(visits) == 0:
+        advice = "check that the shop's file and the options are in the log's units"
+        raise ValueError(f"found {visits._summary()}; {advice}")
+    maps = None
+    if report:
+        maps = retail.occupancy(visits, cell=cell, max_gap=splitting["max_gap"], threads=threads)
+    found = retail.shopping_styles(visits, threads=threads, **options)
+    with ExitStack() as outputs:
+        if plot:
+            outputs.enter_context(files.saving_picture(found.plot, plot))
+        if report:
+            found.to_html(outputs.enter_context(replacing(report)), occupancy=maps)
+        write_table(found._columns(), out)
+    click.echo(f"pathkin: {visits._summary()}\npathkin: {found._summary()}", err=True)
+
+
+def _in_seconds(log: Trajectories, unit: str) -> Trajectories:
+    times = log._native.times
+    if unit == "s" or times is None:
+        return log
+    codes, seconds = np.repeat(np.arange(len(log)), log.lengths), times / _TICKS_A_SECOND[unit]
+    return Trajectories._from_rows(log.ids, codes, list(log.points.T), seconds, log.geographic)

@@ -1,0 +1,220 @@
+"""Styles of shopping."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pathkin import _core
+from pathkin._arrays import AnyArray, Floats, Indices, as_seconds
+from pathkin._choice import Criterion, KChoice
+from pathkin._cluster import as_candidates
+from pathkin._clustering import Clustering
+from pathkin._io.atomic import replacing
+from pathkin._job import Progress, start_job
+from pathkin._measures import Euclidean
+from pathkin._trajectories import PathsLike, Trajectories, as_trajectories
+from pathkin.retail._occupancy import Occupancy
+from pathkin.retail._store import Store, StoreLike
+from pathkin.retail._visits import Visits, store_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Style(NamedTuple):
+    """A style's most typical visit, its band, its share of all visits, and its visits' medians.
+
+    The speed is length over duration, pauses included. What needs times is NaN without them.
+    """
+
+    medoid: int
+    band: int
+    share: float
+    duration: float
+    length: float
+    speed: float
+
+
+class Band(NamedTuple):
+    """The visits from `shortest` up to `longest` seconds long, and how their k was chosen."""
+
+    shortest: float
+    longest: float
+    visits: Indices
+    choice: KChoice | None
+
+    def _name(self) -> str:
+        if math.isinf(self.longest):
+            return f"visits of {self.shortest:g} s or more" if self.shortest else "all visits"
+        return f"visits from {self.shortest:g} s to {self.longest:g} s"
+
+
+@dataclass(frozen=True, eq=False)
+class Styles:
+    """Visits grouped by the way that they take through the shop.
+
+    Attributes:
+        styles: By band, and within a band the commonest first.
+        bands: The ranges of duration that were clustered apart, and have visits.
+        labels: Each visit's style, from 0.
+        distances: Each visit's distance to its style's medoid.
+        durations, lengths: Each visit's.
+        paths: The percentile paths that were compared.
+        visits: The visits as they were given.
+        params: The options, with the values that were chosen from the data.
+    """
+
+    styles: list[Style]
+    bands: list[Band]
+    labels: Indices
+    distances: Floats
+    durations: Floats
+    lengths: Floats
+    paths: Trajectories
+    visits: Trajectories
+    store: Store
+    params: dict[str, Any]
+
+    @property
+    def k(self) -> int:
+        """The number of styles, in all bands together."""
+        return len(self.styles)
+
+    @property
+    def ids(self) -> AnyArray:
+        """Each visit's id."""
+        return self.visits.ids
+
+    @property
+    def medoids(self) -> Indices:
+        """For each style, the position of its most typical visit."""
+        return np.array([style.medoid for style in self.styles])
+
+    @property
+    def sizes(self) -> Indices:
+        """The number of visits in each style."""
+        return np.bincount(self.labels)
+
+    def summary(self, *, backend: str | None = None) -> Any:
+        """A data frame with one row a style, whose `medoid` is an id."""
+        from pathkin._io.tables import make_frame
+
+        columns = dict(
+            zip(Style._fields, map(np.array, zip(*self.styles, strict=True)), strict=True)
+        )
+        columns["medoid"] = self.ids[self.medoids]
+        return make_frame({"style": np.arange(self.k), "visits": self.sizes} | columns, backend)
+
+    def to_frame(self, *, backend: str | None = None) -> Any:
+        """One row a visit: `id`, `style`, `is_medoid`, `distance`, `duration` and `length`.
+
+        Visits from `extract_visits` or `clean` also have `tag`, `start` and `complete`.
+        """
+        from pathkin._io.tables import make_frame
+
+        return make_frame({name: cells.copy() for name, cells in self._columns().items()}, backend)
+
+    def _columns(self) -> dict[str, AnyArray]:
+        columns = {
+            "id": self.ids,
+            "style": self.labels,
+            "is_medoid": self.medoids[self.labels] == np.arange(len(self.labels)),
+            "distance": self.distances,
+            "duration": self.durations,
+            "length": self.lengths,
+        }
+        if isinstance(visits := self.visits, Visits):
+            columns |= {"tag": visits.tags, "start": visits.starts, "complete": visits.complete}
+        return columns
+
+    def plot(self, ax: Axes | None = None, *, style: int | None = None) -> Axes:
+        """Draw each style's medoid over its members and the floor plan, or only one style's."""
+        from pathkin._plot.retail import draw_styles
+
+        if style is not None and style not in range(self.k):
+            raise ValueError(f"style must be from 0 to {self.k - 1}, not {style}")
+        return draw_styles(self, style, ax)
+
+    def to_html(
+        self, path: str | os.PathLike[str] | None = None, *, occupancy: Occupancy | None = None
+    ) -> str:
+        """One self-contained page: cleaning counts, the curves for k, the styles and heat maps.
+
+        It is also written to `path`, if given. Pass `occupancy` for maps with other options.
+        """
+        from pathkin.retail._report import render
+
+        page = render(self, occupancy)
+        if path is not None:
+            with replacing(path) as draft:
+                draft.write_text(page, "utf-8")
+        return page
+
+    def _summary(self) -> str:
+        shares = ", ".join(f"{style.share:.0%}" for style in self.styles)
+        parts = [f"{len(self.labels):,} visits in {self.k} styles ({shares})"]
+        for band in self.bands:
+            if band.choice is not None:
+                prefix = f"{band._name()}: " if len(self.bands) > 1 else ""
+                parts.append(prefix + band.choice._summary())
+        return "; ".join(parts)
+
+    def __repr__(self) -> str:
+        return f"<Styles: {self._summary()}>"
+
+
+def shopping_styles(
+    T: PathsLike,
+    *,
+    by: Literal["length", "time"] = "length",
+    k: int | None = None,
+    duration_splits: ArrayLike | None = None,
+    criterion: Criterion = "kl",
+    ks: Iterable[int] | None = None,
+    min_step: float | None = None,
+    store: StoreLike = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Styles:
+    """Cluster the visits' percentile paths by k-medoids, under the lock-step Euclidean distance.
+
+    Args:
+        by: Whether visits are compared at equal shares of their length or of their duration.
+        k: The number of styles in each band. By default `choose_k` picks it from `ks` by
+            `criterion`, whatever the seed.
+        duration_splits: Ascending seconds that cut the visits into bands, which are clustered
+            apart: `[300, 1200]` gives short, medium and long visits.
+        min_step: Shorter moves add nothing to a visit's length, which would otherwise grow while
+            its tag stands and jitters. By default it follows the noise.
+        store: For pictures. By default, the one that the visits know.
+    """
+    visits = as_trajectories(T)
+    store = store_of(visits, store)
+    splits = () if duration_splits is None else duration_splits
+    seconds = as_seconds(np.atleast_1d(splits), "duration_splits").tolist()
+    options = {"by": by, "k": k, "criterion": criterion, "min_step": min_step, "seed": seed}
+    with start_job(threads, progress) as job:
+        found = _core.shopping_styles(visits._native, as_candidates(ks), seconds, options, job)
+    paths = found["paths"] = Trajectories._wrap(found["paths"], visits.ids)
+    found["styles"] = [Style(*style) for style in found["styles"]]
+    found["bands"] = [
+        Band(shortest, longest, members, chosen and _choice(chosen, criterion, paths[members]))
+        for (shortest, longest), members, chosen in found["bands"]
+    ]
+    params = options | {"duration_splits": seconds, "min_step": found.pop("min_step")}
+    return Styles(**found, visits=visits, store=store, params=params)
+
+
+def _choice(chosen: _core.Chosen, criterion: Criterion, paths: Trajectories) -> KChoice:
+    ranked, scree, arrays = chosen
+    params = {"measure": Euclidean(), "method": "kmedoids", "k": ranked[0][0]}
+    clustering = Clustering(*arrays, paths.ids, params, paths, paths[arrays[1]])
+    return KChoice._of(criterion, ranked, scree, clustering)

@@ -1,0 +1,191 @@
+"""Splitting logs into visits, and cleaning them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from pathkin import _core
+from pathkin._arrays import AnyArray, Floats
+from pathkin._job import Progress, start_job
+from pathkin._trajectories import PathsLike, Trajectories, as_trajectories
+from pathkin.retail._store import Store, StoreLike, as_store
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+RULES = {
+    "closed": "outside opening hours",
+    "parked": "parked or never moved",
+    "between_visits": "between visits",
+    "incomplete": "in incomplete visits",
+    "repeated": "repeated",
+    "outside": "outside the shop",
+    "too_fast": "at an impossible speed",
+    "too_few_fixes": "in visits with too few fixes",
+}
+
+
+class Removal(NamedTuple):
+    """The fixes that one rule left out, and the whole visits among them."""
+
+    fixes: int
+    visits: int
+
+
+class Visits(Trajectories):
+    """Trajectories, with the account of how they came from a log.
+
+    Attributes:
+        tags: Each visit's id in the log.
+        complete: Whether each was seen at the entrance and the cashier, where the shop has them.
+        removed: What each rule so far has left out. With `points` it adds up to the log.
+        params: The options so far, with the values that were chosen from the data.
+        store: The shop, which later steps use unless they are given another.
+
+    A selection of them is plain `Trajectories`.
+    """
+
+    tags: AnyArray
+    complete: AnyArray
+    removed: dict[str, Removal]
+    params: dict[str, Any]
+    store: Store
+
+    @classmethod
+    def _of(cls, paths: Trajectories, account: dict[str, Any]) -> Visits:
+        visits = cls.__new__(cls)
+        vars(visits).update(account, _native=paths._native, _ids=paths.ids)
+        return visits
+
+    @classmethod
+    def _wrap(cls, native: _core.Paths, ids: AnyArray) -> Trajectories:
+        return Trajectories._wrap(native, ids)
+
+    @property
+    def starts(self) -> Floats:
+        """The time of each visit's first fix."""
+        return self._times_at(self._native.offsets[:-1])
+
+    @property
+    def ends(self) -> Floats:
+        """The time of each visit's last fix."""
+        return self._times_at(self._native.offsets[1:] - 1)
+
+    def _times_at(self, fixes: AnyArray) -> Floats:
+        times = self._native.times
+        return np.empty(0) if times is None else times[fixes]
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the visits over the floor plan."""
+        from pathkin._plot.retail import draw_visits
+
+        return draw_visits(self, ax)
+
+    def _summary(self) -> str:
+        losses = [f"{n:,} {RULES[rule]}" for rule, (n, _) in self.removed.items() if n]
+        kept = f"{len(self):,} visits with {len(self.points):,} fixes"
+        if partial := np.count_nonzero(~self.complete):
+            kept += f", {partial:,} of the visits incomplete"
+        return f"{kept}; fixes left out: {', '.join(losses) or 'none'}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        account = {name: getattr(self, name) for name in Visits.__annotations__}
+        return Visits._of, (self._wrap(self._native, self.ids), account)
+
+    def __repr__(self) -> str:
+        return f"<Visits: {self._summary()}>"
+
+
+def extract_visits(
+    T: PathsLike,
+    store: StoreLike = None,
+    *,
+    max_gap: float = 300,
+    max_stop: float = 600,
+    tolerance: float | None = None,
+    complete_only: bool = False,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Visits:
+    """Split a log with one path a tag into visits, named `tag/1`, `tag/2` and so on.
+
+    A visit runs from the last fix in the entrance to the last at the cashier, and begins in
+    opening hours. With no store, only gaps and long stops split the log.
+
+    Args:
+        store: A `Store`, or its TOML or GeoJSON file.
+        max_gap: A longer silence ends a visit.
+        max_stop: A tag that stands still for longer is parked.
+        tolerance: How far a tag must go to have moved, or to have left an area. By default 2% of
+            the shop's diagonal, or up to 5% for a noisy log.
+        complete_only: Leave out visits that lack their entrance or their cashier.
+    """
+    log, store = as_trajectories(T), as_store(store)
+    options = {"max_gap": max_gap, "max_stop": max_stop, "complete_only": complete_only}
+    shop = store._native(log._native.times)
+    with start_job(threads, progress) as job:
+        found = _core.extract_visits(log._native, shop, options | {"tolerance": tolerance}, job)
+    tags = log.ids[found["tags"]]
+    numbers = np.arange(len(tags)) - np.searchsorted(found["tags"], found["tags"]) + 1
+    ids = np.array([f"{tag}/{number}" for tag, number in zip(tags, numbers, strict=True)], object)
+    account = {
+        "tags": tags,
+        "complete": found["complete"],
+        "removed": _added({}, found["removed"]),
+        "params": options | {"tolerance": found["tolerance"]},
+        "store": store,
+    }
+    return Visits._of(Trajectories._wrap(found["paths"], ids), account)
+
+
+def clean(
+    T: PathsLike,
+    store: StoreLike = None,
+    *,
+    max_speed: float | None = None,
+    margin: float | None = None,
+    min_fixes: int = 5,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Visits:
+    """Remove erroneous fixes from visits or GPS tracks, and then paths with too few fixes.
+
+    The result's `removed` says how much each rule took.
+
+    Args:
+        store: For its outline. By default, the one that `extract_visits` was given.
+        max_speed: No faster step is left. By default the limit is four times the highest speed
+            that the data keeps up, and only fixes that jump away and come back are removed.
+        margin: How far outside the outline a fix may be. By default it allows for the noise.
+        min_fixes: A path that is left with fewer is removed.
+    """
+    paths = as_trajectories(T)
+    store = store_of(paths, store)
+    options = {"max_speed": max_speed, "margin": margin, "min_fixes": min_fixes}
+    with start_job(threads, progress) as job:
+        found = _core.clean(paths._native, store._native(), options, job)
+    kept, earlier = found["sources"], paths if isinstance(paths, Visits) else None
+    used = {name: found.get(name, given) for name, given in options.items()}
+    account = {
+        "tags": (paths.ids if earlier is None else earlier.tags)[kept],
+        "complete": np.ones(len(kept), bool) if earlier is None else earlier.complete[kept],
+        "removed": _added({} if earlier is None else earlier.removed, found["removed"]),
+        "params": ({} if earlier is None else earlier.params) | used,
+        "store": store,
+    }
+    return Visits._of(Trajectories._wrap(found["paths"], paths.ids[kept]), account)
+
+
+def store_of(paths: Trajectories, given: StoreLike) -> Store:
+    """The store that is given, or else the one that the paths know."""
+    return paths.store if given is None and isinstance(paths, Visits) else as_store(given)
+
+
+def _added(earlier: dict[str, Removal], rows: list[tuple[str, int, int]]) -> dict[str, Removal]:
+    removed = dict(earlier)
+    for rule, fixes, visits in rows:
+        before = removed.get(rule, Removal(0, 0))
+        removed[rule] = Removal(before.fixes + fixes, before.visits + visits)
+    return removed

@@ -1,0 +1,260 @@
+//! Visits, cleaning, styles, occupancy and the simulator. Options and results go by name.
+
+use numpy::IntoPyArray;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use super::choose::{candidates, to_chosen};
+use super::cluster::to_indices;
+use super::convert::{choice, count, number};
+use super::job::Job;
+use super::paths::Paths;
+use crate::retail::{
+    self, Area, CleanOptions, OccupancyOptions, OpeningHours, Point, Removals, Simulation, Spot,
+    Store, StyleOptions, VisitOptions,
+};
+
+type Named<'py> = Bound<'py, PyDict>;
+type Week = [Option<[f64; 2]>; 7];
+
+macro_rules! named {
+    ($py:expr, $($name:ident: $value:expr),* $(,)?) => {{
+        let named = PyDict::new($py);
+        $(named.set_item(stringify!($name), $value)?;)*
+        Ok(named)
+    }};
+}
+
+/// Reads one option with a converter, which names it if it is wrong.
+macro_rules! option {
+    ($options:ident.$name:ident, $convert:expr) => {
+        $convert(
+            stringify!($name),
+            &$options.as_any().get_item(stringify!($name))?,
+        )?
+    };
+    ($options:ident.$name:ident?, $convert:expr) => {{
+        let value = $options.as_any().get_item(stringify!($name))?;
+        (!value.is_none())
+            .then(|| $convert(stringify!($name), &value))
+            .transpose()?
+    }};
+}
+
+/// A checked floor plan with its hours.
+#[pyclass(frozen, module = "pathkin._core")]
+pub(super) struct Shop(Store);
+
+#[pymethods]
+impl Shop {
+    #[new]
+    fn new(
+        areas: [Vec<Vec<Point>>; 4],
+        week: Option<Week>,
+        clock_offsets: Vec<[f64; 2]>,
+    ) -> PyResult<Self> {
+        let area = |index: usize, name: &str| {
+            Area::new(&areas[index])
+                .map_err(|error| PyValueError::new_err(format!("{name}: {error}")))
+        };
+        Ok(Self(Store {
+            outline: area(0, "outline")?,
+            entrance: area(1, "entrance")?,
+            cashier: area(2, "cashier")?,
+            shelves: area(3, "shelves")?,
+            hours: week.map(|week| OpeningHours {
+                week,
+                clock_offsets,
+            }),
+        }))
+    }
+
+    /// The outline, the entrance, the cashier and the shelves, with all their corners.
+    #[getter]
+    fn areas(&self) -> [Vec<Vec<Point>>; 4] {
+        let Store {
+            outline,
+            entrance,
+            cashier,
+            shelves,
+            ..
+        } = &self.0;
+        [outline, entrance, cashier, shelves].map(|area| area.polygons().to_vec())
+    }
+
+    #[getter]
+    fn week(&self) -> Option<Week> {
+        self.0.hours.as_ref().map(|hours| hours.week)
+    }
+}
+
+#[pyfunction]
+pub(super) fn extract_visits<'py>(
+    log: &Paths,
+    shop: &Shop,
+    given: &Named<'py>,
+    job: &Job,
+) -> PyResult<Named<'py>> {
+    let py = given.py();
+    let options = VisitOptions {
+        max_gap: option!(given.max_gap, number),
+        max_stop: option!(given.max_stop, number),
+        tolerance: option!(given.tolerance?, number),
+        complete_only: given.as_any().get_item("complete_only")?.is_truthy()?,
+    };
+    let visits = job.run(py, |runtime| {
+        retail::extract_visits(&log.0, &shop.0, &options, runtime)
+    })?;
+    named!(py,
+        paths: Paths(visits.paths),
+        tags: to_indices(py, visits.tags),
+        complete: visits.complete.into_pyarray(py),
+        removed: rows(&visits.removed),
+        tolerance: visits.tolerance,
+    )
+}
+
+#[pyfunction]
+pub(super) fn clean<'py>(
+    paths: &Paths,
+    shop: &Shop,
+    given: &Named<'py>,
+    job: &Job,
+) -> PyResult<Named<'py>> {
+    let py = given.py();
+    let options = CleanOptions {
+        max_speed: option!(given.max_speed?, number),
+        margin: option!(given.margin?, number),
+        min_fixes: option!(given.min_fixes, count),
+    };
+    let cleaned = job.run(py, |runtime| {
+        retail::clean(&paths.0, &shop.0, &options, runtime)
+    })?;
+    named!(py,
+        paths: Paths(cleaned.paths),
+        sources: to_indices(py, cleaned.sources),
+        removed: rows(&cleaned.removed),
+        max_speed: cleaned.max_speed,
+        margin: cleaned.margin,
+    )
+}
+
+#[pyfunction]
+pub(super) fn shopping_styles<'py>(
+    visits: &Paths,
+    ks: Option<Vec<Bound<'py, PyAny>>>,
+    duration_splits: Vec<f64>,
+    given: &Named<'py>,
+    job: &Job,
+) -> PyResult<Named<'py>> {
+    let py = given.py();
+    let options = StyleOptions {
+        by: option!(given.by, choice),
+        k: option!(given.k?, count),
+        ks: ks.as_deref().map(candidates).transpose()?,
+        criterion: option!(given.criterion, choice),
+        duration_splits,
+        min_step: option!(given.min_step?, number),
+        seed: option!(given.seed, count) as u64,
+    };
+    let found = job.run(py, |runtime| {
+        retail::shopping_styles(&visits.0, &options, runtime)
+    })?;
+    let styles = found
+        .styles
+        .iter()
+        .map(|s| (s.medoid, s.band, s.share, s.duration, s.length, s.speed));
+    let bands = found.bands.into_iter().map(|band| {
+        (
+            band.durations,
+            to_indices(py, band.visits),
+            band.choice.map(|choice| to_chosen(py, choice)),
+        )
+    });
+    named!(py,
+        styles: styles.collect::<Vec<_>>(),
+        bands: bands.collect::<Vec<_>>(),
+        labels: to_indices(py, found.labels),
+        distances: found.distances.into_pyarray(py),
+        durations: found.durations.into_pyarray(py),
+        lengths: found.lengths.into_pyarray(py),
+        paths: Paths(found.paths),
+        min_step: found.min_step,
+    )
+}
+
+#[pyfunction]
+pub(super) fn occupancy<'py>(
+    visits: &Paths,
+    shop: &Shop,
+    given: &Named<'py>,
+    job: &Job,
+) -> PyResult<Named<'py>> {
+    let py = given.py();
+    let options = OccupancyOptions {
+        cell: option!(given.cell?, number),
+        max_gap: option!(given.max_gap, number),
+        spots: option!(given.spots, count),
+    };
+    let maps = job.run(py, |runtime| {
+        retail::occupancy(&visits.0, &shop.0, &options, runtime)
+    })?;
+    let spots = |spots: &[Spot]| -> Vec<_> {
+        spots
+            .iter()
+            .map(
+                |&Spot {
+                     centre: [x, y],
+                     dwell,
+                     visits,
+                 }| (x, y, dwell, visits),
+            )
+            .collect()
+    };
+    named!(py,
+        edges: maps.edges.map(|edges| edges.into_pyarray(py)),
+        cell: maps.cell,
+        dwell: maps.dwell.into_pyarray(py),
+        visits: maps.visits.into_pyarray(py),
+        walkable: maps.walkable.into_pyarray(py),
+        unplaced: maps.unplaced,
+        hot_spots: spots(&maps.hot_spots),
+        cold_spots: spots(&maps.cold_spots),
+    )
+}
+
+#[pyfunction]
+pub(super) fn supermarket<'py>(given: &Named<'py>, job: &Job) -> PyResult<Named<'py>> {
+    let py = given.py();
+    let options = Simulation {
+        visits: option!(given.visits, count),
+        styles: option!(given.styles, count),
+        carts: option!(given.carts, count),
+        interval: option!(given.interval, number),
+        noise: option!(given.noise, number),
+        outliers: option!(given.outliers, number),
+        dropouts: option!(given.dropouts, number),
+        seed: option!(given.seed, count) as u64,
+    };
+    let simulated = job.run(py, |runtime| retail::supermarket(&options, runtime))?;
+    let truth = simulated
+        .truth
+        .iter()
+        .map(|visit| (visit.tag, visit.start, visit.end, visit.style));
+    named!(py,
+        ids: simulated.log.ids(),
+        log: Paths(simulated.log),
+        shop: Shop(simulated.store),
+        truth: truth.collect::<Vec<_>>(),
+        style_names: simulated.style_names,
+    )
+}
+
+/// Each rule's name, with the fixes and the visits that it removed.
+fn rows(removed: &Removals) -> Vec<(&'static str, usize, usize)> {
+    removed
+        .iter()
+        .map(|(rule, removal)| (rule.into(), removal.fixes, removal.visits))
+        .collect()
+}

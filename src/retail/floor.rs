@@ -1,0 +1,134 @@
+//! A log and its shop on one flat map.
+
+use super::{Point, Store};
+use crate::{Collection, EARTH_RADIUS, Error, Result, Space, Trajectories};
+
+/// As seconds since 1970, this would be past the year 5000.
+const LATEST_TIME: f64 = 1e11;
+
+/// Planar points stay as they are, less any height. Geographic ones become metres east and north
+/// of the shop, or of the log's middle fix.
+pub(super) struct Floor<'a> {
+    pub paths: &'a Trajectories,
+    /// On the map.
+    pub store: Store,
+    /// The map's origin in degrees, and the metres in a degree on each axis.
+    projection: Option<(Point, Point)>,
+}
+
+impl<'a> Floor<'a> {
+    pub fn new(paths: &'a Trajectories, store: &Store) -> Result<Self> {
+        if paths.dimension() < 2 {
+            return Err(Error::option(
+                "the dimension of a position",
+                "at least 2",
+                paths.dimension(),
+            ));
+        }
+        let mut floor = Self {
+            paths,
+            store: store.clone(),
+            projection: None,
+        };
+        if paths.space() == Space::Geographic && !paths.is_empty() {
+            let areas = [
+                &store.outline,
+                &store.entrance,
+                &store.cashier,
+                &store.shelves,
+            ];
+            let mut corners = areas.iter().flat_map(|area| area.polygons()).flatten();
+            if let Some(corner) = corners
+                .clone()
+                .find(|corner| Space::Geographic.fault(*corner).is_some())
+            {
+                return Err(Error::option(
+                    "a corner of the shop",
+                    "(lon, lat), as the log is",
+                    corner,
+                ));
+            }
+            let middle = floor.point(paths.offsets()[paths.len()] / 2);
+            let origin = corners.next().copied().unwrap_or(middle);
+            let degree = EARTH_RADIUS.to_radians();
+            floor.projection = Some((origin, [degree * origin[1].to_radians().cos(), degree]));
+            let [outline, entrance, cashier, shelves] =
+                areas.map(|area| area.map(|corner| floor.project(corner)));
+            floor.store = Store {
+                outline,
+                entrance,
+                cashier,
+                shelves,
+                ..floor.store
+            };
+        }
+        Ok(floor)
+    }
+
+    /// Where a fix is on the map. Fixes are numbered through all paths.
+    #[inline]
+    pub fn point(&self, fix: usize) -> Point {
+        let point = &self.paths.coordinates()[fix * self.paths.dimension()..];
+        self.project([point[0], point[1]])
+    }
+
+    /// The distance between two fixes: the true one, since GPS tracks can outgrow any flat map.
+    #[inline]
+    pub fn distance(&self, from: usize, to: usize) -> f64 {
+        let point = |fix: usize| &self.paths.coordinates()[fix * self.paths.dimension()..][..2];
+        self.paths.space().distance(point(from), point(to))
+    }
+
+    /// The time of every fix.
+    pub fn times(&self) -> Result<&'a [f64]> {
+        let paths = self.paths;
+        let times = paths
+            .times()
+            .or(paths.is_empty().then_some(&[]))
+            .ok_or(Error::UntimedLog)?;
+        let mut ends = paths.offsets()[1..].iter().map(|end| times[end - 1]);
+        match ends.find(|time| time.abs() > LATEST_TIME) {
+            Some(time) => Err(Error::NotSeconds { time }),
+            None => Ok(times),
+        }
+    }
+
+    /// A point of the map in the log's own coordinates.
+    pub fn unproject(&self, point: Point) -> Point {
+        self.projection.map_or(point, |(origin, degree)| {
+            [0, 1].map(|axis| origin[axis] + point[axis] / degree[axis])
+        })
+    }
+
+    #[inline]
+    fn project(&self, point: Point) -> Point {
+        self.projection.map_or(point, |(origin, degree)| {
+            let east = (point[0] - origin[0] + 180.0).rem_euclid(360.0) - 180.0;
+            [east * degree[0], (point[1] - origin[1]) * degree[1]]
+        })
+    }
+}
+
+/// A new path of each list of fixes.
+pub(super) fn gather(
+    paths: &Trajectories,
+    lists: impl Iterator<Item = impl Iterator<Item = usize>>,
+) -> Result<Trajectories> {
+    let dimension = paths.dimension();
+    let mut builder = Trajectories::builder(dimension, paths.space())?;
+    let (mut coordinates, mut times) = (Vec::new(), Vec::new());
+    for fixes in lists {
+        coordinates.clear();
+        times.clear();
+        for fix in fixes {
+            coordinates.extend(
+                paths.coordinates()[fix * dimension..][..dimension]
+                    .iter()
+                    .copied(),
+            );
+            times.extend(paths.times().map(|all| all[fix]));
+        }
+        builder.push(&coordinates, paths.times().map(|_| &times[..]))?;
+    }
+    Ok(builder.build())
+}

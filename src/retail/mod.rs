@@ -1,0 +1,62 @@
+//! From the raw position logs of tags on shopping carts to styles of shopping.
+//!
+//! Times are seconds. Lengths are in the log's own unit, or in metres if it is geographic, and
+//! those that are left open are chosen from the data.
+//!
+//! ```
+//! use pathkin::Runtime;
+//! use pathkin::retail::{self, CleanOptions, Simulation, StyleOptions, VisitOptions};
+//!
+//! let runtime = Runtime::new();
+//! let simulated = retail::supermarket(&Simulation::default(), &runtime)?;
+//! let (log, store) = (&simulated.log, &simulated.store);
+//! let visits = retail::extract_visits(log, store, &VisitOptions::default(), &runtime)?;
+//! let cleaned = retail::clean(&visits.paths, store, &CleanOptions::default(), &runtime)?;
+//! let found = retail::shopping_styles(&cleaned.paths, &StyleOptions::default(), &runtime)?;
+//! assert_eq!(found.styles.len(), Simulation::default().styles);
+//! # Ok::<(), pathkin::Error>(())
+//! ```
+
+mod area;
+mod clean;
+mod floor;
+mod hours;
+mod occupancy;
+mod removal;
+mod simulate;
+mod spikes;
+mod spots;
+mod store;
+mod styles;
+mod survey;
+mod visits;
+
+pub use area::{Area, Point};
+pub use clean::{CleanOptions, Cleaned, clean};
+pub use hours::OpeningHours;
+pub use occupancy::{Occupancy, OccupancyOptions, occupancy};
+pub use removal::{Removal, Removals, Rule};
+pub use simulate::{PlantedVisit, Simulation, Supermarket, supermarket};
+pub use spots::Spot;
+pub use store::Store;
+pub use styles::{Band, Style, StyleOptions, Styles, shopping_styles};
+pub use visits::{VisitOptions, Visits, extract_visits};
+
+use crate::{Error, Result};
+
+/// Infinity passes, and turns a limit off.
+fn check_positive(name: &'static str, value: impl Into<Option<f64>>) -> Result<()> {
+    match value.into() {
+        Some(value) if value <= 0.0 || value.is_nan() => Err(Error::option(name, "above 0", value)),
+        _ => Ok(()),
+    }
+}
+
+fn check_length(name: &'static str, value: impl Into<Option<f64>>) -> Result<()> {
+    match value.into() {
+        Some(value) if !(0.0..f64::INFINITY).contains(&value) => {
+            Err(Error::option(name, "finite and 0 or more", value))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,276 @@
+//! Where the shop is crowded, and where it is empty.
+
+use rayon::prelude::*;
+
+use super::area::{Bounds, between, distance};
+use super::floor::Floor;
+use super::spots::{Spot, hot_and_cold};
+use super::survey::Survey;
+use super::{Point, Store, check_length, check_positive};
+use crate::{Collection, Error, Result, Runtime, Trajectories};
+
+const MOST_CELLS: f64 = 1e6;
+/// The visits are summed in this many parts, whatever the number of threads.
+const PARTS: usize = 8;
+/// Over a silence of more ticks the way is unknown, and a straight line might cross a shelf.
+const MOST_TICKS: f64 = 3.0;
+
+/// The options of [`occupancy`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct OccupancyOptions {
+    /// The side of a cell. `None` is a round number near a sixtieth of the diagonal.
+    pub cell: Option<f64>,
+    /// A longer silence counts nowhere. The default is 300 seconds.
+    pub max_gap: f64,
+    /// The most hot spots to name, and the most cold ones. The default is 5.
+    pub spots: usize,
+}
+
+impl Default for OccupancyOptions {
+    fn default() -> Self {
+        Self {
+            cell: None,
+            max_gap: 300.0,
+            spots: 5,
+        }
+    }
+}
+
+/// Maps of a floor, each row after row from the lowest y.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Occupancy {
+    /// The borders of the columns and of the rows, in the coordinates of the visits.
+    pub edges: [Vec<f64>; 2],
+    /// The side of a cell.
+    pub cell: f64,
+    /// The seconds spent in each cell, summed over the visits.
+    pub dwell: Vec<f64>,
+    /// The number of visits that reach each cell.
+    pub visits: Vec<u32>,
+    /// Whether each cell is inside the outline and off the shelves. With no outline, whether any
+    /// visit reaches it.
+    pub walkable: Vec<bool>,
+    /// The seconds that are in no cell: long silences, and time off the map.
+    pub unplaced: f64,
+    /// The places with the most dwell around them, the hottest first.
+    pub hot_spots: Vec<Spot>,
+    /// The walkable places with the least, the coldest first.
+    pub cold_spots: Vec<Spot>,
+}
+
+/// Maps dwell time and distinct visits on a grid over the shop's outline, or over all the fixes.
+/// The time between two fixes is spread along the line between them.
+///
+/// # Errors
+/// If there are no visits or no times, or the grid would have over a million cells.
+pub fn occupancy(
+    visits: &Trajectories,
+    store: &Store,
+    options: &OccupancyOptions,
+    runtime: &Runtime,
+) -> Result<Occupancy> {
+    check_positive("cell", options.cell)?;
+    check_length("cell", options.cell)?;
+    check_positive("max_gap", options.max_gap)?;
+    if visits.is_empty() {
+        return Err(Error::NoPaths);
+    }
+    let floor = Floor::new(visits, store)?;
+    let (times, tick) = (floor.times()?, Survey::of(&floor).tick);
+    let Store {
+        outline, shelves, ..
+    } = &floor.store;
+    let bounds = if outline.is_empty() {
+        Bounds::around((0..times.len()).map(|fix| floor.point(fix)))
+    } else {
+        outline.bounds()
+    };
+    let grid = Grid::new(bounds, options.cell)?;
+
+    let tally_part = |part: usize| {
+        let mut tally = Tally::new(&grid);
+        for visit in (part..visits.len()).step_by(PARTS) {
+            let fixes = visits.points(visit);
+            tally.add(visit, floor.point(fixes.start), 0.0);
+            for to in fixes.clone().skip(1) {
+                let (ends, mut seconds) = (
+                    [to - 1, to].map(|fix| floor.point(fix)),
+                    times[to] - times[to - 1],
+                );
+                let is_direct = seconds <= options.max_gap.min(MOST_TICKS * tick);
+                if seconds > options.max_gap {
+                    tally.unplaced += std::mem::take(&mut seconds);
+                }
+                tally.add_step(visit, ends, seconds, is_direct);
+                runtime.check()?;
+            }
+            runtime.advance(fixes.len() as u64)?;
+        }
+        Ok(tally)
+    };
+    runtime.plan(times.len() as u64);
+    runtime.install(|| {
+        let parts: Vec<_> = (0..PARTS)
+            .into_par_iter()
+            .map(tally_part)
+            .collect::<Result<_>>()?;
+        let cells = || 0..grid.len();
+        let dwell: Vec<f64> = cells()
+            .map(|cell| parts.iter().map(|part| part.cells[cell].dwell).sum())
+            .collect();
+        let visits: Vec<u32> = cells()
+            .map(|cell| parts.iter().map(|part| part.cells[cell].visits).sum())
+            .collect();
+        let is_walkable = |cell: usize| {
+            let inside = if outline.is_empty() {
+                visits[cell] > 0
+            } else {
+                outline.contains(grid.centre(cell))
+            };
+            runtime
+                .check()
+                .map(|()| inside && !shelves.contains(grid.centre(cell)))
+        };
+        let mut maps = Occupancy {
+            edges: [0, 1].map(|axis| {
+                grid.edges(axis)
+                    .map(|corner| floor.unproject(corner)[axis])
+                    .collect()
+            }),
+            cell: grid.cell,
+            walkable: cells()
+                .into_par_iter()
+                .map(is_walkable)
+                .collect::<Result<_>>()?,
+            dwell,
+            visits,
+            unplaced: parts.iter().map(|part| part.unplaced).sum(),
+            hot_spots: Vec::new(),
+            cold_spots: Vec::new(),
+        };
+        [maps.hot_spots, maps.cold_spots] = hot_and_cold(&maps, &grid, &floor, options.spots);
+        Ok(maps)
+    })
+}
+
+/// Square cells on the map, numbered row after row.
+pub(super) struct Grid {
+    low: Point,
+    pub cell: f64,
+    /// Columns and rows.
+    pub shape: [usize; 2],
+}
+
+impl Grid {
+    fn new(bounds: Bounds, cell: Option<f64>) -> Result<Self> {
+        let cell = cell.unwrap_or_else(|| round_number(bounds.diagonal() / 60.0));
+        let low = bounds.low.map(|low| ((low / cell).floor() * cell).min(low));
+        let shape = [0, 1].map(|axis| ((bounds.high[axis] - low[axis]) / cell).ceil().max(1.0));
+        if shape[0] * shape[1] > MOST_CELLS {
+            return Err(Error::option(
+                "cell",
+                "large enough for at most a million cells",
+                cell,
+            ));
+        }
+        Ok(Self {
+            low,
+            cell,
+            shape: shape.map(|count| count as usize),
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.shape[0] * self.shape[1]
+    }
+
+    pub fn centre(&self, cell: usize) -> Point {
+        let place = [cell % self.shape[0], cell / self.shape[0]];
+        [0, 1].map(|axis| self.low[axis] + (place[axis] as f64 + 0.5) * self.cell)
+    }
+
+    /// The corners along a diagonal, one for each border on an axis.
+    fn edges(&self, axis: usize) -> impl Iterator<Item = Point> {
+        (0..=self.shape[axis]).map(|border| self.low.map(|low| low + border as f64 * self.cell))
+    }
+
+    /// The last row and column include their far border.
+    #[inline]
+    fn cell_at(&self, point: Point) -> Option<usize> {
+        let place = |axis: usize| {
+            let place = (point[axis] - self.low[axis]) / self.cell;
+            (0.0..=self.shape[axis] as f64)
+                .contains(&place)
+                .then(|| (place as usize).min(self.shape[axis] - 1))
+        };
+        Some(place(1)? * self.shape[0] + place(0)?)
+    }
+}
+
+/// The nearest of 1, 2 and 5 times a power of ten.
+fn round_number(value: f64) -> f64 {
+    if !value.is_normal() {
+        return 1.0;
+    }
+    let power = 10_f64.powf(value.log10().floor());
+    let steps = [(1.4, 1.0), (3.2, 2.0), (7.1, 5.0)];
+    power
+        * steps
+            .iter()
+            .find(|(below, _)| value / power < *below)
+            .map_or(10.0, |&(_, round)| round)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    dwell: f64,
+    visits: u32,
+    last_visit: Option<usize>,
+}
+
+struct Tally<'a> {
+    grid: &'a Grid,
+    cells: Vec<Cell>,
+    unplaced: f64,
+}
+
+impl<'a> Tally<'a> {
+    fn new(grid: &'a Grid) -> Self {
+        Self {
+            grid,
+            cells: vec![Cell::default(); grid.len()],
+            unplaced: 0.0,
+        }
+    }
+
+    /// Shares a step's time among points on it at most half a cell apart, or between its ends.
+    fn add_step(&mut self, visit: usize, [from, to]: [Point; 2], seconds: f64, is_direct: bool) {
+        let most = if is_direct {
+            2 * (self.grid.shape[0] + self.grid.shape[1])
+        } else {
+            1
+        };
+        let pieces = ((2.0 * distance(from, to) / self.grid.cell) as usize).min(most - 1) + 1;
+        let share = seconds / pieces as f64;
+        self.add(visit, from, share / 2.0);
+        for piece in 1..pieces {
+            self.add(
+                visit,
+                between(from, to, piece as f64 / pieces as f64),
+                share,
+            );
+        }
+        self.add(visit, to, share / 2.0);
+    }
+
+    #[inline]
+    fn add(&mut self, visit: usize, point: Point, seconds: f64) {
+        let Some(cell) = self.grid.cell_at(point) else {
+            self.unplaced += seconds;
+            return;
+        };
+        let cell = &mut self.cells[cell];
+        cell.dwell += seconds;
+        cell.visits += u32::from(cell.last_visit.replace(visit) != Some(visit));
+    }
+}

@@ -1,0 +1,51 @@
+//! The account of what was left out, and why.
+
+use std::collections::BTreeMap;
+
+/// A reason to leave fixes out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Rule {
+    /// The shop was closed.
+    Closed,
+    /// The tag stood still for long, or never moved.
+    Parked,
+    /// The tag was not on its way from the entrance to the cashier.
+    BetweenVisits,
+    /// The visit lacks its beginning or its end, and only complete ones were wanted.
+    Incomplete,
+    /// The fix has the time and the place of the one before.
+    Repeated,
+    /// The fix is outside the shop.
+    Outside,
+    /// The fix could only be reached at an impossible speed.
+    TooFast,
+    /// Too little of the visit is left.
+    TooFewFixes,
+}
+
+/// What one rule left out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Removal {
+    /// The number of fixes.
+    pub fixes: usize,
+    /// The number of whole visits among them.
+    pub visits: usize,
+}
+
+/// What each rule in force left out. With the fixes that were kept, these add up to the input.
+pub type Removals = BTreeMap<Rule, Removal>;
+
+pub(super) fn record(removals: &mut Removals, rule: Rule, fixes: usize, visits: usize) {
+    let removal = removals.entry(rule).or_default();
+    removal.fixes += fixes;
+    removal.visits += visits;
+}
+
+pub(super) fn total<'a>(parts: impl Iterator<Item = &'a Removals>) -> Removals {
+    let mut total = Removals::new();
+    for (&rule, removal) in parts.flatten() {
+        record(&mut total, rule, removal.fixes, removal.visits);
+    }
+    total
+}

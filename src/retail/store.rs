@@ -1,0 +1,18 @@
+//! The description of a shop.
+
+use super::{Area, OpeningHours};
+
+/// What is known of a shop, in the coordinates of its log. The default is nothing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Store {
+    /// The walls.
+    pub outline: Area,
+    /// Where visits begin.
+    pub entrance: Area,
+    /// Where visits end.
+    pub cashier: Area,
+    /// Where nobody can stand.
+    pub shelves: Area,
+    /// When it is open; `None` for always.
+    pub hours: Option<OpeningHours>,
+}
