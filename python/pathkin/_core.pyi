@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pathkin._arrays import AnyArray, Floats, Indices
 
+TREE_QUERIES: int
 VERSION: str
 RECIPE_POINTS: int
 
@@ -97,6 +98,32 @@ def choose_k(
     source: Source, ks: Sequence[int] | None, criterion: str, p: int | None, seed: int, job: Job
 ) -> Chosen: ...
 def silhouette(source: Source, labels: Indices, job: Job) -> Floats: ...
+def dbscan(
+    source: Source, radius: float, min_samples: int, job: Job
+) -> tuple[tuple[Indices, Indices, Floats], NDArray[np.bool_]]: ...
+def search(
+    queries: Items | None,
+    items: Items,
+    measure: Measure,
+    k: int | None,
+    radius: float | None,
+    job: Job,
+) -> tuple[Indices, Indices, Floats, int]: ...
+
+@final
+class Index:
+    def __new__(cls, items: Items, measure: Measure, as_tree: bool, job: Job) -> Self: ...
+    @staticmethod
+    def load(
+        origin: Path | bytes, named: Callable[[str], Measure], job: Job
+    ) -> tuple[Index, Paths | None, str]: ...
+    def __len__(self) -> int: ...
+    def query(
+        self, queries: Items, k: int | None, radius: float | None, job: Job
+    ) -> tuple[Indices, Indices, Floats, int]: ...
+    def to_bytes(self, labels: str) -> bytes: ...
+    def save(self, path: StrPath, labels: str) -> None: ...
+
 def assign(items: Items, medoids: Items, measure: Measure, job: Job) -> Indices: ...
 def facility_location(
     array: Floats,

@@ -81,6 +81,7 @@ class Supermarket:
         """Draw the raw log of the first cart over the floor plan."""
         ax = self.store.plot(ax)
         ax.plot(*self.log[0][:5000].T, linewidth=0.4)
+        ax.autoscale_view()
         ax.set_title("The raw log of one simulated cart", loc="left")
         return ax
 

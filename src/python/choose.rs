@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use super::cluster::{Clusters, Source, to_arrays};
 use super::convert::{choice, count};
 use super::job::Job;
-use crate::{ChooseK, KChoice};
+use crate::{ChooseK, Clustering, KChoice};
 
 /// The ranked candidates with their scores, the scree curve, and the clustering.
 pub(super) type Chosen<'py> = (Vec<(usize, f64)>, Vec<f64>, Clusters<'py>);
@@ -42,7 +42,9 @@ pub(super) fn silhouette<'py>(
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let (py, distances) = (labels.py(), source.distances()?);
     let labels = labels.as_slice()?.iter();
-    let labels: Vec<_> = labels.map(|&label| usize::try_from(label).ok()).collect();
+    let labels: Vec<_> = labels
+        .map(|&label| usize::try_from(label).unwrap_or(Clustering::NOISE))
+        .collect();
     let widths = job.run(py, |runtime| {
         crate::silhouette(&distances, &labels, runtime)
     })?;

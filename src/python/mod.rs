@@ -10,6 +10,7 @@ mod measure;
 mod pairwise;
 mod paths;
 mod retail;
+mod search;
 mod stream;
 mod tokens;
 mod traclus;
@@ -21,7 +22,7 @@ mod _core {
     #[pymodule_export]
     use super::choose::{choose_k, silhouette};
     #[pymodule_export]
-    use super::cluster::{agglomerative, assign, kmedoids, linkage};
+    use super::cluster::{agglomerative, assign, dbscan, kmedoids, linkage};
     #[pymodule_export]
     use super::hierarchy::{Assigner, Hierarchy, Level};
     #[pymodule_export]
@@ -35,6 +36,8 @@ mod _core {
     #[pymodule_export]
     use super::retail::{Shop, clean, extract_visits, occupancy, shopping_styles, supermarket};
     #[pymodule_export]
+    use super::search::{Index, search};
+    #[pymodule_export]
     use super::stream::{Clusterer, OpenFile, facility_location};
     #[pymodule_export]
     use super::tokens::{Tokens, encode};
@@ -43,6 +46,8 @@ mod _core {
 
     #[pymodule_export]
     const RECIPE_POINTS: usize = crate::RECIPE_POINTS;
+    #[pymodule_export]
+    const TREE_QUERIES: usize = crate::search::TREE_QUERIES;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

@@ -6,8 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::choose::{candidates, to_chosen};
-use super::cluster::to_indices;
-use super::convert::{choice, count, number};
+use super::convert::{choice, count, number, to_indices};
 use super::job::Job;
 use super::paths::Paths;
 use crate::retail::{

@@ -64,7 +64,7 @@ pub fn clean(
     }
     let floor = Floor::new(paths, store)?;
     let (times, survey) = (floor.times()?, Survey::of(&floor));
-    let margin = options.margin.unwrap_or(survey.jitter());
+    let margin = options.margin.unwrap_or(survey.jitter);
     let limit = SpeedLimit {
         floor: &floor,
         times,

@@ -26,6 +26,7 @@ mod removal;
 mod simulate;
 mod spikes;
 mod spots;
+mod stops;
 mod store;
 mod styles;
 mod survey;

@@ -54,7 +54,7 @@ pub struct Occupancy {
     pub unplaced: f64,
     /// The places with the most dwell around them, the hottest first.
     pub hot_spots: Vec<Spot>,
-    /// The walkable places with the least, the coldest first.
+    /// The walkable places with the least, at the shelves if there are any, the coldest first.
     pub cold_spots: Vec<Spot>,
 }
 
@@ -148,8 +148,9 @@ pub fn occupancy(
             hot_spots: Vec::new(),
             cold_spots: Vec::new(),
         };
-        [maps.hot_spots, maps.cold_spots] = hot_and_cold(&maps, &grid, &floor, options.spots);
-        Ok(maps)
+        [maps.hot_spots, maps.cold_spots] =
+            hot_and_cold(&maps, &grid, &floor, options.spots, runtime);
+        runtime.check().map(|()| maps)
     })
 }
 

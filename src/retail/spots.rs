@@ -4,6 +4,7 @@ use super::area::distance;
 use super::floor::Floor;
 use super::occupancy::Grid;
 use super::{Occupancy, Point};
+use crate::Runtime;
 
 /// Spots of one kind are at least this share of the diagonal apart, so that each is its own place.
 const SPACING: f64 = 0.1;
@@ -20,12 +21,14 @@ pub struct Spot {
 }
 
 /// Up to `count` spots above the mean dwell, and as many below it. The entrance holds none, since
-/// visits only begin as they leave it.
+/// visits only begin as they leave it. If there are shelves, cold spots are in front of them: that
+/// nobody stands in a bare corner is no news.
 pub(super) fn hot_and_cold(
     maps: &Occupancy,
     grid: &Grid,
     floor: &Floor<'_>,
     count: usize,
+    runtime: &Runtime,
 ) -> [Vec<Spot>; 2] {
     let [columns, rows] = grid.shape;
     let smoothed = |cell: usize| {
@@ -37,8 +40,11 @@ pub(super) fn hot_and_cold(
             .filter(|&other| maps.walkable[other]);
         block.clone().map(|other| maps.dwell[other]).sum::<f64>() / block.count() as f64
     };
-    let eligible =
-        |&cell: &usize| maps.walkable[cell] && !floor.store.entrance.contains(grid.centre(cell));
+    let eligible = |&cell: &usize| {
+        maps.walkable[cell]
+            && !runtime.is_cancelled()
+            && !floor.store.entrance.contains(grid.centre(cell))
+    };
     let mut cells: Vec<_> = (0..grid.len())
         .filter(eligible)
         .map(|cell| (cell, smoothed(cell)))
@@ -69,8 +75,18 @@ pub(super) fn hot_and_cold(
         });
         apart.take(count).collect()
     };
+    let shelves = &floor.store.shelves;
+    let sells = |&&(cell, _): &&(usize, f64)| {
+        shelves.is_empty()
+            || !runtime.is_cancelled() && shelves.is_near(grid.centre(cell), grid.cell)
+    };
     [
         pick(&mut cells.iter().rev().take_while(|(_, dwell)| *dwell > mean)),
-        pick(&mut cells.iter().take_while(|(_, dwell)| *dwell < mean)),
+        pick(
+            &mut cells
+                .iter()
+                .take_while(|(_, dwell)| *dwell < mean)
+                .filter(sells),
+        ),
     ]
 }

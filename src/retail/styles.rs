@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::floor::{Floor, gather};
+use super::stops::strides;
 use super::survey::{Survey, quantile};
 use super::{Store, check_length};
 use crate::{
@@ -110,7 +111,7 @@ pub fn shopping_styles(
     let floor = Floor::new(visits, &Store::default())?;
     let min_step = options
         .min_step
-        .unwrap_or_else(|| Survey::of(&floor).jitter());
+        .unwrap_or_else(|| Survey::of(&floor).jitter);
     let (paths, lengths) = respace(&floor, options.by, min_step, runtime)?;
     let duration = |visit| {
         visits
@@ -173,15 +174,10 @@ fn respace(
 ) -> Result<(Trajectories, Vec<f64>)> {
     let visits = floor.paths;
     let strides = |visit: usize| {
-        let fixes = visits.points(visit);
-        let (mut kept, mut length) = (vec![fixes.start], 0.0);
-        for fix in fixes.clone().skip(1) {
-            let step = floor.distance(kept[kept.len() - 1], fix);
-            if step >= min_step || fix + 1 == fixes.end {
-                kept.push(fix);
-                length += step;
-            }
-        }
+        let kept = strides(floor, visit, min_step);
+        let length = kept
+            .windows(2)
+            .fold(0.0, |sum, step| sum + floor.distance(step[0], step[1]));
         runtime.check().map(|()| (kept, length))
     };
     let (kept, lengths): (Vec<_>, Vec<_>) =

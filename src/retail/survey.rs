@@ -1,9 +1,11 @@
 //! The scales of a log, from which limits in its own unit of length follow.
 
+use std::ops::Range;
+
 use super::Point;
 use super::area::{Bounds, between, distance};
 use super::floor::Floor;
-use crate::{Collection, Space};
+use crate::{Collection, Space, Trajectories};
 
 const SAMPLES: usize = 50_000;
 /// Fixes looked at together: enough that a burst of three wild ones leaves a sound step.
@@ -14,94 +16,117 @@ const MOST_GPS_WANDER: f64 = 50.0;
 const LEAST_GPS_SPEED_LIMIT: f64 = 90.0;
 
 pub(super) struct Survey {
-    /// The usual time between two fixes, or 0 if time never passes.
+    /// The usual time between two fixes of a moving tag, or 0 if time never passes.
     pub tick: f64,
     /// Well above any speed that is kept up for several fixes.
     pub speed_limit: f64,
-    /// The size of the shop, or else of the ground that the log covers.
-    pub diagonal: f64,
-    /// How far apart noise alone rarely puts two fixes.
-    noise: f64,
-    most_wander: f64,
+    /// How far noise alone rarely throws a fix, but at most 5% of the shop's diagonal.
+    pub jitter: f64,
+    /// A move that shows that a tag has gone somewhere: the jitter, and at least 2% of the diagonal.
+    pub tolerance: f64,
 }
 
 impl Survey {
     pub fn of(floor: &Floor<'_>) -> Self {
-        let paths = floor.paths;
-        let offsets = paths.offsets();
-        let total = offsets[paths.len()];
-        let windows = (0..total).step_by((total / SAMPLES) | 1).map(|fix| {
-            let path = paths.points(offsets.partition_point(|&first| first <= fix) - 1);
-            let first = fix.min(path.end.saturating_sub(WINDOW)).max(path.start);
-            first..path.end.min(first + WINDOW)
-        });
-        let windows: Vec<_> = windows.collect();
-
-        let elapsed = |to: usize| paths.times().map_or(0.0, |times| times[to] - times[to - 1]);
-        let ticks = windows
-            .iter()
-            .flat_map(|window| window.clone().skip(1).map(elapsed));
-        let tick = quantile(ticks.filter(|&tick| tick > 0.0), 0.5).unwrap_or(0.0);
-        let kept_up = windows.iter().filter_map(|window| {
-            let speed = |to: usize| floor.distance(to - 1, to) / elapsed(to).max(tick);
-            window.clone().skip(1).map(speed).reduce(f64::min)
-        });
-        let speed = quantile(kept_up.filter(|&speed| speed > 0.0), 0.99).unwrap_or(f64::INFINITY);
-
-        // Steady movement leaves a fix midway between its neighbours, and noise does not.
-        let swerves = windows
-            .iter()
-            .filter(|window| window.len() >= 3)
-            .map(|window| {
-                let [before, own, after] = [0, 1, 2].map(|fix| floor.point(window.start + fix));
-                distance(own, between(before, after, 0.5))
-            });
-        let bounds = if floor.store.outline.is_empty() {
-            let middle = |window: &std::ops::Range<usize>| {
-                [0, 1].map(|axis| {
-                    quantile(window.clone().map(|fix| floor.point(fix)[axis]), 0.5).unwrap_or(0.0)
-                })
-            };
-            let middles: Vec<Point> = windows.iter().map(middle).collect();
-            let corner = |share| {
-                [0, 1].map(|axis| {
-                    quantile(middles.iter().map(|point| point[axis]), share).unwrap_or(0.0)
-                })
-            };
-            Bounds {
-                low: corner(0.001),
-                high: corner(0.999),
-            }
+        let windows = windows(floor.paths);
+        let (tick, speed) = pace(floor, &windows);
+        let outline = &floor.store.outline;
+        let bounds = if outline.is_empty() {
+            ground(floor, &windows)
         } else {
-            floor.store.outline.bounds()
+            outline.bounds()
         };
-        let geographic = paths.space() == Space::Geographic;
+        let (least_limit, most_wander) = match floor.paths.space() {
+            Space::Planar => (0.0, f64::INFINITY),
+            Space::Geographic => (LEAST_GPS_SPEED_LIMIT, MOST_GPS_WANDER),
+        };
+        let share = |share: f64| (share * bounds.diagonal()).min(most_wander);
+        let jitter = (3.0 * swerve(floor, &windows)).min(share(0.05));
         Self {
             tick,
-            speed_limit: (4.0 * speed).max(if geographic {
-                LEAST_GPS_SPEED_LIMIT
-            } else {
-                0.0
-            }),
-            diagonal: bounds.diagonal(),
-            noise: 3.0 * quantile(swerves, 0.5).unwrap_or(0.0),
-            most_wander: if geographic {
-                MOST_GPS_WANDER
-            } else {
-                f64::INFINITY
-            },
+            speed_limit: (4.0 * speed).max(least_limit),
+            jitter,
+            tolerance: jitter.max(share(0.02)),
         }
     }
+}
 
-    /// A move that is surely more than noise: for deciding that a tag has gone somewhere.
-    pub fn tolerance(&self) -> f64 {
-        let tolerance = self.noise.clamp(0.02 * self.diagonal, 0.05 * self.diagonal);
-        tolerance.min(self.most_wander)
-    }
+/// Short runs of fixes from all over the log.
+fn windows(paths: &Trajectories) -> Vec<Range<usize>> {
+    let (offsets, total) = (paths.offsets(), paths.offsets()[paths.len()]);
+    let window = |fix| {
+        let path = paths.points(offsets.partition_point(|&first| first <= fix) - 1);
+        let first = fix.min(path.end.saturating_sub(WINDOW)).max(path.start);
+        first..path.end.min(first + WINDOW)
+    };
+    (0..total)
+        .step_by((total / SAMPLES) | 1)
+        .map(window)
+        .collect()
+}
 
-    /// A move that is likely to be noise, and too small to matter if it is not.
-    pub fn jitter(&self) -> f64 {
-        self.noise.min(0.02 * self.diagonal).min(self.most_wander)
+/// The tick, and nearly the highest speed that lasts for a window.
+fn pace(floor: &Floor<'_>, windows: &[Range<usize>]) -> (f64, f64) {
+    let elapsed = |to: usize| {
+        floor
+            .paths
+            .times()
+            .map_or(0.0, |times| times[to] - times[to - 1])
+    };
+    let kept_up = |window: &Range<usize>, tick: f64| {
+        let speed = |to: usize| floor.distance(to - 1, to) / elapsed(to).max(tick);
+        window
+            .clone()
+            .skip(1)
+            .map(speed)
+            .reduce(f64::min)
+            .filter(|speed| speed.is_finite())
+    };
+    let speeds = |tick| {
+        windows
+            .iter()
+            .filter_map(move |window| kept_up(window, tick))
+    };
+    // Parked tags can fill most of a log, and often report at a slower rate.
+    let brisk = quantile(speeds(0.0), 0.95);
+    let moving = windows
+        .iter()
+        .filter(|window| kept_up(window, 0.0) >= brisk);
+    let ticks = moving.flat_map(|window| window.clone().skip(1).map(elapsed));
+    let tick = quantile(ticks.filter(|&tick| tick > 0.0), 0.5).unwrap_or(0.0);
+    let speed = quantile(speeds(tick).filter(|&speed| speed > 0.0), 0.99);
+    (tick, speed.unwrap_or(f64::INFINITY))
+}
+
+/// The usual distance of a fix from the middle of its neighbours, which steady movement leaves at 0.
+fn swerve(floor: &Floor<'_>, windows: &[Range<usize>]) -> f64 {
+    let swerve = |window: &Range<usize>| {
+        let [before, own, after] = [0, 1, 2].map(|fix| floor.point(window.start + fix));
+        distance(own, between(before, after, 0.5))
+    };
+    quantile(
+        windows
+            .iter()
+            .filter(|window| window.len() >= 3)
+            .map(swerve),
+        0.5,
+    )
+    .unwrap_or(0.0)
+}
+
+/// The ground that the log covers, wild fixes aside.
+fn ground(floor: &Floor<'_>, windows: &[Range<usize>]) -> Bounds {
+    let corner = |points: &[Point], share| {
+        [0, 1].map(|axis| quantile(points.iter().map(|point| point[axis]), share).unwrap_or(0.0))
+    };
+    let middle = |window: &Range<usize>| {
+        let points: Vec<_> = window.clone().map(|fix| floor.point(fix)).collect();
+        corner(&points, 0.5)
+    };
+    let middles: Vec<_> = windows.iter().map(middle).collect();
+    Bounds {
+        low: corner(&middles, 0.001),
+        high: corner(&middles, 0.999),
     }
 }
 

@@ -48,7 +48,8 @@ def draw_styles(found: Styles, only: int | None, ax: Axes | None) -> Axes:
     labels = np.arange(found.k) if only is None else np.array([only])
     members = _sample(np.flatnonzero(np.isin(found.labels, labels)))
     lines = flat_lines(found.paths[np.concatenate([found.medoids[labels], members])])
-    draw_thin(ax, lines[len(labels) :], cluster_colors(found.labels[members]))
+    # Members share the aisles, so at full strength they would hide their medoid.
+    draw_thin(ax, lines[len(labels) :], 0.6 + 0.4 * cluster_colors(found.labels[members]))
     for label, color, line in zip(labels, cluster_colors(labels), lines, strict=False):
         draw_bold(ax, line, color, f"{label} ({found.styles[label].share:.0%})")
     if only is None:
@@ -65,7 +66,7 @@ def draw_styles(found: Styles, only: int | None, ax: Axes | None) -> Axes:
 
 
 def draw_occupancy(maps: Occupancy, of: str, ax: Axes | None) -> Axes:
-    """A heat map. Its scale is a square root, since one queue would leave the rest blank."""
+    """A heat map. Its scale is a clipped square root, or one queue would leave the rest blank."""
     ax = axes_or_new(ax)
     is_dwell = of == "dwell"
     values = maps.dwell / 60 if is_dwell else maps.visits
@@ -74,11 +75,13 @@ def draw_occupancy(maps: Occupancy, of: str, ax: Axes | None) -> Axes:
         maps.y_edges,
         np.ma.masked_where(values == 0, values),
         cmap=colormaps["YlOrRd"],
-        norm=PowerNorm(0.5, 0, values.max() or 1),
+        norm=PowerNorm(0.5, 0, np.quantile(values, 0.99) or values.max() or 1),
         rasterized=True,
     )
     mesh.sticky_edges.x[:] = mesh.sticky_edges.y[:] = []
-    ax.figure.colorbar(mesh, ax=ax, label="minutes in a cell" if is_dwell else "visits", shrink=0.8)
+    ax.figure.colorbar(
+        mesh, ax=ax, label="minutes in a cell" if is_dwell else "visits", shrink=0.8, extend="max"
+    )
     if is_dwell:
         for letter, color, spots in (
             ("H", "#882255", maps.hot_spots),
@@ -96,7 +99,7 @@ def draw_occupancy(maps: Occupancy, of: str, ax: Axes | None) -> Axes:
                     va="center",
                     bbox=badge,
                 )
-    title = "Dwell time, with hot and cold spots" if is_dwell else "Distinct visits"
+    title = "Dwell time" if is_dwell else "Distinct visits"
     return _add_plan(ax, maps.store, title, geographic=maps.geographic)
 
 
@@ -115,7 +118,7 @@ def _add_plan(ax: Axes, store: Store, title: str, *, geographic: bool) -> Axes:
                 )
     frame_map(ax, geographic=geographic)
     ax.set_title(title, loc="left")
-    if store.name:
-        # The name goes below, where it cannot run into the title.
-        ax.set_xlabel(f"{ax.get_xlabel()}\n{store.name[:60]}", parse_math=False)
+    # The default font has no glyphs past Cyrillic.
+    if store.name.isprintable() and max(store.name, default="") < "\u0500":
+        ax.set_title(store.name[:32], loc="right", size=8, color="#666666", parse_math=False)
     return ax

@@ -40,7 +40,8 @@ class Occupancy:
         cell: The side of a cell.
         unplaced: The seconds that are in no cell: long silences, and time off the map.
         hot_spots: The places with the most dwell around them, the hottest first.
-        cold_spots: The walkable places with the least, the coldest first.
+        cold_spots: The walkable places with the least, the coldest first. If there are shelves,
+            they are in front of them.
     """
 
     dwell: Floats

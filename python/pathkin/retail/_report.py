@@ -83,6 +83,7 @@ def _choices(found: Styles) -> Iterable[str]:
 def _occupancy(maps: Occupancy) -> Iterable[str]:
     yield "<h2>Crowded and empty places</h2>"
     yield _pictures({"Dwell time": maps.plot, "Distinct visits": partial(maps.plot, of="visits")})
+    yield "<p>H marks a hot spot and C a cold one. Blank floor was never reached.</p>"
     heads = ["Spot", *(("lon", "lat") if maps.geographic else "xy"), "Dwell a cell", "Visits"]
     yield '<div class="grid">'
     for kind, spots in (("Hot", maps.hot_spots), ("Cold", maps.cold_spots)):

@@ -198,7 +198,7 @@ def shopping_styles(
     """
     visits = as_trajectories(T)
     store = store_of(visits, store)
-    splits = () if duration_splits is None else duration_splits
+    splits: ArrayLike = () if duration_splits is None else duration_splits
     seconds = as_seconds(np.atleast_1d(splits), "duration_splits").tolist()
     options = {"by": by, "k": k, "criterion": criterion, "min_step": min_step, "seed": seed}
     with start_job(threads, progress) as job:

@@ -82,7 +82,7 @@ pub fn extract_visits(
         times,
         survey: &survey,
         options,
-        tolerance: options.tolerance.unwrap_or(survey.tolerance()),
+        tolerance: options.tolerance.unwrap_or(survey.tolerance),
         runtime,
     };
     runtime.plan(times.len() as u64);

@@ -109,7 +109,9 @@ impl Splitter<'_> {
                             ..Passage::default()
                         };
                     }
-                    passage.shopping += time(position) - time(position.saturating_sub(1));
+                    // A silence is not counted, or one wild fix after it would pass for shopping.
+                    let elapsed = time(position) - time(position.saturating_sub(1));
+                    passage.shopping += elapsed.min(self.survey.tick);
                     passage.returned = None;
                 }
                 Zone::Neither => {}

@@ -1,0 +1,144 @@
+"""The shop's file, `pathkin styles` and its report."""
+
+import io
+import json
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pandas as pd
+import pathkin as pk
+import pytest
+from pathkin.retail import Store
+
+SQUARE = [[0, 0], [4, 0], [4, 4], [0, 4], [0, 0]]
+
+
+def geojson(role="cashier", kind="Polygon", coordinates=(SQUARE,), **settings):
+    geometry = {"type": kind, "coordinates": coordinates}
+    feature = {"type": "Feature", "properties": {"role": role}, "geometry": geometry}
+    return json.dumps({"type": "FeatureCollection", "features": [feature], **settings})
+
+
+@pytest.fixture(scope="module")
+def simulated():
+    return pk.datasets.supermarket(60, styles=2, interval=3)
+
+
+@pytest.fixture
+def files(simulated, tmp_path):
+    return simulated.save(tmp_path)
+
+
+def test_a_shop_is_read_as_it_was_saved(simulated, tmp_path):
+    week = dict.fromkeys(["mon", "tue", "wed", "thu", "fri", "sat", "sun"], "9:00-17:30")
+    store = replace(simulated.store, name='Café "A"\n🛒', hours=week, timezone="Asia/Tokyo")
+    store.save(tmp_path / "shop.toml")
+    assert repr(vars(Store.read(tmp_path / "shop.toml"))) == repr(vars(store))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.toml", f'\ufeffhours = "8:00 - 20:00"\r\ncashier = {SQUARE}\r\n'),
+        ("a.geojson", geojson(hours="8:00 - 20:00")),
+        (
+            "a.json",
+            geojson("Cashier", "MultiPolygon", [[[[*p, 9] for p in SQUARE]]], hours="8:00 - 20:00"),
+        ),
+    ],
+)
+def test_toml_and_geojson_say_the_same(tmp_path, name, text):
+    (tmp_path / name).write_text(text, "utf-8")
+    store = Store.read(tmp_path / name)
+    assert ([p.tolist() for p in store.cashier], store.hours) == ([SQUARE], "8:00 - 20:00")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.yaml", "", "must end in"),
+        ("a.toml", "", "describes nothing"),
+        ("a.toml", "cashier = [[0, 0", "array"),
+        ("a.toml", "casher = []", "'casher' is not one of"),
+        ("a.toml", "cashier = 3", "cashier must be corners"),
+        ("a.toml", 'cashier = [["0", "0"], ["1", "1"]]', "cashier must be corners"),
+        ("a.toml", "cashier = [[0, 0], [1, 1, 1]]", "cashier must be corners"),
+        ("a.toml", "cashier = [[0, 0], [1, nan]]", "cashier: a corner must be finite"),
+        ("a.toml", "entrance = [[0, 0], [1, 0], [0, 1], [1, 1]]", "entrance: .* in order"),
+        ("a.toml", 'hours = "8-25"', "08:00-22:00"),
+        ("a.toml", 'hours.mon = "08:00-20:00"', "must name mon, tue"),
+        ("a.toml", 'timezone = "Paris"', "Europe/Paris"),
+        ("a.json", "[]", "FeatureCollection"),
+        ("a.json", geojson("door"), "feature 1 needs"),
+        ("a.json", geojson(kind="Point"), "not a Polygon"),
+        ("a.json", geojson(coordinates=[SQUARE, SQUARE]), "holes"),
+    ],
+)
+def test_a_bad_shop_is_refused_with_its_cause(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ValueError, match=f"{name}: .*{message}"):
+        Store.read(tmp_path / name)
+
+
+def test_disordered_and_repeated_rows_and_milliseconds_change_no_style(command, files, tmp_path):
+    def styles(log, *options):
+        status, out, err = command("styles", log, "--store", files[1], *options)
+        assert status == 0
+        assert "k = 2 by the Krzanowski-Lai index" in err
+        return pd.read_csv(io.StringIO(out), index_col="id").sort_index()["style"].to_dict()
+
+    expected, rows, other = styles(files[0]), pd.read_csv(files[0]), tmp_path / "other.csv"
+    pd.concat([rows, rows[::50]]).sample(frac=1, random_state=0).to_csv(other, index=False)
+    assert styles(other) == expected
+    rows.assign(t=(rows.t * 1000).round()).to_csv(other, index=False)
+    assert "--time-unit ms" in command("styles", other)[2]
+    assert styles(other, "--time-unit", "ms") == expected
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.sources, self.text = set(), [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.sources += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_report_is_self_contained_and_keeps_names_as_text(command, simulated, files, tmp_path):
+    log, shop = files
+    name, tag = r"</title><script>$\bad{$", "=<i>&amp;"
+    replace(simulated.store, name=name).save(shop)
+    log.write_text(log.read_text().replace("simulated-", tag))
+    outputs = ["--out", tmp_path / "labels.csv", "--report", tmp_path / "report.html"]
+    assert command("styles", log, "--store", shop, *outputs)[:2] == (0, "")
+    page = Page((tmp_path / "report.html").read_text())
+    assert not page.tags & {"script", "i", "link"}
+    assert [source[:15] for source in page.sources] == ["data:image/png;"] * 6
+    assert all(text in page.text for text in (name, tag, "impossible speed", "Hot 1"))
+    assert pd.read_csv(tmp_path / "labels.csv").id[0] == f"'{tag}1/1"
+
+
+def test_a_mistake_is_one_line_and_writes_nothing(command, files, tmp_path):
+    log, shop = files
+    Store(outline=[(900, 900), (990, 990)]).save(tmp_path / "far.toml")
+    (tmp_path / "untimed.csv").write_text("id,x,y\n1,0,0\n1,1,1\n")
+    (tmp_path / "gap.csv").write_text("id,t,x,y\n1,0,0,0\n1,,1,1\n1,2,1,1\n")
+    (tmp_path / "link.html").symlink_to(shop)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for message, *arguments in [
+        ("outside the shop", log, "--store", tmp_path / "far.toml"),
+        ("no times", tmp_path / "untimed.csv"),
+        ("time", tmp_path / "gap.csv"),
+        ("is an input", log, "--store", shop, "--report", tmp_path / "link.html"),
+        (".html", log, "--report", tmp_path / "report.pdf"),
+        ("k must be", log, "-k", 999, "--report", tmp_path / "report.html"),
+        ("--duration-splits", log, "--duration-splits", "5min"),
+    ]:
+        status, out, err = command("styles", *arguments, "--out", tmp_path / "labels.csv")
+        assert (status, out, err.count("\n"), message in err) == (2, "", 1, True), err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
