@@ -97,7 +97,7 @@ def choose_k(
     coordinates in an item, unless `X` is paths of one length. The scores do not depend on `seed`,
     which is for the result's `clustering`. `X`, `measure` and `dtype` are as in `kmedoids`.
     """
-    source = _Source(X, measure, dtype)
+    source = Source(X, measure, dtype)
     p = source.coordinate_count if p is None else p
     with start_job(threads, progress) as job:
         chosen = _core.choose_k(source.native, as_candidates(ks), criterion, p, seed, job)
@@ -134,7 +134,7 @@ def silhouette(
     codes = np.unique(labels, return_inverse=True)[1]
     if labels.dtype.kind in "if":
         codes[~(labels >= 0)] = -1
-    source = _Source(X, measure, dtype)
+    source = Source(X, measure, dtype)
     with start_job(threads, progress) as job:
         return _core.silhouette(source.native, codes, job)
 
@@ -218,7 +218,7 @@ class Source:
     @property
     def coordinate_count(self) -> int | None:
         """The number of coordinates in an item, if the items are paths of one length."""
-        paths = self._items
+        paths = self.items
         if isinstance(paths, Trajectories) and len(np.unique(paths.lengths)) == 1:
             return paths.points.size // len(paths)
         return None
