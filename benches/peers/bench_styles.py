@@ -1,0 +1,67 @@
+"""From a simulated Parquet log of ten million fixes to styles, with k searched to 30."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+import pathkin as pk
+from harness import duration, heading
+from sklearn.metrics import adjusted_rand_score
+from styles_in_pandas import find_styles
+
+FLOOR = 5
+COMMAND = "from pathkin.cli import main; main()"
+SIMULATE = """
+import sys, pathkin as pk
+print(made := pk.datasets.supermarket(10_000, carts=200, interval=0.5))
+made.save(sys.argv[1], format="parquet")
+"""
+
+
+def run() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        # A child's peak memory is at least its parent's, so this process must stay small.
+        in_process(SIMULATE, folder)
+        log, shop = folder / "simulated-log.parquet", folder / "simulated-shop.toml"
+        styles = [COMMAND, "styles", log, "--store", shop, "--out", folder / "labels.csv"]
+        ours, peak = in_process(*styles)
+        reported, reported_peak = in_process(*styles, "--report", folder / "report.html")
+
+        start = time.perf_counter()
+        theirs = find_styles(log, pk.retail.Store.read(shop))
+        peer = time.perf_counter() - start
+
+        heading("Shopping styles, 10,000 simulated visits, one run each")
+        verdict = f"{FLOOR}x" + (" MISSED" if peer / ours < FLOOR else "")
+        row = f"pandas, SciPy, kmedoids | {duration(peer)} | {peer / ours:.1f}x | {verdict}"
+        print(f"| the command, {peak:.2f} GB | {duration(ours)} | {row} |")
+        print(
+            f"| with the report, {reported_peak:.2f} GB | {duration(reported)} | | | | 30 s, 2 GB |"
+        )
+        truth = pd.read_parquet(folder / "simulated-truth.parquet")
+        print_accuracy("pathkin", pd.read_csv(folder / "labels.csv"), truth)
+        print_accuracy("the peer", theirs.rename(columns={"id": "tag", "t": "start"}), truth)
+
+
+def in_process(code: str, *arguments: object) -> tuple[float, float]:
+    """The seconds and the peak gigabytes of a new Python process."""
+    start = time.perf_counter()
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
+    assert status == 0
+    return time.perf_counter() - start, usage.ru_maxrss / (
+        1e9 if sys.platform == "darwin" else 1e9 / 1024
+    )
+
+
+def print_accuracy(who: str, found: pd.DataFrame, truth: pd.DataFrame) -> None:
+    found, truth = (table.astype({"tag": str}).sort_values("start") for table in (found, truth))
+    both = pd.merge_asof(found, truth, on="start", by="tag", direction="nearest")
+    index = adjusted_rand_score(both.style_x, both.style_y)
+    print(f"\n{who}: {len(found):,} visits, k = {found['style'].nunique()}, Rand index {index:.3f}")
