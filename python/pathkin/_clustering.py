@@ -115,8 +115,8 @@ class Clustering:
 
     def __repr__(self) -> str:
         sizes = np.array2string(self.sizes, threshold=12, separator=", ", max_line_width=200)
-        if noise := np.count_nonzero(self.labels < 0):
-            sizes += f" and {noise:,} as noise"
+        noise = np.count_nonzero(self.labels < 0)
+        sizes += f" and {noise:,} as noise" if noise else ""
         chosen = "" if self.choice is None else f"; {self.choice._summary()}"
         return (
             f"<Clustering: {len(self.labels):,} items in {self.k:,} clusters "
