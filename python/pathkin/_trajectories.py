@@ -170,11 +170,14 @@ class Trajectories:
         """
         from pathkin._io.tables import make_frame
 
+        return make_frame(self._columns(), backend)
+
+    def _columns(self) -> dict[str, AnyArray]:
         columns = {"id": np.repeat(self.ids, self.lengths)}
         if (times := self._native.times) is not None:
             columns["t"] = times.copy()
         columns.update(zip(self._axis_names(), self.points.T.copy(), strict=True))
-        return make_frame(columns, backend)
+        return columns
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the paths; 3-D ones from above. Of very many, a sample is drawn."""

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::Distances;
 use super::matrix::{Matrix, STRIPE};
+use super::{Clustering, Distances};
 use crate::runtime::with_simd;
 use crate::{Error, Result, Runtime};
 
@@ -11,29 +11,27 @@ use crate::{Error, Result, Runtime};
 /// to the rest of its cluster and `b` that to the nearest other cluster. It is from -1 to 1, and 0
 /// for an item alone in its cluster.
 ///
-/// Labels are any numbers. An item labelled `None` is noise: it is in no cluster, and gets NaN.
+/// Labels are any numbers. An item labelled [`Clustering::NOISE`] is in no cluster, and gets NaN.
 ///
 /// # Errors
 /// Unless there is a label for each item and there are two clusters or more, and as
 /// [`kmedoids`](super::kmedoids).
 pub fn silhouette(
     distances: &Distances<'_>,
-    labels: &[impl Into<Option<usize>> + Copy],
+    labels: &[usize],
     runtime: &Runtime,
 ) -> Result<Vec<f64>> {
     Error::check_count("labels", labels.len(), distances.len())?;
-    let mut names: Vec<usize> = labels.iter().filter_map(|&label| label.into()).collect();
+    let mut names = labels.to_vec();
+    names.retain(|&name| name != Clustering::NOISE);
     names.sort_unstable();
     names.dedup();
     let k = names.len();
     if k < 2 {
         return Err(Error::option("the number of clusters", "at least 2", k));
     }
-    let number = |name| names.partition_point(|&other| other < name);
-    let labels: Vec<_> = labels
-        .iter()
-        .map(|&label| label.into().map_or(k, number))
-        .collect();
+    let number = |&label: &usize| names.partition_point(|&name| name < label);
+    let labels: Vec<_> = labels.iter().map(number).collect();
     distances.with_matrix(0, runtime, |matrix| widths(matrix, &labels, k, runtime))
 }
 

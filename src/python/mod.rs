@@ -10,6 +10,7 @@ mod measure;
 mod pairwise;
 mod paths;
 mod quick;
+mod retail;
 mod search;
 mod stream;
 mod tokens;
@@ -35,6 +36,8 @@ mod _core {
     use super::paths::Paths;
     #[pymodule_export]
     use super::quick::quick_distance;
+    #[pymodule_export]
+    use super::retail::{Shop, clean, extract_visits, occupancy, shopping_styles, supermarket};
     #[pymodule_export]
     use super::search::{Index, search};
     #[pymodule_export]

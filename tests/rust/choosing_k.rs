@@ -1,8 +1,8 @@
 //! Choosing k from Rust. The scores are compared with their definitions in the Python tests.
 
 use pathkin::{
-    ChooseK, Criterion, Distances, Error, Runtime, Space, Spacing, Trajectories, choose_k, cluster,
-    percentile_paths, silhouette,
+    ChooseK, Clustering, Criterion, Distances, Error, Runtime, Space, Spacing, Trajectories,
+    choose_k, cluster, percentile_paths, silhouette,
 };
 
 #[test]
@@ -46,7 +46,7 @@ fn silhouettes_take_labels_with_or_without_noise() {
         silhouette(&distances, &[9, 9, 3, 7], &runtime).unwrap(),
         [0.8, 0.75, 0.0, 0.0]
     );
-    let widths = silhouette(&distances, &[Some(0), Some(0), None, Some(1)], &runtime).unwrap();
+    let widths = silhouette(&distances, &[0, 0, Clustering::NOISE, 1], &runtime).unwrap();
     assert!(widths[0] == 11.0 / 12.0 && widths[2].is_nan());
 }
 
