@@ -49,8 +49,9 @@ pub(crate) trait Ground {
             *total = Self::first(*total);
         }
         for axis in 1..dimension {
-            for (total, difference) in totals.iter_mut().zip(differences(axis)) {
-                *total = Self::next(*total, difference);
+            let differences = differences(axis);
+            for n in 0..N {
+                totals[n] = Self::next(totals[n], differences[n]);
             }
         }
         for total in &mut totals {

@@ -46,6 +46,9 @@ pub(super) fn distance<S: Simd>(
     let mut carries = vec![[0_u64; 2]; query.len() / BITS];
     let mut distance = query.len() as i64;
     for words in target.chunks(VECTORS * S::u64s::LEN * BITS) {
+        if workspace.runtime.is_cancelled() {
+            break;
+        }
         distance += sweep(simd, &query, words, &mut carries, workspace);
     }
     distance as f64
@@ -81,9 +84,6 @@ fn sweep<S: Simd>(
     let edge = |lane: usize| lane / width * 2 * width + lane % width;
     let mut change = 0;
     for step in 0..carries.len() + words - 1 {
-        if workspace.runtime.is_cancelled() {
-            break;
-        }
         let active = (step + 1).saturating_sub(carries.len())..words.min(step + 1);
         for lane in active.clone() {
             let (stretch, matches) = (

@@ -204,23 +204,29 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
         buffer: &'a mut AlignedBuffer,
     ) -> Pack<'a, S> {
         let (dimension, record_len) = (self.dimension(), self.record_len());
-        let member = |lane: usize| members[lane.min(members.len() - 1)];
-        let mut lengths = self.splat(0.0);
-        let (mut shortest, mut longest) = (usize::MAX, 0);
-        for lane in 0..Self::WIDTH {
-            let length = targets.len(member(lane));
+        let first_len = targets.len(members[0]);
+        let mut lengths = self.splat(first_len as f64);
+        let (mut shortest, mut longest) = (first_len, first_len);
+        for (lane, &member) in members.iter().enumerate().skip(1) {
+            let length = targets.len(member);
             lengths.0[lane] = length as f64;
             (shortest, longest) = (shortest.min(length), longest.max(length));
         }
         let records = buffer.take((longest + 1) * record_len);
-        for lane in 0..Self::WIDTH {
-            // A short target repeats its last point, so that its spare cells stay ordinary numbers.
-            let mut points = targets.path(member(lane)).chunks_exact(dimension);
+        for (lane, &member) in members.iter().enumerate() {
+            // Spare cells must stay ordinary numbers, so a short target repeats its last point,
+            // and the first target fills the spare lanes.
+            let mut points = targets.path(member).chunks_exact(dimension);
             let mut point = &[0.0][..];
             for record in records[record_len..].chunks_exact_mut(record_len) {
                 point = points.next().unwrap_or(point);
                 for axis in 0..dimension {
-                    record[(1 + axis) * Self::WIDTH + lane] = point[axis];
+                    let vector = &mut record[(1 + axis) * Self::WIDTH..];
+                    if lane == 0 {
+                        self.splat(point[axis]).store(vector);
+                    } else {
+                        vector[lane] = point[axis];
+                    }
                 }
             }
         }

@@ -70,7 +70,13 @@ impl Trajectories {
     }
 
     fn push(&mut self, coordinates: &[f64], times: Option<&[f64]>) -> Result<()> {
-        self.check(coordinates, times)?;
+        // Magnitudes are ordered as their bits are, with NaN last.
+        let largest = f64::from_bits(
+            coordinates
+                .iter()
+                .fold(0, |most, x| x.abs().to_bits().max(most)),
+        );
+        self.check(coordinates, largest, times)?;
         let dimension = self.dimension;
         match times {
             Some(times) if !times.is_sorted() => {
@@ -97,12 +103,11 @@ impl Trajectories {
             }
         }
         self.offsets.push(self.coordinates.len() / dimension);
-        let magnitudes = coordinates.iter().map(|value| value.abs());
-        self.largest = magnitudes.fold(self.largest, f64::max);
+        self.largest = self.largest.max(largest);
         Ok(())
     }
 
-    fn check(&self, coordinates: &[f64], times: Option<&[f64]>) -> Result<()> {
+    fn check(&self, coordinates: &[f64], largest: f64, times: Option<&[f64]>) -> Result<()> {
         let path = self.len();
         let points = coordinates.len().div_ceil(self.dimension);
         if points == 0 {
@@ -120,6 +125,9 @@ impl Trajectories {
         let expects_times = self.times.is_some() || (path == 0 && times.is_some());
         let times = times.unwrap_or_default();
         count("times", times.len(), if expects_times { points } else { 0 })?;
+        if times.is_empty() && self.space == Space::Planar && largest <= MAX_MAGNITUDE {
+            return Ok(());
+        }
 
         for (point, values) in coordinates.chunks_exact(self.dimension).enumerate() {
             let bad_time = times

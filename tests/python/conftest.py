@@ -2,6 +2,7 @@ import os
 import signal
 from pathlib import Path
 
+import numpy as np
 import pathkin as pk
 import pytest
 from hypothesis import settings
@@ -54,3 +55,15 @@ def command(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def walks():
+    """Makes seeded random walks of 1 to 24 points, which start all over a square."""
+
+    def make(count):
+        rng = np.random.default_rng(count)
+        steps = (rng.normal(size=(rng.integers(1, 25), 2)) for _ in range(count))
+        return pk.Trajectories([rng.uniform(0, 50, 2) + each.cumsum(axis=0) for each in steps])
+
+    return make

@@ -11,8 +11,6 @@
 //!         . . 0              and lane 0 leaves the next strip's top row.
 //! ```
 
-use std::array::from_fn;
-
 use fearless_simd::Simd;
 
 use super::{Block, Edges, PAD, Pair, STRIP_ROWS};
@@ -83,7 +81,7 @@ impl<G: Ground, R: Recurrence> Pair<'_, G, R> {
                 lanes[lag - down] = cell;
             }
         }
-        let cells: Front<S> = from_fn(
+        let cells: Front<S> = front(
             #[inline(always)]
             |v| Lanes::load(simd, &lanes[v * width..]),
         );
@@ -93,7 +91,7 @@ impl<G: Ground, R: Recurrence> Pair<'_, G, R> {
             cells,
             diags: shifted(cells, if start == 0 { corner } else { top[start - 1] }),
         };
-        let lags: Front<S> = from_fn(
+        let lags: Front<S> = front(
             #[inline(always)]
             |v| Lanes::splat(simd, (lag - v * width) as f64) - Lanes::counting(simd),
         );
@@ -117,17 +115,19 @@ impl<G: Ground, R: Recurrence> Pair<'_, G, R> {
                 R::OUTSIDE
             };
             let next = self.advance(&mut strip, dimension, column + step, above);
-            let from_step = |value: isize| Lanes::splat(simd, (step as isize - value) as f64);
-            let outside = Lanes::splat(simd, R::OUTSIDE);
-            for ((cell, next), lag) in strip.cells.iter_mut().zip(next).zip(lags) {
-                let next = (lag + lag).if_between(from_step(high), from_step(low), next, outside);
-                *cell = lag.if_between(
-                    from_step(end as isize - 1),
-                    from_step(start as isize),
-                    next,
-                    *cell,
-                );
-            }
+            let here = Lanes::splat(simd, step as f64);
+            let in_band = (here - high as f64, here - low as f64);
+            let in_block = (here - (end - 1) as f64, here - start as f64);
+            let cells = strip.cells;
+            strip.cells = front(
+                #[inline(always)]
+                |v| {
+                    let outside = here.constant(R::OUTSIDE);
+                    let next =
+                        (lags[v] + lags[v]).if_between(in_band.0, in_band.1, next[v], outside);
+                    lags[v].if_between(in_block.0, in_block.1, next, cells[v])
+                },
+            );
             if step >= start + lag {
                 top[step - lag] = strip.cells[0].first();
             }
@@ -162,7 +162,7 @@ impl<G: Ground, R: Recurrence> Pair<'_, G, R> {
                     self.a.run(axis, strip.lowest, height),
                     self.b.run(axis, first, height),
                 );
-                from_fn(
+                front(
                     #[inline(always)]
                     |v| Lanes::load(simd, &b[v * width..]) - Lanes::load(simd, &a[v * width..]),
                 )
@@ -179,7 +179,7 @@ impl<G: Ground, R: Recurrence> Pair<'_, G, R> {
         );
         let ups = shifted(strip.cells, above);
         let diags = std::mem::replace(&mut strip.diags, ups);
-        from_fn(
+        front(
             #[inline(always)]
             |v| {
                 self.recurrence.cell(Cell {
@@ -199,4 +199,10 @@ impl<G: Ground, R: Recurrence> Pair<'_, G, R> {
 #[inline(always)]
 fn shifted<S: Simd>([a, b, c, d]: Front<S>, last: f64) -> Front<S> {
     [a.slide(b), b.slide(c), c.slide(d), d.shift_in(last)]
+}
+
+/// `array::from_fn` is not always inlined, and would then lose the instruction set.
+#[inline(always)]
+fn front<S: Simd>(vector: impl Fn(usize) -> Lanes<S>) -> Front<S> {
+    [vector(0), vector(1), vector(2), vector(3)]
 }
