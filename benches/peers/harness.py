@@ -15,7 +15,8 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 DATA = Path(os.environ.get("PATHKIN_DATA", Path(__file__).parents[3] / "shared" / "data"))
 
 _SECONDS_A_CONTENDER = float(os.environ.get("PATHKIN_BENCH_SECONDS", 1.5))
-_LEAST_RUNS = 3
+# Three runs at least, or two if those have taken this long.
+_SLOW_SECONDS = 5
 
 Call = Callable[[], Any]
 
@@ -29,7 +30,7 @@ def real_paths(name: str) -> pk.Trajectories:
 def best_time(call: Call) -> tuple[float, Any]:
     """The shortest of several runs, and the result. The best never includes a peer's compiling."""
     times: list[float] = []
-    while len(times) < _LEAST_RUNS or sum(times[1:]) < _SECONDS_A_CONTENDER:
+    while len(times) < 2 + (sum(times) < _SLOW_SECONDS) or sum(times[1:]) < _SECONDS_A_CONTENDER:
         result = None  # Freeing the last result is no part of the next run.
         start = time.perf_counter()
         result = call()

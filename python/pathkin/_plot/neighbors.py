@@ -24,7 +24,9 @@ def draw_neighbors(
     lines = iter(flat_lines(Trajectories([p for group in (*near, shown, rest) for p in group])))
     for color, group in zip(PALETTE, near, strict=False):
         for _ in range(len(group)):
-            ax.plot(*next(lines).T, color=color, linewidth=1.1, marker=".", markersize=3, zorder=2)
+            ax.plot(
+                *next(lines).T, color=color, linewidth=1.1, marker=".", markersize=3, zorder=2.5
+            )
     for color, id in zip(PALETTE, shown.ids, strict=False):
         draw_bold(ax, next(lines), color, f" {id}".replace("$", r"\$"))
     # The view fits the queries and their neighbours, not the background.

@@ -1,4 +1,4 @@
-"""Draw traclus.png: `python docs/pictures/traclus.py`."""
+"""Draw traclus.png: `python docs/images/traclus.py`."""
 
 from pathlib import Path
 
