@@ -117,7 +117,6 @@ class Index:
     def to_bytes(self, labels: str) -> bytes: ...
     def save(self, path: StrPath, labels: str) -> None: ...
 
-
 Chosen: TypeAlias = tuple[list[tuple[int, float]], list[float], tuple[Indices, Indices, Floats]]
 
 def choose_k(

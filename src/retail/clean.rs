@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::floor::{Floor, gather};
+use super::floor::{Floor, gather, stretches};
 use super::removal::{record, total};
 use super::spikes::SpeedLimit;
 use super::survey::Survey;
@@ -99,19 +99,16 @@ pub fn clean(
             too_few,
         );
         runtime.advance(all.len() as u64)?;
-        Ok((sound, removed))
+        Ok(((too_few == 0).then(|| stretches(&sound)), removed))
     };
     runtime.plan(times.len() as u64);
     let parts: Vec<_> =
         runtime.install(|| (0..paths.len()).into_par_iter().map(clean_path).collect())?;
 
     let sources: Vec<_> = (0..paths.len())
-        .filter(|&path| parts[path].0.len() >= options.min_fixes)
+        .filter(|&path| parts[path].0.is_some())
         .collect();
-    let mut kept = gather(
-        paths,
-        sources.iter().map(|&path| parts[path].0.iter().copied()),
-    )?;
+    let mut kept = gather(paths, parts.iter().filter_map(|(kept, _)| kept.clone()))?;
     if let Some(ids) = paths.ids() {
         kept = kept.with_ids(sources.iter().map(|&path| &ids[path]))?;
     }

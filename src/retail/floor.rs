@@ -1,5 +1,7 @@
 //! A log and its shop on one flat map.
 
+use std::ops::Range;
+
 use super::{Point, Store};
 use crate::{Collection, EARTH_RADIUS, Error, Result, Space, Trajectories};
 
@@ -109,26 +111,28 @@ impl<'a> Floor<'a> {
     }
 }
 
-/// A new path of each list of fixes.
+/// A new path of each list of stretches of fixes.
 pub(super) fn gather(
     paths: &Trajectories,
-    lists: impl Iterator<Item = impl Iterator<Item = usize>>,
+    lists: impl Iterator<Item = impl IntoIterator<Item = Range<usize>>>,
 ) -> Result<Trajectories> {
     let dimension = paths.dimension();
     let mut builder = Trajectories::builder(dimension, paths.space())?;
     let (mut coordinates, mut times) = (Vec::new(), Vec::new());
-    for fixes in lists {
+    for stretches in lists {
         coordinates.clear();
         times.clear();
-        for fix in fixes {
-            coordinates.extend(
-                paths.coordinates()[fix * dimension..][..dimension]
-                    .iter()
-                    .copied(),
-            );
-            times.extend(paths.times().map(|all| all[fix]));
+        for Range { start, end } in stretches {
+            coordinates.extend_from_slice(&paths.coordinates()[start * dimension..end * dimension]);
+            times.extend_from_slice(paths.times().map_or(&[], |all| &all[start..end]));
         }
         builder.push(&coordinates, paths.times().map(|_| &times[..]))?;
     }
     Ok(builder.build())
+}
+
+/// Ascending fixes as stretches of consecutive ones.
+pub(super) fn stretches(fixes: &[usize]) -> Vec<Range<usize>> {
+    let runs = fixes.chunk_by(|&a, &b| b == a + 1);
+    runs.map(|run| run[0]..run[0] + run.len()).collect()
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Rule {
-    /// The shop was closed.
+    /// The visit began while the shop was closed.
     Closed,
     /// The tag stood still for long, or never moved.
     Parked,

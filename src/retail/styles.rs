@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::floor::{Floor, gather};
+use super::floor::{Floor, gather, stretches};
 use super::stops::strides;
 use super::survey::{Survey, quantile};
 use super::{Store, check_length};
@@ -185,7 +185,7 @@ fn respace(
     let paths = match by {
         Spacing::Time => percentile_paths(visits, POINTS, by, runtime),
         Spacing::Length => percentile_paths(
-            &gather(visits, kept.into_iter().map(Vec::into_iter))?,
+            &gather(visits, kept.iter().map(|fixes| stretches(fixes)))?,
             POINTS,
             by,
             runtime,

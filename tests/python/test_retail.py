@@ -136,6 +136,12 @@ def test_hours_follow_the_weekday_and_summer_time():
     assert list(split(log_of(*days), store).starts) == [days[2][1][0]]
 
 
+def test_hours_on_another_clock_bring_a_warning(simulated):
+    store = Store(entrance=simulated.store.entrance, hours="10:00-23:00")
+    with pytest.warns(UserWarning, match="give the shop a timezone"):
+        split(simulated.log, store)
+
+
 def test_a_geographic_log_gives_the_same_visits_and_metres(simulated, visits):
     def degrees(points):
         return (11, 60) + np.asarray(points) / [55_597.5, 111_195]

@@ -103,7 +103,7 @@ def styles(
     visits = retail.extract_visits(_in_seconds(source.read(), time_unit), shop, **splitting)
     visits = retail.clean(visits, **take("max_speed", "margin", "min_fixes"))
     if len(visits) == 0:
-        advice = "check that the shop's file and the options are in the log's units"
+        advice = "check that times are seconds, and that the shop has the log's unit of length"
         raise ValueError(f"found {visits._summary()}; {advice}")
     maps = None
     if report:

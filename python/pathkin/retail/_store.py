@@ -149,7 +149,7 @@ def _from_geojson(document: Any) -> dict[str, Any]:
         features = list(document["features"])
     except (KeyError, TypeError):
         raise ValueError("it is not a GeoJSON FeatureCollection") from None
-    parts = {name: document[name] for name in _SETTINGS if name in document}
+    parts = {name: document[name] for name in _SETTINGS if document.get(name) is not None}
     for number, feature in enumerate(features, 1):
         match feature:
             case {"geometry": {"type": "Polygon", "coordinates": list(rings)}}:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -137,7 +138,17 @@ def extract_visits(
         "params": options | {"tolerance": found["tolerance"]},
         "store": store,
     }
-    return Visits._of(Trajectories._wrap(found["paths"], ids), account)
+    visits = Visits._of(Trajectories._wrap(found["paths"], ids), account)
+    _warn_of_another_clock(visits)
+    return visits
+
+
+def _warn_of_another_clock(visits: Visits) -> None:
+    """Staff make a few rounds at night, but many suggest that the hours are off."""
+    late = visits.removed.get("closed", Removal(0, 0)).visits
+    if visits.store.timezone is None and late > max(20, 0.05 * len(visits)):
+        advice = "if the log's times are UTC or carry a zone, give the shop a timezone"
+        warnings.warn(f"left out {late:,} visits outside opening hours: {advice}", stacklevel=3)
 
 
 def clean(

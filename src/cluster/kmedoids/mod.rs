@@ -64,7 +64,7 @@ pub fn kmedoids(
         let mut random = Pcg64::seed_from_u64(seed);
         let mut search = || {
             let mut assignment = seeding::spread_out(matrix, k, &mut random, runtime)?;
-            swaps::descend(matrix, &mut assignment, runtime)?;
+            swaps::descend(matrix, &mut assignment, 0.0, runtime)?;
             runtime.advance(units)?;
             Ok::<_, Error>(assignment)
         };

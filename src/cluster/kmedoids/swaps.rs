@@ -32,10 +32,11 @@ struct Swap {
     change: f64,
 }
 
-/// Swaps until a whole pass finds no gain.
+/// Swaps until a whole pass finds no gain of more than `negligible`, as a share of the cost.
 pub(super) fn descend(
     matrix: &Matrix<'_>,
     assignment: &mut Assignment,
+    negligible: f64,
     runtime: &Runtime,
 ) -> Result<()> {
     let stripes = matrix.len.div_ceil(STRIPE);
@@ -48,7 +49,8 @@ pub(super) fn descend(
     let mut idle_stripes = 0;
     for round in rounds.cycle() {
         idle_stripes += round.len();
-        let threshold = -LEAST_GAIN * assignment.cost();
+        let cost = assignment.cost();
+        let threshold = -LEAST_GAIN * cost;
         for Swap {
             candidate,
             position,
@@ -58,8 +60,11 @@ pub(super) fn descend(
             runtime.check()?;
             // The swaps before it have changed its price.
             matrix.read_row(candidate, &items, &mut row);
-            if change(&assignment.nearest, position, &row) < threshold {
+            let change = change(&assignment.nearest, position, &row);
+            if change < threshold {
                 assignment.swap(position, candidate, &row, matrix);
+            }
+            if change < threshold.min(-negligible * cost) {
                 idle_stripes = 0;
             }
         }

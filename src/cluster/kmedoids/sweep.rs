@@ -8,6 +8,8 @@ use crate::{Result, Runtime};
 
 /// How many items are tried as the next medoid. The swaps mend a poor choice.
 const TRIALS: usize = 32;
+/// One more medoid gains some percent of the cost, so a gain of this share is not worth a pass.
+const NEGLIGIBLE: f64 = 5e-4;
 
 /// Shows `visit` a clustering for every k up to `largest`. Nothing in it is random.
 pub(in crate::cluster) fn sweep(
@@ -32,7 +34,7 @@ pub(in crate::cluster) fn sweep(
         }
         matrix.read_row(best.1, &items, &mut row);
         assignment.add(best.1, &row);
-        descend(matrix, &mut assignment, runtime)?;
+        descend(matrix, &mut assignment, NEGLIGIBLE, runtime)?;
         visit(assignment.clone().into_clustering(matrix, runtime)?)?;
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! Splitting each tag's log into visits.
 //!
-//! Gaps, closing time and long stops cut a log into outings. The entrance and the cashier then
+//! Gaps, opening hours and long stops cut a log into outings. The entrance and the cashier then
 //! pick the visits out of each outing. Wild fixes have no say in either, but stay in the visits.
 
 mod outings;
@@ -94,7 +94,7 @@ pub fn extract_visits(
         .iter()
         .enumerate()
         .flat_map(|(tag, (visits, _))| (1..=visits.len()).map(move |number| (tag, number)));
-    let mut paths = gather(log, visits().map(|visit| visit.fixes.clone()))?;
+    let mut paths = gather(log, visits().map(|visit| [visit.fixes.clone()]))?;
     if let Some(ids) = log.ids() {
         paths = paths.with_ids(
             numbered
@@ -130,9 +130,13 @@ impl Splitter<'_> {
     fn split(&self, fixes: Range<usize>) -> Result<(Vec<Visit>, Removals)> {
         let (times, store) = (self.times, &self.floor.store);
         let hours = store.hours.as_ref();
-        let in_hours =
-            |&fix: &usize| hours.is_none_or(|hours| hours.was_open(times[fix], OVERTIME));
-        let open: Vec<_> = fixes.clone().filter(in_hours).collect();
+        let in_hours = |time| hours.is_none_or(|hours| hours.was_open(time, OVERTIME));
+        let mut was_in_hours = in_hours(times[fixes.start]);
+        let goes_on = |&before: &usize, &fix: &usize| {
+            let now = in_hours(times[fix]);
+            std::mem::replace(&mut was_in_hours, now) == now
+                && times[fix] - times[before] <= self.options.max_gap
+        };
         let limit = SpeedLimit {
             floor: self.floor,
             times,
@@ -141,8 +145,7 @@ impl Splitter<'_> {
             strict: false,
         };
         let (mut visits, mut moving) = (Vec::new(), 0);
-        for run in open.chunk_by(|&a, &b| b == a + 1 && times[b] - times[a] <= self.options.max_gap)
-        {
+        for run in fixes.clone().collect::<Vec<_>>().chunk_by(goes_on) {
             let sound = limit.sound(run, self.runtime)?;
             // Wild fixes at the ends of a run go with the sound ones next to them.
             let raw = |part: Range<usize>| {
@@ -169,13 +172,13 @@ impl Splitter<'_> {
         }
 
         let mut removed = Removals::new();
-        record(&mut removed, Rule::Parked, open.len() - moving, 0);
+        record(&mut removed, Rule::Parked, fixes.len() - moving, 0);
         if !store.entrance.is_empty() || !store.cashier.is_empty() {
             let visiting: usize = visits.iter().map(|visit| visit.fixes.len()).sum();
             record(&mut removed, Rule::BetweenVisits, moving - visiting, 0);
         }
         if let Some(hours) = hours {
-            record(&mut removed, Rule::Closed, fixes.len() - open.len(), 0);
+            record(&mut removed, Rule::Closed, 0, 0);
             for late in visits.extract_if(.., |visit| !hours.is_open(times[visit.fixes.start])) {
                 record(&mut removed, Rule::Closed, late.fixes.len(), 1);
             }
