@@ -19,16 +19,16 @@ pub use bound::{LowerBound, Sketches};
 pub use cluster::{ChooseK, Criterion, KChoice, choose_k, silhouette};
 pub use cluster::{
     Clustering, Cut, Dbscan, Dendrogram, DenseClusters, Distances, KMedoids, Linkage, Merge,
-    Precision, RECIPE_POINTS, Values, agglomerative, assign, cluster, dbscan, dbscan_matrix,
-    kmedoids, linkage,
+    Precision, RECIPE_POINTS, Values, agglomerative, agglomerative_with_dendrogram, assign,
+    cluster, dbscan, dbscan_matrix, kmedoids, linkage,
 };
 pub use engine::{Tile, Workspace};
 pub use error::{Bytes, Error, PointFault, Result};
 pub use measure::{
-    DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Lcss, Match, Measure, Metric,
-    Warping, Windowed,
+    DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff, Lcss, Match,
+    Measure, Metric, Sspd, Warping, Windowed,
 };
-pub use pairwise::{Float, Pairs, cdist, distance, pdist};
+pub use pairwise::{Alignment, Float, Pairs, Step, align, cdist, distance, pdist};
 pub use runtime::{Progress, Runtime, SimdLevel};
 pub use search::{Neighbors, Searcher, Storable, VPTree, Wanted, neighbor_graph, search};
 pub use stream::{

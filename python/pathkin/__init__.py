@@ -7,9 +7,22 @@ from pathkin._clustering import Clustering
 from pathkin._core import VERSION as __version__
 from pathkin._core import simd_levels
 from pathkin._dbscan import DenseClustering, dbscan
-from pathkin._io.files import read
-from pathkin._measures import DTW, EDR, ERP, LCSS, DiscreteFrechet, Edit, Euclidean, Measure
-from pathkin._pairwise import cdist, distance, pdist
+from pathkin._io.read import read
+from pathkin._measures import (
+    DTW,
+    EDR,
+    ERP,
+    LCSS,
+    SSPD,
+    DiscreteFrechet,
+    Edit,
+    Euclidean,
+    Frechet,
+    Hausdorff,
+    Measure,
+)
+from pathkin._pair import Alignment, align, distance
+from pathkin._pairwise import cdist, pdist
 from pathkin._search.neighbors import knn, neighbor_graph
 from pathkin._search.tree import VPTree
 from pathkin._stream.clusterer import StreamClusterer, cluster_stream
@@ -26,6 +39,8 @@ __all__ = [
     "EDR",
     "ERP",
     "LCSS",
+    "SSPD",
+    "Alignment",
     "Clustering",
     "Corridors",
     "DenseClustering",
@@ -33,6 +48,8 @@ __all__ = [
     "Edit",
     "Euclidean",
     "Facilities",
+    "Frechet",
+    "Hausdorff",
     "Hierarchy",
     "KChoice",
     "Level",
@@ -44,6 +61,7 @@ __all__ = [
     "VPTree",
     "__version__",
     "agglomerative",
+    "align",
     "cdist",
     "choose_k",
     "cluster",

@@ -6,8 +6,11 @@ mod edit;
 mod edr;
 mod erp;
 mod euclidean;
+mod frechet;
+mod hausdorff;
 mod lcss;
 mod matching;
+mod sspd;
 mod windowed;
 
 pub use discrete_frechet::DiscreteFrechet;
@@ -16,8 +19,11 @@ pub use edit::Edit;
 pub use edr::Edr;
 pub use erp::Erp;
 pub use euclidean::Euclidean;
+pub use frechet::Frechet;
+pub use hausdorff::Hausdorff;
 pub use lcss::Lcss;
 pub use matching::Match;
+pub use sspd::Sspd;
 pub use windowed::{Warping, Windowed};
 
 use crate::{Collection, LowerBound, Result, Tile, Workspace};
@@ -42,6 +48,17 @@ pub trait Measure<C: Collection>: Send + Sync {
         1.5
     }
 
+    /// Whether [`align`](crate::align) takes it, as it does this crate's table-filling measures.
+    #[doc(hidden)]
+    fn aligns(&self) -> bool {
+        false
+    }
+
+    /// About how many cells of a plain table one pair of points can cost at worst.
+    fn worst_cell_cost(&self) -> usize {
+        1
+    }
+
     /// Refuses, before any work, items or options that this measure cannot take.
     ///
     /// # Errors
@@ -59,4 +76,9 @@ pub trait Measure<C: Collection>: Send + Sync {
 pub trait Metric<C: Collection>: Measure<C> {
     /// Tells this metric, with its options, from every other. A saved tree records it.
     fn name(&self) -> String;
+
+    /// The most by which a distance to one of `items` can be off, beside a tiny share of itself.
+    fn noise(&self, _items: &C) -> f64 {
+        0.0
+    }
 }

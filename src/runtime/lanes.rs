@@ -19,6 +19,18 @@ impl<S: Simd> Lanes<S> {
         Self(S::f64s::splat(simd, value))
     }
 
+    /// `WIDTH`, where the token's type has no name.
+    #[inline(always)]
+    pub fn width(_: S) -> usize {
+        Self::WIDTH
+    }
+
+    /// 0, 1, 2 and so on.
+    #[inline(always)]
+    pub fn counting(simd: S) -> Self {
+        Self::load(simd, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0])
+    }
+
     /// The first `WIDTH` of `values`.
     #[inline(always)]
     pub fn load(simd: S, values: &[f64]) -> Self {
@@ -102,6 +114,24 @@ impl<S: Simd> Lanes<S> {
         Self(self.0.simd_le(limit.0).select(then.0, otherwise.0))
     }
 
+    /// `then` in the lanes that are from `low` to `high`, and `otherwise` in the rest.
+    #[inline(always)]
+    pub fn if_between(self, low: Self, high: Self, then: Self, otherwise: Self) -> Self {
+        Self((self.0.simd_ge(low.0) & self.0.simd_le(high.0)).select(then.0, otherwise.0))
+    }
+
+    /// Lane 0.
+    #[inline(always)]
+    pub fn first(self) -> f64 {
+        self.0[0]
+    }
+
+    /// The lanes from the second on, and then the first of `next`.
+    #[inline(always)]
+    pub fn slide(self, next: Self) -> Self {
+        Self(self.0.slide::<1>(next.0))
+    }
+
     #[inline(always)]
     pub fn all_at_most(self, limit: Self) -> bool {
         self.0.simd_le(limit.0).all_true()
@@ -111,6 +141,46 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub fn least(self) -> f64 {
         self.0.reduce_min()
+    }
+
+    /// The greatest of the lanes.
+    #[inline(always)]
+    pub fn greatest(self) -> f64 {
+        self.0.reduce_max()
+    }
+
+    #[inline(always)]
+    pub fn any_at_most(self, limit: Self) -> bool {
+        self.0.simd_le(limit.0).any_true()
+    }
+
+    /// How many lanes come before the first that is over `limit`.
+    #[inline(always)]
+    pub fn count_at_most(self, limit: Self) -> usize {
+        self.0.simd_le(limit.0).to_bitmask().trailing_ones() as usize
+    }
+
+    /// The first lane that holds `value`, which one must.
+    #[inline(always)]
+    pub fn position(self, value: f64) -> usize {
+        self.0.simd_eq(value).to_bitmask().trailing_zeros() as usize
+    }
+
+    #[inline(always)]
+    pub fn reverse(self) -> Self {
+        Self(self.0.reverse())
+    }
+
+    /// Drops the first lane, moves the rest down, and puts `last` in the last.
+    #[inline(always)]
+    pub fn shift_in(self, last: f64) -> Self {
+        self.slide(self.constant(last))
+    }
+
+    /// `self * factor - term`, rounded once where the CPU can fuse the two.
+    #[inline(always)]
+    pub fn mul_sub(self, factor: Self, term: Self) -> Self {
+        Self(self.0.mul_sub(factor.0, term.0))
     }
 
     /// The correctly rounded square root.

@@ -1,5 +1,6 @@
 //! The crate as its users see it. One binary, since each would link all the kernels again.
 
+mod alignment;
 mod choosing_k;
 mod clustering;
 mod known_values;
@@ -8,6 +9,7 @@ mod measures;
 mod naive;
 mod runtime;
 mod search;
+mod shapes;
 mod streams;
 mod traclus;
 mod trajectories;

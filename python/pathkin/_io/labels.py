@@ -22,9 +22,10 @@ class Labels:
     def of_numbers(cls, numbers: AnyArray) -> Labels:
         """Label each row with its number, which may be masked or NaN."""
         plain = np.asarray(numbers)
-        starts = run_starts(plain)
-        distinct, codes = _unique(plain[starts])
-        codes = np.repeat(codes, np.diff(starts, append=len(plain)))
+        starts = _long_run_starts(plain)
+        distinct, codes = _unique(plain if starts is None else plain[starts])
+        if starts is not None:
+            codes = np.repeat(codes, np.diff(starts, append=len(plain)))
         values = [value if value == value else None for value in distinct.tolist()]
         if hasattr(numbers, "mask") and numbers.mask.any():
             codes[numbers.mask] = len(values)
@@ -40,6 +41,19 @@ class Labels:
         numbers = {value: code for code, value in enumerate(distinct)}
         codes = np.fromiter(map(numbers.__getitem__, objects), np.intp, len(objects))
         return cls(list(numbers), codes)
+
+    @classmethod
+    def of_array(cls, values: AnyArray) -> Labels:
+        """Label each row with its value, of any type."""
+        if values.dtype.kind in "biuf":
+            return cls.of_numbers(values)
+        try:
+            starts = run_starts(values)
+            heads = cls.of_objects(list(values[starts]))
+        except (TypeError, ValueError):
+            # Cells that hold lists or arrays can be told apart only by how they print.
+            return cls.of_objects([str(value) for value in values])
+        return cls(heads.values, np.repeat(heads.codes, np.diff(starts, append=len(values))))
 
     @classmethod
     def constant(cls, value: Any, rows: int) -> Labels:
@@ -79,9 +93,14 @@ class Labels:
         """Some of the rows."""
         return Labels(self.values, self.codes[rows])
 
+    def each(self) -> list[Any]:
+        """The label of every row."""
+        return [self.values[code] for code in self.codes.tolist()]
+
     def in_order(self) -> list[Any]:
         """The labels that occur, in order of first appearance."""
-        heads = self.codes[run_starts(self.codes)]
+        starts = _long_run_starts(self.codes)
+        heads = self.codes if starts is None else self.codes[starts]
         first = np.full(len(self.values), len(heads))
         np.minimum.at(first, heads, np.arange(len(heads)))
         order = np.argsort(first)[: np.count_nonzero(first < len(heads))]
@@ -95,12 +114,20 @@ def run_starts(values: AnyArray) -> Indices:
     )
 
 
+def _long_run_starts(values: AnyArray) -> Indices | None:
+    """`run_starts`, unless the runs are so short that working on them would save nothing."""
+    changes = values[1:] != values[:-1]
+    if 2 * np.count_nonzero(changes) >= len(changes):
+        return None
+    return np.concatenate([[0], np.flatnonzero(changes) + 1])
+
+
 def _unique(numbers: AnyArray) -> tuple[AnyArray, Indices]:
     if numbers.dtype.kind == "i" and len(numbers):
         low, high = int(numbers.min()), int(numbers.max())
         # Small interleaved ids need no sort.
         if high - low < len(numbers):
-            places = numbers.astype(np.intp) - low
+            places = np.subtract(numbers, low, dtype=np.intp)
             occurs = np.bincount(places) > 0
             return np.flatnonzero(occurs) + low, (np.cumsum(occurs) - 1)[places]
     return np.unique(numbers, return_inverse=True)

@@ -12,7 +12,7 @@ import numpy as np
 from click.core import ParameterSource
 
 from pathkin._io.atomic import check_writable
-from pathkin._io.files import find_files
+from pathkin._io.names import find_files
 from pathkin._io.tables import check_table_path, write_table
 from pathkin._search.neighbors import Neighbors, find
 from pathkin._search.tree import VPTree
