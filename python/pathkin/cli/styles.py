@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +84,8 @@ def styles(
     It splits each tag's log into visits, cleans them, and clusters them by route. It prints one
     row a visit, with its style. Times are in seconds, and lengths in the log's unit.
     """
-    refuse_overwriting(Source([*source.files, *filter(None, [store])], {}), out, report, plot)
+    inputs = replace(source, files=[*source.files, *filter(None, [store])])
+    refuse_overwriting(inputs, out, report, plot)
     check_table_path(out)
     if report:
         require("matplotlib", "plot")
@@ -123,4 +125,5 @@ def _in_seconds(log: Trajectories, unit: str) -> Trajectories:
     if unit == "s" or times is None:
         return log
     codes, seconds = np.repeat(np.arange(len(log)), log.lengths), times / _TICKS_A_SECOND[unit]
-    return Trajectories._from_rows(log.ids, codes, list(log.points.T), seconds, log.geographic)
+    axes = list(log.points.T)
+    return Trajectories._from_rows(log.ids, codes, axes, seconds, log.geographic, log.crs)

@@ -203,7 +203,7 @@ def shopping_styles(
     options = {"by": by, "k": k, "criterion": criterion, "min_step": min_step, "seed": seed}
     with start_job(threads, progress) as job:
         found = _core.shopping_styles(visits._native, as_candidates(ks), seconds, options, job)
-    paths = found["paths"] = Trajectories._wrap(found["paths"], visits.ids)
+    paths = found["paths"] = Trajectories._wrap(found["paths"], visits.ids, visits.crs)
     found["styles"] = [Style(*style) for style in found["styles"]]
     found["bands"] = [
         Band(shortest, longest, members, chosen and _choice(chosen, criterion, paths[members]))

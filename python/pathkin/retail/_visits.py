@@ -57,12 +57,12 @@ class Visits(Trajectories):
     @classmethod
     def _of(cls, paths: Trajectories, account: dict[str, Any]) -> Visits:
         visits = cls.__new__(cls)
-        vars(visits).update(account, _native=paths._native, _ids=paths.ids)
+        vars(visits).update(account, _native=paths._native, _ids=paths.ids, _crs=paths.crs)
         return visits
 
     @classmethod
-    def _wrap(cls, native: _core.Paths, ids: AnyArray) -> Trajectories:
-        return Trajectories._wrap(native, ids)
+    def _wrap(cls, native: _core.Paths, ids: AnyArray, crs: str | None = None) -> Trajectories:
+        return Trajectories._wrap(native, ids, crs)
 
     @property
     def starts(self) -> Floats:
@@ -93,7 +93,7 @@ class Visits(Trajectories):
 
     def __reduce__(self) -> tuple[Any, ...]:
         account = {name: getattr(self, name) for name in Visits.__annotations__}
-        return Visits._of, (self._wrap(self._native, self.ids), account)
+        return Visits._of, (self._wrap(self._native, self.ids, self.crs), account)
 
     def __repr__(self) -> str:
         return f"<Visits: {self._summary()}>"
@@ -138,7 +138,7 @@ def extract_visits(
         "params": options | {"tolerance": found["tolerance"]},
         "store": store,
     }
-    visits = Visits._of(Trajectories._wrap(found["paths"], ids), account)
+    visits = Visits._of(Trajectories._wrap(found["paths"], ids, log.crs), account)
     _warn_of_another_clock(visits)
     return visits
 
@@ -186,7 +186,7 @@ def clean(
         "params": ({} if earlier is None else earlier.params) | used,
         "store": store,
     }
-    return Visits._of(Trajectories._wrap(found["paths"], paths.ids[kept]), account)
+    return Visits._of(Trajectories._wrap(found["paths"], paths.ids[kept], paths.crs), account)
 
 
 def store_of(paths: Trajectories, given: StoreLike) -> Store:
