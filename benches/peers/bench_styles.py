@@ -9,13 +9,17 @@ import time
 from pathlib import Path
 
 import pandas as pd
-import pathkin as pk
 from harness import duration, heading
 from sklearn.metrics import adjusted_rand_score
-from styles_in_pandas import find_styles
 
 FLOOR = 5
+RUNS = 2
 COMMAND = "from pathkin.cli import main; main()"
+PEER = """
+import sys; sys.path.append(sys.argv[1])
+from styles_in_pandas import Store, find_styles
+find_styles(sys.argv[2], Store.read(sys.argv[3])).to_csv(sys.argv[4])
+"""
 SIMULATE = """
 import sys, pathkin as pk
 print(made := pk.datasets.supermarket(10_000, carts=200, interval=0.5))
@@ -30,23 +34,22 @@ def run() -> None:
         in_process(SIMULATE, folder)
         log, shop = folder / "simulated-log.parquet", folder / "simulated-shop.toml"
         styles = [COMMAND, "styles", log, "--store", shop, "--out", folder / "labels.csv"]
-        ours, peak = in_process(*styles)
+        ours, peak = min(in_process(*styles) for _ in range(RUNS))
         reported, reported_peak = in_process(*styles, "--report", folder / "report.html")
+        theirs = [PEER, Path(__file__).parent, log, shop, folder / "theirs.csv"]
+        peer, peer_peak = min(in_process(*theirs) for _ in range(RUNS))
 
-        start = time.perf_counter()
-        theirs = find_styles(log, pk.retail.Store.read(shop))
-        peer = time.perf_counter() - start
-
-        heading("Shopping styles, 10,000 simulated visits, one run each")
+        heading(f"Shopping styles, 10,000 simulated visits, the best of {RUNS} whole processes")
         verdict = f"{FLOOR}x" + (" MISSED" if peer / ours < FLOOR else "")
-        row = f"pandas, SciPy, kmedoids | {duration(peer)} | {peer / ours:.1f}x | {verdict}"
+        row = f"pandas, SciPy, kmedoids, {peer_peak:.2f} GB | {duration(peer)}"
+        row += f" | {peer / ours:.1f}x | {verdict}"
         print(f"| the command, {peak:.2f} GB | {duration(ours)} | {row} |")
         print(
             f"| with the report, {reported_peak:.2f} GB | {duration(reported)} | | | | 30 s, 2 GB |"
         )
         truth = pd.read_parquet(folder / "simulated-truth.parquet")
         print_accuracy("pathkin", pd.read_csv(folder / "labels.csv"), truth)
-        print_accuracy("the peer", theirs.rename(columns={"id": "tag", "t": "start"}), truth)
+        print_accuracy("the peer", pd.read_csv(folder / "theirs.csv"), truth)
 
 
 def in_process(code: str, *arguments: object) -> tuple[float, float]:
@@ -64,4 +67,5 @@ def print_accuracy(who: str, found: pd.DataFrame, truth: pd.DataFrame) -> None:
     found, truth = (table.astype({"tag": str}).sort_values("start") for table in (found, truth))
     both = pd.merge_asof(found, truth, on="start", by="tag", direction="nearest")
     index = adjusted_rand_score(both.style_x, both.style_y)
-    print(f"\n{who}: {len(found):,} visits, k = {found['style'].nunique()}, Rand index {index:.3f}")
+    k = found["style"].nunique()
+    print(f"\n{who}: {len(found):,} visits, k = {k}, adjusted Rand index {index:.3f}")

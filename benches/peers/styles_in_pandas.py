@@ -6,8 +6,6 @@ told the limits that pathkin has to find.
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import kmedoids
 import numpy as np
 import pandas as pd
@@ -20,14 +18,16 @@ OPENS, CLOSES = 8 * 3600, 21 * 3600
 POINTS, LARGEST_K = 101, 30
 
 
-def find_styles(path: Path, store: Store) -> pd.DataFrame:
+def find_styles(path: str, store: Store) -> pd.DataFrame:
     """One row a visit, with its style."""
     log = pd.read_parquet(path, read_dictionary=["id"]).sort_values(["id", "t"], ignore_index=True)
     visits = extract_visits(without_spikes(log), store)
     visits = visits[inside(visits, store.outline[0], MARGIN)]
     visits = visits[visits.groupby("visit").t.transform("size") >= MIN_FIXES]
     labels = cluster(percentile_paths(visits))
-    return visits.groupby("visit").first().assign(style=labels)
+    return (
+        visits.groupby("visit").agg(tag=("id", "first"), start=("t", "first")).assign(style=labels)
+    )
 
 
 def inside(fixes: pd.DataFrame, rectangle: np.ndarray, margin: float = 0) -> pd.Series:
