@@ -30,6 +30,17 @@ def as_floats(values: ArrayLike, what: str) -> Floats:
         raise TypeError(f"{what} must hold real numbers: {error}") from error
 
 
+def as_path(values: ArrayLike, what: str) -> Floats:
+    """As `as_floats`, but a frame's ids, times or degrees never pass for plain coordinates."""
+    names = [name for name in getattr(values, "columns", ()) if isinstance(name, str)]
+    if hasattr(values, "column_names") or {name.lower() for name in names} - {"x", "y", "z"}:
+        raise TypeError(
+            f"{what} is a data frame: use Trajectories.from_frame(df), which finds ids, times and "
+            "lon/lat, or pass an array of its coordinate columns"
+        )
+    return as_floats(values, what)
+
+
 def as_seconds(times: ArrayLike, what: str) -> Floats:
     """Numbers as they are, durations in seconds, and dates in seconds since 1970 (UTC)."""
     array = np.asanyarray(times)

@@ -15,7 +15,6 @@ from pathkin._items import ItemsLike
 from pathkin._job import Progress, start_job
 from pathkin._measures import MeasureLike
 from pathkin._search.neighbors import knn
-from pathkin._trajectories import as_collection
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -36,9 +35,7 @@ class DenseClustering(Clustering):
 
         After a precomputed matrix, `Y` is the `(new, clustered)` matrix of distances.
         """
-        cores = np.flatnonzero(self.is_core)
-        if not len(cores):
-            return np.full(len(Y if self._core_items is None else as_collection(Y)), -1)
+        cores = _core_positions(self.is_core)
         if self._core_items is None:
             to_cores = self._columns_of(np.asarray(Y), cores)
             distances, nearest = to_cores.min(axis=1), to_cores.argmin(axis=1)
@@ -69,5 +66,10 @@ def dbscan(
     with start_job(threads, progress) as job:
         arrays, is_core = _core.dbscan(source.native, radius, min_samples, job)
     plain = source.clustering(arrays, method="dbscan", radius=radius, min_samples=min_samples)
-    cores = None if source.items is None else source.items[np.flatnonzero(is_core)]
+    cores = None if source.items is None else source.items[_core_positions(is_core)]
     return DenseClustering(**vars(plain), is_core=is_core, _core_items=cores)
+
+
+def _core_positions(is_core: NDArray[np.bool_]) -> Indices:
+    """With no core item all are noise, so any will do for checking new items against."""
+    return np.flatnonzero(is_core) if is_core.any() else np.zeros(1, np.intp)

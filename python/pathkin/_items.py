@@ -11,8 +11,7 @@ import numpy as np
 from pathkin import _core
 from pathkin._arrays import AnyArray, Indices
 from pathkin._measures import Measure
-from pathkin._trajectories import Trajectories, as_collection, as_trajectories
-from pathkin._trajectory import Trajectory
+from pathkin._trajectories import Trajectories, as_collection, as_trajectories, common_space
 
 # Trajectories; or a sequence of array-likes, strings, bytes or sequences of hashable tokens.
 ItemsLike: TypeAlias = Any
@@ -45,19 +44,8 @@ def as_items(measure: Measure, *collections: ItemsLike) -> Sequence[Items]:
         if len(lists) < len(groups):
             raise TypeError(f"{measure} compares tokens, not points: use pk.symbolize(T, cell=...)")
         return [Sequences(*pair) for pair in zip(lists, _core.encode(lists), strict=True)]
-    spaces = {space for group in groups for space in _known_spaces(group)}
-    if len(spaces) > 1:
-        raise ValueError("cannot compare planar paths with geographic ones")
-    systems = {group.crs for group in groups if isinstance(group, Trajectories)} - {None}
-    if len(systems) > 1:
-        raise ValueError("the paths are in different reference systems: read all as geographic")
-    return [as_trajectories(group, geographic=True in spaces) for group in groups]
-
-
-def _known_spaces(group: Trajectories | list[Any]) -> set[bool]:
-    if isinstance(group, Trajectories):
-        return {group.geographic}
-    return {item.geographic for item in group if isinstance(item, Trajectory)}
+    geographic, _ = common_space(*groups)
+    return [as_trajectories(group, geographic=geographic) for group in groups]
 
 
 def _holds_points(group: Trajectories | list[Any]) -> bool:

@@ -59,7 +59,7 @@ class Alignment:
 
     distance: float
     pairs: Indices
-    _items: Sequence[Items] = field(repr=False)
+    _items: Sequence[Trajectories | list[Any]] = field(repr=False)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the two items, with a line for each pair and a cross on each gap."""
@@ -87,7 +87,8 @@ def align(
     It takes little longer than filling the table once, and memory linear in the lengths.
     """
     measure = as_measure(measure)
-    x, y = items = _as_pair(a, b, measure, geographic)
+    x, y = _as_pair(a, b, measure, geographic)
+    items = [item if isinstance(item, Trajectories) else item.items for item in (x, y)]
     with start_job(threads, progress) as job:
         return Alignment(*_core.align(x._native, y._native, measure._native, job), items)
 

@@ -48,15 +48,12 @@ class Trajectories:
         geographic: bool = False,
     ) -> None:
         paths = as_collection(paths)
-        if isinstance(paths, Trajectories):
-            if paths.crs and geographic:
-                raise ValueError("these paths are projected: read them with geographic=True")
-            self._crs = paths.crs
         items = list(paths)
         known = [item for item in items if isinstance(item, Trajectory)]
-        if len({path.geographic for path in known}) > 1:
-            raise ValueError("cannot mix planar paths with geographic ones")
-        geographic = geographic or any(path.geographic for path in known)
+        known_geographic, self._crs = common_space(known)
+        if self._crs and geographic:
+            raise ValueError("these paths are projected: read them with geographic=True")
+        geographic = geographic or known_geographic
         if known and len(known) == len(items):
             ids = [path.id for path in known] if ids is None else ids
             known_times = [path.times for path in known if path.times is not None]
@@ -210,7 +207,9 @@ class Trajectories:
             rows = slice(*self._native.offsets[index : index + 2])
             times = self._native.times
             times = None if times is None else times[rows]
-            return Trajectory(self.points[rows], self.ids.item(index), times, self.geographic)
+            return Trajectory(
+                self.points[rows], self.ids.item(index), times, self.geographic, self.crs
+            )
         if isinstance(key, str | float | tuple):
             raise TypeError("index by position, slice, list or mask; by id, use T[T.ids == id]")
         indices = np.arange(len(self))[key]
@@ -226,6 +225,23 @@ class Trajectories:
         space += f" in {self.crs[:40]}" if self.crs else ""
         timed = "" if self._native.times is None else ", with times"
         return f"<Trajectories: {len(self):,} paths, {len(self.points):,} points, {space}{timed}>"
+
+
+def common_space(*groups: Trajectories | list[Any]) -> tuple[bool, str | None]:
+    """Whether paths are geographic, and their reference system. Bare arrays have no say."""
+    known: list[Trajectories | Trajectory] = []
+    for group in groups:
+        known += (
+            [group]
+            if isinstance(group, Trajectories)
+            else (item for item in group if isinstance(item, Trajectory))
+        )
+    spaces, systems = {each.geographic for each in known}, {each.crs for each in known} - {None}
+    if len(spaces) > 1:
+        raise ValueError("cannot compare planar paths with geographic ones")
+    if len(systems) > 1:
+        raise ValueError("the paths are in different reference systems: read all as geographic")
+    return True in spaces, next(iter(systems), None)
 
 
 def as_trajectories(paths: PathsLike, *, geographic: bool = False) -> Trajectories:

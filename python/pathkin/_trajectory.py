@@ -19,15 +19,19 @@ class Trajectory(np.ndarray[Any, np.dtype[np.float64]]):
     id: Any
     times: Floats | None
     geographic: bool
+    crs: str | None
 
-    def __new__(cls, points: Floats, id: Any, times: Floats | None, geographic: bool) -> Trajectory:
+    def __new__(
+        cls, points: Floats, id: Any, times: Floats | None, geographic: bool, crs: str | None
+    ) -> Trajectory:
         path = points.view(cls)
-        path.id, path.times, path.geographic = id, times, geographic
+        path.id, path.times, path.geographic, path.crs = id, times, geographic, crs
         return path
 
     def __array_finalize__(self, source: Any) -> None:
         self.id = getattr(source, "id", None)
         self.geographic = getattr(source, "geographic", False)
+        self.crs = getattr(source, "crs", None)
         whole = getattr(source, "shape", None) == self.shape
         self.times = getattr(source, "times", None) if whole else None
 
@@ -44,7 +48,7 @@ class Trajectory(np.ndarray[Any, np.dtype[np.float64]]):
         times = None if self.times is None else self.times[rows]
         if times is not None and (np.diff(times) < 0).any():
             times = None
-        return Trajectory(part, self.id, times, self.geographic)
+        return Trajectory(part, self.id, times, self.geographic, self.crs)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        return Trajectory, (np.asarray(self), self.id, self.times, self.geographic)
+        return Trajectory, (np.asarray(self), self.id, self.times, self.geographic, self.crs)

@@ -6,7 +6,7 @@ use crate::search::Index;
 use crate::{Collection, Error, Measure, Result, Runtime, Wanted};
 
 /// Queries go in batches whose neighbours, at worst, are about this many.
-const BATCH_ENTRIES: usize = 1 << 24;
+const BATCH_ENTRIES: usize = 1 << 20;
 
 /// The options of [`dbscan`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +43,7 @@ pub fn dbscan<C: Collection>(
     let mut regions = Regions::new(len, options)?;
     let index = Index::for_itself(items, measure, runtime)?;
     runtime.plan(2 * len as u64);
-    let batch = (BATCH_ENTRIES / len).max(128);
+    let batch = (BATCH_ENTRIES / len).max(64);
     for first in (0..len).step_by(batch) {
         let rows = first..len.min(first + batch);
         let within = Wanted::Within(options.radius);

@@ -55,6 +55,12 @@ pub(super) fn count(name: &'static str, value: &Bound<'_, PyAny>) -> PyResult<us
     })
 }
 
+pub(super) fn flag(name: &'static str, value: &Bound<'_, PyAny>) -> PyResult<bool> {
+    value
+        .extract()
+        .map_err(|_| wrong_type(name, "True or False", value))
+}
+
 /// A real number.
 pub(super) fn number(name: &'static str, value: &Bound<'_, PyAny>) -> PyResult<f64> {
     value

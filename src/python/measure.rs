@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use super::convert::{choice, count, number};
+use super::convert::{choice, count, flag, number};
 use super::paths::Paths;
 use super::tokens::Tokens;
 use crate::{
@@ -60,8 +60,8 @@ impl Measure {
     }
 
     #[staticmethod]
-    fn dtw(window: Option<Any>, cost: Any, normalize: bool) -> PyResult<Self> {
-        let cost = choice("cost", cost)?;
+    fn dtw(window: Option<Any>, cost: Any, normalize: Any) -> PyResult<Self> {
+        let (cost, normalize) = (choice("cost", cost)?, flag("normalize", normalize)?);
         within(window, Dtw { cost, normalize }).map(Self::of_paths)
     }
 
@@ -76,9 +76,9 @@ impl Measure {
     }
 
     #[staticmethod]
-    fn edr(eps: Any, window: Option<Any>, shape: Any, normalize: bool) -> PyResult<Self> {
+    fn edr(eps: Any, window: Option<Any>, shape: Any, normalize: Any) -> PyResult<Self> {
         let measure = Edr::new(number("eps", eps)?)?.matching(choice("match", shape)?);
-        within(window, measure.normalize(normalize)).map(Self::of_paths)
+        within(window, measure.normalize(flag("normalize", normalize)?)).map(Self::of_paths)
     }
 
     #[staticmethod]

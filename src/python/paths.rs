@@ -164,13 +164,13 @@ pub(super) fn collect(
 }
 
 fn as_points<'py>(item: &Bound<'py, PyAny>, path: usize) -> PyResult<PyReadonlyArrayDyn<'py, f64>> {
-    static AS_FLOATS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    static AS_PATH: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     // `as_slice` accepts Fortran order too, so the order is checked here. A subclass, such as a
     // masked array, may mean more than its buffer says.
     let array = match item.cast_exact::<PyArrayDyn<f64>>() {
         Ok(array) if array.is_c_contiguous() && array.is_aligned() => array.clone(),
-        _ => AS_FLOATS
-            .import(item.py(), "pathkin._arrays", "as_floats")?
+        _ => AS_PATH
+            .import(item.py(), "pathkin._arrays", "as_path")?
             .call1((item, format!("path {path}")))?
             .cast_into()?,
     };

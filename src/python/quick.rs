@@ -29,9 +29,9 @@ thread_local! {
 /// The distance between two strings or two C-ordered float64 arrays. For anything else, and for
 /// any fault, it gives `None`: the general way then converts, or words the error.
 #[pyfunction]
-pub(super) fn quick_distance(
-    a: &Bound<'_, PyAny>,
-    b: &Bound<'_, PyAny>,
+pub(super) fn quick_distance<'py>(
+    a: &Bound<'py, PyAny>,
+    b: &Bound<'py, PyAny>,
     measure: &Bound<'_, PyAny>,
     geographic: &Bound<'_, PyAny>,
 ) -> Option<f64> {
@@ -47,6 +47,10 @@ pub(super) fn quick_distance(
     }
 
     let ((a, a_space), (b, b_space)) = (as_array(a)?, as_array(b)?);
+    let crs = |path: &Bound<'py, PyAny>| path.getattr(intern!(py, "crs")).ok();
+    if a_space.and(b_space).is_some() && crs(a)?.ne(crs(b)?).ok()? {
+        return None;
+    }
     let mut spaces = [geographic, a_space, b_space].into_iter().flatten();
     let geographic = spaces.next().unwrap_or(false);
     let dimension = |array: &Bound<'_, PyArrayDyn<f64>>| array.shape().get(1).copied().unwrap_or(1);

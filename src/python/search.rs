@@ -144,7 +144,8 @@ impl Index {
             }
         };
         let saved = Saved::new(archive)?;
-        let measure = named.call1((saved.metric(),))?.cast_into::<Measure>()?;
+        let about = serde_json::to_string(&saved.about).expect("its keys are text");
+        let measure = named.call1((&saved.metric,))?.cast_into::<Measure>()?;
         let (kind, paths) = match (
             measure.get().on_paths.clone(),
             measure.get().on_tokens.clone(),
@@ -165,11 +166,7 @@ impl Index {
             }
             _ => return Err(Measure::wrong_items()),
         };
-        Ok((
-            Self(kind, saved.metric().into()),
-            paths,
-            saved.about.to_string(),
-        ))
+        Ok((Self(kind, saved.metric), paths, about))
     }
 
     fn __len__(&self) -> usize {
@@ -226,7 +223,7 @@ fn query<C: Collection>(
     // One query runs here if even a scan of everything would end before Ctrl-C felt slow.
     const QUICKER_THAN_A_TABLE: usize = 128;
     let cells = match queries.len() {
-        1 => queries.item_len(0).saturating_mul(searcher.total_len()) / QUICKER_THAN_A_TABLE,
+        1 => searcher.most_cells(queries.item_len(0)) / QUICKER_THAN_A_TABLE,
         _ => usize::MAX,
     };
     job.run_sized(py, cells, |runtime| {

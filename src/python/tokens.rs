@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyFloat, PyString};
+use pyo3::types::{PyBytes, PyDict, PyString};
 
 use crate::Sequences;
 
@@ -75,10 +75,7 @@ fn number_tokens(
         let token = token?;
         if let Some(known) = numbers.get_item(&token).map_err(not_tokens)? {
             symbols.push(known.extract()?);
-        } else if token
-            .cast::<PyFloat>()
-            .is_ok_and(|token| token.value().is_nan())
-        {
+        } else if token.extract::<f64>().is_ok_and(f64::is_nan) {
             let position = symbols.len();
             return Err(PyValueError::new_err(format!(
                 "item {index}, token {position}: NaN equals nothing"

@@ -1,9 +1,11 @@
 //! Saving a tree with its items, and loading it. `docs/search.md` describes the format.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::archive::{Archive, Draft};
@@ -12,6 +14,9 @@ use super::{Plan, Searcher, Shared, VPTree};
 use crate::runtime::{Mapping, write_atomically};
 use crate::{Collection, Error, Measure, Metric, Result, Runtime, Sequences, Space, Trajectories};
 
+/// The fields of a JSON object as they were written, since parsing would round long numbers.
+pub(crate) type Fields = BTreeMap<String, Box<RawValue>>;
+
 /// The collections that a tree can be saved with: [`Trajectories`] and [`Sequences`].
 pub trait Storable: Collection + Send + Sized + 'static {
     /// Adds the arrays, and gives the facts that go with them.
@@ -19,7 +24,7 @@ pub trait Storable: Collection + Send + Sized + 'static {
     fn write<'a>(&'a self, draft: &mut Draft<'a>) -> Value;
 
     #[doc(hidden)]
-    fn read(archive: &Archive<'_>, about: &Value) -> Result<Self>;
+    fn read(archive: &Archive<'_>, about: &Fields) -> Result<Self>;
 }
 
 impl Storable for Trajectories {
@@ -33,22 +38,26 @@ impl Storable for Trajectories {
         json!({"dimension": self.dimension(), "geographic": geographic, "ids": self.ids()})
     }
 
-    fn read(archive: &Archive<'_>, about: &Value) -> Result<Self> {
-        let dimension = about["dimension"].as_u64().unwrap_or(0) as usize;
-        let space = if about["geographic"] == true {
+    fn read(archive: &Archive<'_>, about: &Fields) -> Result<Self> {
+        let field = |name: &str| about.get(name).map_or("null", |value| value.get());
+        let dimension = field("dimension").parse().unwrap_or(0);
+        let space = if field("geographic") == "true" {
             Space::Geographic
         } else {
             Space::Planar
         };
+        let ids: Option<Vec<&RawValue>> =
+            serde_json::from_str(field("ids")).map_err(|_| archive.damaged("ids"))?;
         let times = archive
             .has("times")
             .then(|| archive.get("times"))
             .transpose()?;
         let (coordinates, offsets) = (archive.get("coordinates")?, archive.get("offsets")?);
-        let text = |id: &Value| id.as_str().map_or_else(|| id.to_string(), str::to_owned);
+        let text =
+            |id: &RawValue| serde_json::from_str(id.get()).unwrap_or_else(|_| id.to_string());
         Self::from_stored(space, dimension, coordinates, offsets.to_vec(), times)
-            .and_then(|paths| match about["ids"].as_array() {
-                Some(ids) => paths.with_ids(ids.iter().map(text)).ok(),
+            .and_then(|paths| match ids {
+                Some(ids) => paths.with_ids(ids.into_iter().map(text)).ok(),
                 None => Some(paths),
             })
             .ok_or_else(|| archive.damaged("paths"))
@@ -63,7 +72,7 @@ impl Storable for Sequences {
         json!({})
     }
 
-    fn read(archive: &Archive<'_>, _: &Value) -> Result<Self> {
+    fn read(archive: &Archive<'_>, _: &Fields) -> Result<Self> {
         Self::from_stored(archive.get("symbols")?, archive.get("offsets")?.to_vec())
             .ok_or_else(|| archive.damaged("sequences"))
     }
@@ -76,7 +85,7 @@ impl<C: Storable> VPTree<C> {
     /// If the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         save_bytes(
-            &self.searcher.to_bytes(&self.metric, Value::Null),
+            &self.searcher.to_bytes(&self.metric, Fields::new()),
             path.as_ref(),
         )
     }
@@ -93,8 +102,8 @@ impl<C: Storable> VPTree<C> {
         let mapping = Arc::new(Mapping::open(path.as_ref())?);
         let saved = Saved::new(Archive::mapped(&mapping, path.as_ref())?)?;
         let name = metric.name();
-        if saved.metric() != name {
-            let cause = format!("it was built under {}, not {name}", saved.metric());
+        if saved.metric != name {
+            let cause = format!("it was built under {}, not {name}", saved.metric);
             return Err(saved.archive.refuse(cause));
         }
         Ok(Self {
@@ -106,14 +115,15 @@ impl<C: Storable> VPTree<C> {
 
 impl<C: Storable> Searcher<C> {
     /// The file's bytes. The fields of `labels` join or replace those that describe the items.
-    pub(crate) fn to_bytes(&self, metric: &str, labels: Value) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self, metric: &str, labels: Fields) -> Vec<u8> {
         let (tree, mut draft) = (&self.index.tree, Draft::default());
         let mut about = self.items().write(&mut draft);
         about["metric"] = metric.into();
-        if let (Value::Object(about), Value::Object(labels)) = (&mut about, labels) {
-            about.extend(labels);
-        }
-        let about = about.to_string();
+        let described = about.as_object().into_iter().flatten();
+        let described =
+            described.filter_map(|(name, value)| Some((name.clone(), to_raw_value(value).ok()?)));
+        let about = serde_json::to_string(&described.chain(labels).collect::<Fields>())
+            .expect("its keys are text");
         draft.add("about", about.as_bytes());
         draft.add("order", &tree.order);
         draft.add("vantages", &tree.vantages);
@@ -131,18 +141,21 @@ pub(crate) fn save_bytes(bytes: &[u8], path: &Path) -> Result<()> {
 /// A saved tree whose kind of item is yet to be chosen.
 pub(crate) struct Saved<'a> {
     archive: Archive<'a>,
-    pub about: Value,
+    pub about: Fields,
+    pub metric: String,
 }
 
 impl<'a> Saved<'a> {
     pub fn new(archive: Archive<'a>) -> Result<Self> {
-        let about = serde_json::from_slice(&archive.get("about")?);
-        let about = about.map_err(|_| archive.damaged("description"))?;
-        Ok(Self { archive, about })
-    }
-
-    pub fn metric(&self) -> &str {
-        self.about["metric"].as_str().unwrap_or_default()
+        let damaged = |_| archive.damaged("description");
+        let about: Fields = serde_json::from_slice(&archive.get("about")?).map_err(damaged)?;
+        let metric = serde_json::from_str(about.get("metric").map_or("", |name| name.get()))
+            .map_err(damaged)?;
+        Ok(Self {
+            archive,
+            about,
+            metric,
+        })
     }
 
     pub fn items<C: Storable>(&self) -> Result<C> {

@@ -68,9 +68,10 @@ impl<C: Collection> Searcher<C> {
         (*self.items).borrow()
     }
 
-    /// The summed length of the items, to which a query's time is at worst proportional.
-    pub fn total_len(&self) -> usize {
-        self.total_len
+    /// The work that a query of this length takes at worst, in cells of a plain table.
+    pub fn most_cells(&self, query_len: usize) -> usize {
+        let cells = self.total_len.saturating_mul(query_len);
+        cells.saturating_mul(self.measure.worst_cell_cost())
     }
 
     /// The neighbours of each query, the same as comparing it with every item would give.

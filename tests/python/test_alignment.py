@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 
@@ -27,7 +28,7 @@ SKIPPING = [[0, 0], [1, 1], [2, -1], [3, 2]]
     ],
 )
 def test_known_alignments_and_their_pictures(a, b, measure, pairs):
-    alignment = pk.align(a, b, measure)
+    alignment = pickle.loads(pickle.dumps(pk.align(a, b, measure)))
     assert alignment.pairs.tolist() == pairs
     assert alignment.distance == pk.distance(a, b, measure)
     ax = alignment.plot(Figure().add_subplot())

@@ -120,3 +120,10 @@ def test_a_mistake_is_one_line_and_writes_nothing(command, args, message):
     assert (status, out, len(err.splitlines())) == (2, "", 1)
     assert message in err
     assert [path.name for path in Path().iterdir()] == ["trips.csv"]
+
+
+@pytest.mark.parametrize("args", ["matrix trips.csv --against", "search trips.csv --query"])
+def test_cells_of_two_spaces_are_not_compared(command, args):
+    Path("gps.csv").write_text("id,lon,lat\na,1,2\na,2,3\n")
+    status, _, err = command(*args.split(), "gps.csv", "--measure", "edit", "--cell", 100)
+    assert (status, "planar paths with geographic" in err) == (2, True)

@@ -232,3 +232,12 @@ def test_the_command_writes_geojson(command, save, tmp_path):
     assert crossing["properties"]["id"] == "1372636858620000589"
     assert crossing["geometry"]["coordinates"] == [[[179, 0], [180, 1]], [[-180, 1], [-179, 2]]]
     assert lone["geometry"] == {"type": "LineString", "coordinates": [[1, 1], [1, 1]]}
+
+
+def test_a_single_path_keeps_its_reference_system():
+    line = [shapely.LineString([(0, 0), (5, 5)])]
+    a, b = (pk.Trajectories(gpd.GeoSeries(line, crs=crs)) for crs in (32610, 3857))
+    assert pk.Trajectories([a[0]]).crs == a.crs
+    assert pk.distance(a[0], a[0], "dtw") == 0
+    with pytest.raises(ValueError, match="different reference systems"):
+        pk.distance(a[0], b[0], "dtw")

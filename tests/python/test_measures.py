@@ -3,7 +3,10 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pathkin as pk
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -187,6 +190,8 @@ def test_a_bad_pair_is_refused_like_a_bad_collection():
         (lambda: pk.DTW(window=-1), ValueError, "window"),
         (lambda: pk.DTW(window=0.1), TypeError, "window"),
         (lambda: pk.DTW(cost="cubed"), ValueError, "squared"),
+        (lambda: pk.DTW(normalize="no"), TypeError, "normalize"),
+        (lambda: pk.pdist([np.float32([np.nan])] * 2, "edit"), ValueError, "NaN"),
         (lambda: pk.LCSS(-1), ValueError, "eps"),
         (lambda: pk.EDR(np.nan), ValueError, "eps"),
         (lambda: pk.ERP([np.nan, 0]), ValueError, "gap"),
@@ -228,3 +233,11 @@ def test_narrowing_a_window_never_lowers_a_distance(a, b):
     for make in (pk.DTW, lambda **w: pk.ERP(ORIGIN, **w), lambda **w: pk.LCSS(1, **w)):
         distances = [pk.distance(a, b, make(window=window)) for window in (None, 3, 1, 0)]
         assert distances == sorted(distances)
+
+
+def test_a_frame_is_not_mistaken_for_coordinates():
+    trip = pd.DataFrame({"id": [7, 7], "lon": [0.0, 1.0], "lat": [0.0, 0.0]})
+    for frame in (trip, trip[["lon", "lat"]], pl.from_pandas(trip), pa.table(trip)):
+        with pytest.raises(TypeError, match=r"path 0 is a data frame.*from_frame"):
+            pk.distance(frame, frame, "dtw")
+    assert pk.distance(pd.DataFrame(A, columns=["x", "y"]), pd.DataFrame(A), "dtw") == 0

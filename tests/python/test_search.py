@@ -48,7 +48,7 @@ def test_knn_follows_a_change_of_measure(walks):
 
 @pytest.mark.parametrize(
     "form",
-    [str, str.encode, list, lambda word: [(letter, 1) for letter in word]],
+    [str, str.encode, list, lambda word: [(1, 2**64 + ord(letter)) for letter in word]],
     ids=["str", "bytes", "letters", "tuples"],
 )
 def test_words(tmp_path, form):
@@ -98,7 +98,7 @@ def test_mistakes_are_named(call, error, message):
 
 
 def test_ids_and_times_survive_saving(tmp_path):
-    ids = ["007", 1372636858620000589, ("a", 2**70), 0.1]
+    ids = ["007", 89014103211118510721, ("a", 2**70 + 1), 0.1 + 0.2]
     T = pk.Trajectories(LINE, ids=ids, times=[[4], [3], [2], [1]])
     pk.VPTree(T, "euclidean").save(file := tmp_path / "a")
     loaded = pk.VPTree.load(file)
@@ -173,3 +173,10 @@ def test_the_medoid_of_a_large_cluster_is_nearly_the_best(walks):
     assert len(members) > 2000
     best = pk.cdist(members, members, "discrete_frechet").sum(axis=0).min()
     assert result.distances[result.labels == 0].sum() <= 1.01 * best
+
+
+def test_noise_alone_still_checks_what_it_predicts():
+    result = pk.dbscan(LINE, "dtw", radius=0.5)
+    assert result.predict([[0], [3]]).tolist() == [-1, -1]
+    with pytest.raises(ValueError, match="dimensional"):
+        result.predict([[[1, 2]]])

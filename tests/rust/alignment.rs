@@ -55,15 +55,16 @@ fn steps_of<C: Collection>(
     (alignment.steps, alignment.distance)
 }
 
+/// A measure's distance, from the steps and the distances that they span.
+type Total<'a> = dyn Fn(&mut dyn Iterator<Item = (Step, f64)>) -> f64 + 'a;
+
 fn check_paths(sample: &Sample, window: Option<usize>, runtime: &Runtime) {
     let (paths, [a, b, ..]) = (sample.collection(), &sample.paths[..]) else {
         unreachable!()
     };
     let (eps, gap) = (sample.eps(Match::Ball).0, &b[0]);
     let between = |p: &[f64], q: &[f64]| naive::between(sample.space, p, q);
-    let check = |measure: &dyn Measure<_>,
-                 window,
-                 total: &dyn Fn(&mut dyn Iterator<Item = (Step, f64)>) -> f64| {
+    let check = |measure: &dyn Measure<_>, window, total: &Total| {
         let (steps, distance) = steps_of(&paths, measure, window, runtime);
         let mut costs = steps.into_iter().map(|step| match step {
             Step::Both(i, j) => (step, between(&a[i], &b[j])),

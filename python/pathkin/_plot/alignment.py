@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from pathkin._arrays import Floats, Indices
-from pathkin._items import Items, Sequences
 from pathkin._plot.paths import draw_bold, flat_lines, frame_paths
 from pathkin._plot.style import NOISE_COLOR, PALETTE, axes_or_new
 from pathkin._trajectories import Trajectories
@@ -20,7 +20,7 @@ _MOST_LETTERS = 80
 
 
 def draw_alignment(
-    items: Sequence[Items], pairs: Indices, distance: float, ax: Axes | None
+    items: Sequence[Trajectories | list[Any]], pairs: Indices, distance: float, ax: Axes | None
 ) -> Axes:
     """Two paths, or two rows of tokens, with their pairs joined."""
     ax = axes_or_new(ax)
@@ -32,8 +32,7 @@ def draw_alignment(
         frame_paths(ax, both)
         ax.legend(frameon=False)
     else:
-        tokens = [item.items[0] for item in items if isinstance(item, Sequences)]
-        lines = [_draw_tokens(ax, list(row), side) for side, row in enumerate(tokens)]
+        lines = [_draw_tokens(ax, list(item[0]), side) for side, item in enumerate(items)]
         ax.set(yticks=[0, -1], yticklabels=["a", "b"], ylim=(-1.5, 0.5), xlabel="position")
 
     is_pair = (pairs >= 0).all(axis=1)

@@ -11,7 +11,7 @@ import click
 
 from pathkin._items import ItemsLike
 from pathkin._measures import MEASURES, Measure
-from pathkin._trajectories import Trajectories
+from pathkin._trajectories import Trajectories, common_space
 from pathkin._transform import symbolize
 
 _SETTINGS = ("eps", "gap", "window", "cost", "match", "normalize")
@@ -50,9 +50,14 @@ class MeasureChoice:
             click.echo(f"pathkin: the gap is the centroid: --gap={gap}", err=True)
         return MEASURES[self.name](**settings)
 
-    def items(self, paths: Trajectories) -> ItemsLike:
+    def items(self, *collections: Trajectories) -> list[ItemsLike]:
         """What the measure compares: the paths, or the cells that they visit."""
-        return paths if self.cell is None else symbolize(paths, cell=self.cell)
+        if self.cell is None:
+            return list(collections)
+        common_space(*collections)
+        if len({paths.dimension for paths in collections}) > 1:
+            raise click.UsageError("the files' points have different dimensions")
+        return [symbolize(paths, cell=self.cell) for paths in collections]
 
 
 def _point(text: str) -> list[float]:

@@ -65,7 +65,7 @@ def cluster(
 
     paths = source.read()
     result = _cluster.cluster(
-        choice.items(paths),
+        choice.items(paths)[0],
         k=k,
         threshold=threshold,
         method=method,

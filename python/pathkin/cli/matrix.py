@@ -59,7 +59,7 @@ def matrix(
         collections = [resample(paths, points, threads=options["threads"]) for paths in collections]
     if not as_array:
         _check_table_size(*collections)
-    items = [choice.items(paths) for paths in collections]
+    items = choice.items(*collections)
     options["out"] = out if as_array else None
     if against is None:
         distances = pdist(items[0], measure, **options)

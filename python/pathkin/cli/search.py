@@ -93,8 +93,8 @@ def search(
         if query:
             wanted = None if radius is not None else _checked_k(k, len(paths), own is not None)
             if tree is None:
-                items = choice.items(queries), choice.items(paths)
-                found = find(*items, measure, wanted, radius, threads)
+                Q, X = choice.items(queries, paths)
+                found = find(Q, X, measure, wanted, radius, threads)
             else:
                 found = tree._find(queries, wanted, radius, threads)
             rows, ranks, indices, distances = _listed(found, own, wanted)
