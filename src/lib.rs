@@ -18,9 +18,9 @@ mod trajectory;
 pub use bound::{LowerBound, Sketches};
 pub use cluster::{ChooseK, Criterion, KChoice, choose_k, silhouette};
 pub use cluster::{
-    Clustering, Cut, Dbscan, Dendrogram, DenseClusters, Distances, KMedoids, Linkage, Merge,
-    Precision, RECIPE_POINTS, Values, agglomerative, agglomerative_with_dendrogram, assign,
-    cluster, dbscan, dbscan_matrix, kmedoids, linkage,
+    Clustering, Cut, Dbscan, Dendrogram, DenseClusters, Distances, FULL_MATRIX_ITEMS, KMedoids,
+    Linkage, Merge, Precision, RECIPE_POINTS, Values, agglomerative, agglomerative_with_dendrogram,
+    assign, cluster, dbscan, dbscan_matrix, kmedoids, linkage,
 };
 pub use engine::{Tile, Workspace};
 pub use error::{Bytes, Error, PointFault, Result};

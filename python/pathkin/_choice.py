@@ -86,4 +86,5 @@ class KChoice:
         return f"k = {self.k} by the {CRITERION_NAMES[self.criterion]}; runners-up {others}"
 
     def __repr__(self) -> str:
-        return f"<KChoice: {self._summary()}>"
+        sampled = "; scored on a sample" if self.clustering.sampled else ""
+        return f"<KChoice: {self._summary()}{sampled}>"

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from pathkin import _core
-from pathkin._arrays import AnyArray, Floats, Indices, as_floats
+from pathkin._arrays import AnyArray, Floats, as_floats
 from pathkin._choice import Criterion, KChoice
 from pathkin._clustering import Clustering
 from pathkin._items import Items, ItemsLike, as_items
@@ -35,6 +35,7 @@ def cluster(
     points: int | None = _core.RECIPE_POINTS,
     method: Literal["kmedoids"] | Linkage | None = None,
     threshold: float | None = None,
+    sample_size: int | None = None,
     dtype: DTypeLike = "float64",
     seed: int = 0,
     threads: int | None = None,
@@ -49,6 +50,8 @@ def cluster(
 
     With neither, `choose_k` picks k by `criterion`. The result's `choice` then has the runners-up,
     which are worth a look: no criterion is right on all data.
+
+    Past `sample_size` paths, k-medoids and the choice of k need no full matrix: see `kmedoids`.
     """
     if method is None:
         method = "kmedoids" if threshold is None else "average"
@@ -67,12 +70,14 @@ def cluster(
     options: dict[str, Any] = {"dtype": dtype, "threads": threads, "progress": progress}
     choice = None
     if k is None and threshold is None:
-        choice = choose_k(X, measure, criterion=criterion, seed=seed, **options)
+        choice = choose_k(
+            X, measure, criterion=criterion, sample_size=sample_size, seed=seed, **options
+        )
     options["k"] = k if choice is None else choice.k
     if method != "kmedoids":
         result = agglomerative(X, measure, method=method, threshold=threshold, **options)
     elif choice is None:
-        result = kmedoids(X, measure, seed=seed, **options)
+        result = kmedoids(X, measure, sample_size=sample_size, seed=seed, **options)
     else:
         result = choice.clustering
     return replace(result, params={**result.params, "points": points}, choice=choice, _paths=paths)
@@ -85,6 +90,7 @@ def choose_k(
     ks: Iterable[int] | None = None,
     criterion: Criterion = "eigengap",
     p: int | None = None,
+    sample_size: int | None = None,
     dtype: DTypeLike = "float64",
     seed: int = 0,
     threads: int | None = None,
@@ -96,11 +102,16 @@ def choose_k(
     "eigengap", "silhouette", "kl" (Krzanowski-Lai) or "scree". "kl" needs `p`, the number of
     coordinates in an item, unless `X` is paths of one length. The scores do not depend on `seed`,
     which is for the result's `clustering`. `X`, `measure` and `dtype` are as in `kmedoids`.
+
+    Of more than `sample_size` items (by default 10,000), a uniform sample is scored. The
+    `clustering` is still of all items.
     """
     source = Source(X, measure, dtype)
     p = source.coordinate_count if p is None else p
     with start_job(threads, progress) as job:
-        chosen = _core.choose_k(source.native, as_candidates(ks), criterion, p, seed, job)
+        chosen = _core.choose_k(
+            source.native, as_candidates(ks), criterion, p, seed, sample_size, job
+        )
     ranked, scree, arrays = chosen
     params = {"method": "kmedoids", "k": ranked[0][0], "criterion": criterion, "seed": seed}
     return KChoice._of(criterion, ranked, scree, source.clustering(arrays, **params))
@@ -145,6 +156,7 @@ def kmedoids(
     *,
     k: int,
     restarts: int = 5,
+    sample_size: int | None = None,
     dtype: DTypeLike = "float64",
     seed: int = 0,
     threads: int | None = None,
@@ -154,11 +166,15 @@ def kmedoids(
 
     Each of `restarts` searches swaps medoids until no swap helps, and the best is kept. It holds
     n (n - 1) / 2 distances of `dtype`. With `measure="precomputed"`, `X` is a condensed or square
-    matrix.
+    matrix, which is always searched whole.
+
+    Of more than `sample_size` items (by default 10,000, or 5 k if that is more), it holds only the
+    distances within a weighted sample of that size. The medoids found there are refined on their
+    members, every item goes to its nearest, and the result's `sampled` is true.
     """
     source = Source(X, measure, dtype)
     with start_job(threads, progress) as job:
-        arrays = _core.kmedoids(source.native, k, restarts, seed, job)
+        arrays = _core.kmedoids(source.native, k, restarts, seed, sample_size, job)
     return source.clustering(arrays, method="kmedoids", k=k, restarts=restarts, seed=seed)
 
 
@@ -173,7 +189,8 @@ def linkage(
 ) -> Floats:
     """The hierarchy of merges, as SciPy's `(n - 1, 4)` linkage matrix.
 
-    `X`, `measure` and `dtype` are as in `kmedoids`.
+    `X`, `measure` and `dtype` are as in `kmedoids`. Past 10,000 items, single linkage holds no
+    matrix. A precomputed one, which may be float32 or mapped, is neither copied nor changed.
     """
     source = Source(X, measure, dtype)
     with start_job(threads, progress) as job:
@@ -224,13 +241,14 @@ class Source:
             return paths.points.size // len(paths)
         return None
 
-    def clustering(self, arrays: tuple[Indices, Indices, Floats], **params: Any) -> Clustering:
-        labels, medoids, _ = arrays
+    def clustering(self, arrays: _core.Clusters, **params: Any) -> Clustering:
+        labels, medoids, distances, sample_size = arrays
         items, params = self.items, {"measure": self._measure, **params}
         if items is None:
-            return Clustering(*arrays, np.arange(len(labels)), params)
+            return Clustering(labels, medoids, distances, np.arange(len(labels)), params)
         paths = items if isinstance(items, Trajectories) else None
-        return Clustering(*arrays, items.ids, params, paths, items[medoids])
+        about = items.ids, params, paths, items[medoids]
+        return Clustering(labels, medoids, distances, *about, sample_size=sample_size)
 
 
 def _as_matrix(X: ItemsLike) -> AnyArray:

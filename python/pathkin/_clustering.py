@@ -34,6 +34,8 @@ class Clustering:
         params: The method, the measure and their options.
         linkage: After agglomeration, the hierarchy that was cut, as SciPy's linkage matrix.
         choice: If k was chosen, the candidates and their scores.
+        sample_size: If the medoids were searched for on a sample, its size. Every item is still
+            with its nearest medoid.
     """
 
     labels: Indices
@@ -46,6 +48,12 @@ class Clustering:
     _medoid_items: ItemsLike = field(default=None, repr=False)
     linkage: Floats | None = field(default=None, kw_only=True)
     choice: KChoice | None = field(default=None, kw_only=True)
+    sample_size: int | None = field(default=None, kw_only=True)
+
+    @property
+    def sampled(self) -> bool:
+        """Whether the medoids were searched for on a sample."""
+        return self.sample_size is not None
 
     @property
     def k(self) -> int:
@@ -138,8 +146,11 @@ class Clustering:
         sizes = np.array2string(self.sizes, threshold=12, separator=", ", max_line_width=200)
         noise = np.count_nonzero(self.labels < 0)
         sizes += f" and {noise:,} as noise" if noise else ""
-        chosen = "" if self.choice is None else f"; {self.choice._summary()}"
         return (
             f"<Clustering: {len(self.labels):,} items in {self.k:,} clusters "
-            f"of sizes {sizes}, cost {self.cost:.6g}{chosen}>"
+            f"of sizes {sizes}, cost {self.cost:.6g}{self._remarks()}>"
         )
+
+    def _remarks(self) -> str:
+        sampled = f"; searched on a sample of {self.sample_size:,}" if self.sampled else ""
+        return sampled + ("" if self.choice is None else f"; {self.choice._summary()}")

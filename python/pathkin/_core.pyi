@@ -79,6 +79,7 @@ class Measure:
     def takes_tokens(self) -> bool: ...
 
 Items: TypeAlias = Paths | Tokens
+Clusters: TypeAlias = tuple[Indices, Indices, Floats, int | None]
 Source: TypeAlias = tuple[Items, Measure, str] | AnyArray
 
 def distance(x: Items, y: Items, measure: Measure, job: Job) -> float: ...
@@ -89,19 +90,19 @@ def matrix(
     y: Items | None,
     measure: Measure,
     dtype: str,
-    out: str | PathLike[str] | None,
+    out: tuple[str | PathLike[str], str] | None,
     job: Job,
 ) -> Any: ...
 def linkage(source: Source, method: str, job: Job) -> Floats: ...
 def agglomerative(
     source: Source, method: str, k: int | None, threshold: float | None, job: Job
-) -> tuple[tuple[Indices, Indices, Floats], Floats]: ...
+) -> tuple[Clusters, Floats]: ...
 def kmedoids(
-    source: Source, k: int, restarts: int, seed: int, job: Job
-) -> tuple[Indices, Indices, Floats]: ...
+    source: Source, k: int, restarts: int, seed: int, sample_size: int | None, job: Job
+) -> Clusters: ...
 def dbscan(
     source: Source, radius: float, min_samples: int, job: Job
-) -> tuple[tuple[Indices, Indices, Floats], NDArray[np.bool_]]: ...
+) -> tuple[Clusters, NDArray[np.bool_]]: ...
 def search(
     queries: Items | None,
     items: Items,
@@ -125,10 +126,16 @@ class Index:
     def to_bytes(self, labels: str) -> bytes: ...
     def save(self, path: StrPath, labels: str) -> None: ...
 
-Chosen: TypeAlias = tuple[list[tuple[int, float]], list[float], tuple[Indices, Indices, Floats]]
+Chosen: TypeAlias = tuple[list[tuple[int, float]], list[float], Clusters]
 
 def choose_k(
-    source: Source, ks: Sequence[int] | None, criterion: str, p: int | None, seed: int, job: Job
+    source: Source,
+    ks: Sequence[int] | None,
+    criterion: str,
+    p: int | None,
+    seed: int,
+    sample_size: int | None,
+    job: Job,
 ) -> Chosen: ...
 def silhouette(source: Source, labels: Indices, job: Job) -> Floats: ...
 def assign(items: Items, medoids: Items, measure: Measure, job: Job) -> Indices: ...

@@ -32,7 +32,8 @@ def pdist(
         measure: A measure, or the name of one.
         dtype: "float64" or "float32". Distances are computed in float64 either way.
         out: A .npy file to write the matrix to. It appears only once it is whole, and comes back
-            as a read-only memory map.
+            as a read-only memory map. It can be larger than memory. After an interruption, the
+            same call continues from the `.pathkin-partial` file beside it.
         threads: How many threads to use; by default, one a core. It never changes the result.
         progress: `None` for a bar on a terminal or in a notebook once a second has passed,
             `False` for none, or a callable `(done, total)`.
@@ -67,7 +68,8 @@ def _matrix(
     measure = as_measure(measure)
     x, *others = as_items(measure, *collections)
     y = others[0]._native if others else None
+    file = None if out is None else (out, repr(measure))
     with start_job(threads, progress) as job, naming_paths(None if others else x.ids):
-        matrix = _core.matrix(x._native, y, measure._native, np.dtype(dtype).name, out, job)
+        matrix = _core.matrix(x._native, y, measure._native, np.dtype(dtype).name, file, job)
     result: AnyArray = matrix if out is None else np.load(out, mmap_mode="r")
     return result

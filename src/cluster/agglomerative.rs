@@ -1,7 +1,8 @@
 //! Flat clusters from a hierarchy.
 
+use super::distances::MATRIX_ADVICE;
 use super::linkage::{self, Dendrogram, Linkage};
-use super::{Clustering, Distances};
+use super::{Clustering, Distances, FULL_MATRIX_ITEMS};
 use crate::{Error, Result, Runtime};
 
 /// Where to cut a hierarchy.
@@ -15,6 +16,9 @@ pub enum Cut {
 
 /// Builds the hierarchy of [`linkage`](super::linkage()) and cuts it. Clusters are numbered in the
 /// order of their first members.
+///
+/// Past [`FULL_MATRIX_ITEMS`] measured items, the medoid of a cluster of over 1,024 items is the
+/// best of a shortlist drawn up on samples.
 ///
 /// # Errors
 /// If the cut is impossible, and as [`linkage`](super::linkage()).
@@ -42,11 +46,23 @@ pub fn agglomerative_with_dendrogram(
         Cut::Threshold(height) if height >= 0.0 => distances.check_k(1)?,
         Cut::Threshold(height) => return Err(Error::option("threshold", "0 or more", height)),
     }
-    distances.with_matrix(linkage::units(distances.len()), runtime, |matrix| {
-        let dendrogram = linkage::build(matrix, method, runtime)?;
-        let clustering = Clustering::from_labels(matrix, dendrogram.cut(cut), runtime)?;
-        Ok((clustering, dendrogram))
-    })
+    if let Some(items) = distances.measured_past(FULL_MATRIX_ITEMS) {
+        let dendrogram = linkage::build_large(items, method, items.len() as u64, runtime)?;
+        return Ok((
+            items.with_medoids(dendrogram.cut(cut), runtime)?,
+            dendrogram,
+        ));
+    }
+    distances.with_matrix(
+        linkage::units(distances.len()),
+        MATRIX_ADVICE,
+        runtime,
+        |matrix| {
+            let dendrogram = linkage::build(matrix, method, runtime)?;
+            let clustering = Clustering::from_labels(matrix, dendrogram.cut(cut), runtime)?;
+            Ok((clustering, dendrogram))
+        },
+    )
 }
 
 impl Dendrogram {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::matrix::{Matrix, STRIPE};
 use crate::runtime::with_simd;
-use crate::{Collection, Error, Measure, Result, Runtime, cdist};
+use crate::{Collection, Error, Measure, Pairs, Result, Runtime, Wanted, search};
 
 /// A partition of some items, with a typical member for each cluster.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +15,9 @@ pub struct Clustering {
     pub medoids: Vec<usize>,
     /// Each item's distance to the medoid of its cluster; NaN for noise.
     pub distances: Vec<f64>,
+    /// If the medoids were searched for on a sample, its size. Every item is still with its
+    /// nearest medoid, but a medoid need not be the very best member of its cluster.
+    pub sample_size: Option<usize>,
 }
 
 impl Clustering {
@@ -74,6 +77,7 @@ impl Clustering {
             distances: labels.iter().enumerate().map(distance).collect(),
             labels,
             medoids,
+            sample_size: None,
         })
     }
 }
@@ -81,7 +85,7 @@ impl Clustering {
 /// For each item, the index of the nearest of `medoids`; the first, in a tie.
 ///
 /// # Errors
-/// If there are no medoids, and as [`cdist`].
+/// If there are no medoids, and as [`search`].
 pub fn assign<C: Collection>(
     items: &C,
     medoids: &C,
@@ -91,8 +95,33 @@ pub fn assign<C: Collection>(
     if medoids.is_empty() {
         return Err(Error::NoPaths);
     }
-    let distances: Vec<f64> = cdist(items, medoids, measure, runtime)?;
-    let nearest =
-        |row: &[f64]| (1..row.len()).fold(0, |best, j| if row[j] < row[best] { j } else { best });
-    Ok(distances.chunks_exact(medoids.len()).map(nearest).collect())
+    Pairs::between(items, medoids, measure)?;
+    Ok(nearest(items, medoids, measure, runtime)?.0)
+}
+
+/// Each item's nearest medoid and its distance, with a unit of progress for each item and medoid.
+pub(super) fn nearest<C: Collection>(
+    items: &C,
+    medoids: &C,
+    measure: &dyn Measure<C>,
+    runtime: &Runtime,
+) -> Result<(Vec<usize>, Vec<f64>)> {
+    /// A search takes far more memory for a query than its answer does.
+    const BATCH: usize = 1 << 14;
+    runtime.plan((items.len() * medoids.len()) as u64);
+    let (mut labels, mut distances) = (Vec::new(), Vec::new());
+    for first in (0..items.len()).step_by(BATCH) {
+        let batch: Vec<_> = (first..items.len().min(first + BATCH)).collect();
+        let found = search(
+            &items.select(&batch)?,
+            medoids,
+            measure,
+            Wanted::Nearest(1),
+            runtime,
+        )?;
+        labels.extend(found.indices);
+        distances.extend(found.distances);
+        runtime.advance((batch.len() * (medoids.len() - 1)) as u64)?;
+    }
+    Ok((labels, distances))
 }

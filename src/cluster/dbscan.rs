@@ -1,5 +1,6 @@
 //! DBSCAN (Ester, Kriegel, Sander and Xu, 1996): clusters as regions where items lie densely.
 
+use super::distances::MATRIX_ADVICE;
 use super::medoid::find_medoids;
 use super::{Clustering, Distances};
 use crate::search::Index;
@@ -73,7 +74,7 @@ pub fn dbscan_matrix(
 ) -> Result<DenseClusters> {
     let len = distances.len();
     let mut regions = Regions::new(len, options)?;
-    distances.with_matrix(len as u64, runtime, |matrix| {
+    distances.with_matrix(len as u64, MATRIX_ADVICE, runtime, |matrix| {
         let items: Vec<_> = (0..len).collect();
         let mut row = vec![0.0; len];
         for item in 0..len {

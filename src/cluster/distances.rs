@@ -1,8 +1,17 @@
 //! What a clustering is computed from.
 
 use super::matrix::{Matrix, Shape, Values, each_precision};
+use super::measured::{Measured, UnderMeasure};
 use crate::pairwise::pair_count;
-use crate::{Collection, Error, Measure, Pairs, Result, Runtime};
+use crate::{Collection, Error, Measure, Result, Runtime};
+
+/// Past this many measured items, k-medoids and the choice of k search on a sample, single linkage
+/// holds no matrix, and the other linkages work inside theirs.
+pub const FULL_MATRIX_ITEMS: usize = 10_000;
+
+/// The way out for the methods that need every distance at once.
+pub(super) const MATRIX_ADVICE: &str =
+    "use float32 or fewer items; k-medoids, single linkage and DBSCAN need no such matrix";
 
 /// The type in which a matrix of distances is held.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -25,14 +34,7 @@ pub struct Distances<'a> {
 
 enum Source<'a> {
     Given(Matrix<'a>),
-    Measured(Box<Compute<'a>>),
-}
-
-type Compute<'a> = dyn Fn(&Runtime) -> Result<Computed> + Sync + 'a;
-
-enum Computed {
-    F64(Vec<f64>),
-    F32(Vec<f32>),
+    Measured(Box<dyn Measured + 'a>),
 }
 
 impl<'a> Distances<'a> {
@@ -45,15 +47,9 @@ impl<'a> Distances<'a> {
         measure: &'a dyn Measure<C>,
         precision: Precision,
     ) -> Result<Self> {
-        const ADVICE: &str = "use float32, or cluster a sample and assign the rest with predict";
-        let pairs = Pairs::within(items, measure)?;
-        let compute = move |runtime: &Runtime| match precision {
-            Precision::F64 => pairs.in_memory(ADVICE, runtime).map(Computed::F64),
-            Precision::F32 => pairs.in_memory(ADVICE, runtime).map(Computed::F32),
-        };
         Ok(Self {
             len: items.len(),
-            source: Source::Measured(Box::new(compute)),
+            source: Source::Measured(Box::new(UnderMeasure::new(items, measure, precision)?)),
         })
     }
 
@@ -103,6 +99,14 @@ impl<'a> Distances<'a> {
         self.len == 0
     }
 
+    /// The items and their measure, unless there is a matrix or they number at most `limit`.
+    pub(super) fn measured_past(&self, limit: usize) -> Option<&dyn Measured> {
+        match &self.source {
+            Source::Measured(items) if self.len > limit => Some(&**items),
+            _ => None,
+        }
+    }
+
     /// Fails unless the items can form `k` clusters.
     pub(super) fn check_k(&self, k: usize) -> Result<()> {
         if self.is_empty() {
@@ -116,9 +120,11 @@ impl<'a> Distances<'a> {
     }
 
     /// Runs `work`, which will report `units` of progress, on the pool with a valid matrix.
+    /// `advice` is the way out if that does not fit.
     pub(super) fn with_matrix<T: Send>(
         &self,
         units: u64,
+        advice: &'static str,
         runtime: &Runtime,
         work: impl FnOnce(&Matrix<'_>) -> Result<T> + Send,
     ) -> Result<T> {
@@ -126,17 +132,10 @@ impl<'a> Distances<'a> {
             let computed;
             let matrix = match &self.source {
                 Source::Given(matrix) => *matrix,
-                Source::Measured(compute) => {
+                Source::Measured(items) => {
                     runtime.plan(pair_count(self.len) as u64 + units);
-                    computed = compute(runtime)?;
-                    Matrix {
-                        values: match &computed {
-                            Computed::F64(values) => Values::F64(values),
-                            Computed::F32(values) => Values::F32(values),
-                        },
-                        len: self.len,
-                        shape: Shape::Condensed,
-                    }
+                    computed = items.matrix(advice, runtime)?;
+                    computed.view()
                 }
             };
             runtime.plan(units);

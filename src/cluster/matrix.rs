@@ -63,6 +63,23 @@ pub(super) struct Matrix<'a> {
     pub shape: Shape,
 }
 
+/// A condensed matrix that was computed here, and its number of items.
+pub(super) enum OwnedMatrix {
+    F64(Vec<f64>, usize),
+    F32(Vec<f32>, usize),
+}
+
+impl OwnedMatrix {
+    pub fn view(&self) -> Matrix<'_> {
+        let (values, len) = match self {
+            Self::F64(values, len) => (Values::F64(values), *len),
+            Self::F32(values, len) => (Values::F32(values), *len),
+        };
+        let shape = Shape::Condensed;
+        Matrix { values, len, shape }
+    }
+}
+
 impl Matrix<'_> {
     /// Where the distances from `i` to the later items start.
     #[inline(always)]

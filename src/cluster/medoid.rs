@@ -15,6 +15,10 @@ const EXACT_MEMBERS: usize = 1024;
 /// this many, then keeps a quarter of them and takes a sample four times as large.
 const FIRST_SAMPLE: usize = 64;
 const LEAST_CANDIDATES: usize = 32;
+/// A medoid that is good already is challenged by this many of the members nearest to it.
+const CHALLENGERS: usize = 1024;
+/// With the medoid itself, the last of them fill the widest register.
+const LEAST_CHALLENGERS: usize = 7;
 
 /// `labels` number the clusters from 0 without gaps, or are noise.
 pub(super) fn find_medoids<C: Collection>(
@@ -23,12 +27,7 @@ pub(super) fn find_medoids<C: Collection>(
     labels: Vec<usize>,
     runtime: &Runtime,
 ) -> Result<Clustering> {
-    let mut clusters = vec![Vec::new(); Clustering::count(&labels)];
-    for (item, &label) in labels.iter().enumerate() {
-        if label != Clustering::NOISE {
-            clusters[label].push(item);
-        }
-    }
+    let clusters = members(&labels);
     let sums = Sums {
         items,
         measure,
@@ -52,7 +51,43 @@ pub(super) fn find_medoids<C: Collection>(
         labels,
         medoids: solved.into_iter().map(|(medoid, _)| medoid).collect(),
         distances,
+        sample_size: None,
     })
+}
+
+/// For each cluster, its medoid or a member with a lower summed distance to the rest.
+pub(super) fn improve_medoids<C: Collection>(
+    items: &C,
+    measure: &dyn Measure<C>,
+    clustering: &Clustering,
+    runtime: &Runtime,
+) -> Result<Vec<usize>> {
+    let sums = Sums {
+        items,
+        measure,
+        runtime,
+    };
+    let improve = |(members, &medoid): (Vec<usize>, &usize)| {
+        let mut nearest = members.clone();
+        nearest.retain(|&item| item != medoid);
+        nearest.sort_by(|&a, &b| clustering.distances[a].total_cmp(&clustering.distances[b]));
+        nearest.truncate(CHALLENGERS);
+        let mut finalists = sums.shortlist(nearest, &members, LEAST_CHALLENGERS)?;
+        finalists.push(medoid);
+        Ok(sums.ranked(finalists, &members)?[0])
+    };
+    let clusters = members(&clustering.labels).into_par_iter();
+    runtime.install(|| clusters.zip(&clustering.medoids).map(improve).collect())
+}
+
+fn members(labels: &[usize]) -> Vec<Vec<usize>> {
+    let mut clusters = vec![Vec::new(); Clustering::count(labels)];
+    for (item, &label) in labels.iter().enumerate() {
+        if label != Clustering::NOISE {
+            clusters[label].push(item);
+        }
+    }
+    clusters
 }
 
 struct Sums<'a, C> {
@@ -65,17 +100,28 @@ impl<C: Collection> Sums<'_, C> {
     fn medoid(&self, members: &[usize]) -> Result<usize> {
         let mut candidates = members.to_vec();
         if members.len() > EXACT_MEMBERS {
-            let mut shuffled = members.to_vec();
-            shuffled.shuffle(&mut Pcg64::seed_from_u64(0));
-            let mut sample = FIRST_SAMPLE;
-            while sample < members.len() {
-                let kept = (candidates.len() / 4).max(LEAST_CANDIDATES);
-                candidates = self.ranked(candidates, &shuffled[..sample])?;
-                candidates.truncate(kept);
-                sample *= 4;
-            }
+            candidates = self.shortlist(candidates, members, LEAST_CANDIDATES)?;
         }
         Ok(self.ranked(candidates, members)?[0])
+    }
+
+    /// The `candidates`, `least` or more, that do best against ever larger samples of `members`.
+    fn shortlist(
+        &self,
+        mut candidates: Vec<usize>,
+        members: &[usize],
+        least: usize,
+    ) -> Result<Vec<usize>> {
+        let mut shuffled = members.to_vec();
+        shuffled.shuffle(&mut Pcg64::seed_from_u64(0));
+        let mut sample = FIRST_SAMPLE;
+        while sample < members.len() && candidates.len() > least {
+            let kept = (candidates.len() / 4).max(least);
+            candidates = self.ranked(candidates, &shuffled[..sample])?;
+            candidates.truncate(kept);
+            sample *= 4;
+        }
+        Ok(candidates)
     }
 
     /// `candidates` by their summed distance to `others`, and then by index.

@@ -1,4 +1,4 @@
-//! Clustering from the distances between all pairs.
+//! Clustering from the distances between items.
 
 mod agglomerative;
 mod choose;
@@ -8,6 +8,7 @@ mod distances;
 mod kmedoids;
 mod linkage;
 mod matrix;
+mod measured;
 mod medoid;
 mod recipe;
 mod silhouette;
@@ -17,7 +18,7 @@ pub use agglomerative::{Cut, agglomerative, agglomerative_with_dendrogram};
 pub use choose::{ChooseK, Criterion, KChoice, choose_k};
 pub use clustering::{Clustering, assign};
 pub use dbscan::{Dbscan, DenseClusters, dbscan, dbscan_matrix};
-pub use distances::{Distances, Precision};
+pub use distances::{Distances, FULL_MATRIX_ITEMS, Precision};
 pub use kmedoids::{KMedoids, kmedoids};
 pub use linkage::{Dendrogram, Linkage, Merge, linkage};
 pub use matrix::Values;

@@ -7,6 +7,8 @@ use super::{Clustering, Distances};
 use crate::runtime::with_simd;
 use crate::{Error, Result, Runtime};
 
+const ADVICE: &str = "use float32, or pass a sample of the items with their labels";
+
 /// Each item's silhouette (Rousseeuw, 1987): `(b - a) / max(a, b)`, where `a` is its mean distance
 /// to the rest of its cluster and `b` that to the nearest other cluster. It is from -1 to 1, and 0
 /// for an item alone in its cluster.
@@ -32,7 +34,9 @@ pub fn silhouette(
     }
     let number = |&label: &usize| names.partition_point(|&name| name < label);
     let labels: Vec<_> = labels.iter().map(number).collect();
-    distances.with_matrix(0, runtime, |matrix| widths(matrix, &labels, k, runtime))
+    distances.with_matrix(0, ADVICE, runtime, |matrix| {
+        widths(matrix, &labels, k, runtime)
+    })
 }
 
 /// The silhouettes for clusters numbered from 0 without gaps, and noise numbered `k`.

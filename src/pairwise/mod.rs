@@ -1,20 +1,20 @@
 //! One distance, or a matrix of them, in memory or on disk.
 
+mod draft;
 mod layout;
+mod on_disk;
 mod pair;
 mod schedule;
-
-use std::path::Path;
 
 pub use layout::Float;
 pub(crate) use layout::{condensed_row_start, pair_count};
 #[cfg(feature = "python")]
 pub(crate) use pair::distance_in;
 pub use pair::{Alignment, Step, align, distance};
-pub(crate) use schedule::{BLOCK, MAX_TILE_ROWS, sort_by_len, sorted_in_blocks};
+pub(crate) use schedule::{BLOCK, MAX_TILE_ROWS, Part, sort_by_len, sorted_in_blocks};
 
 use self::layout::Layout;
-use crate::runtime::{Allocation, write_npy};
+use crate::runtime::Allocation;
 use crate::{Collection, Measure, Result, Runtime, Tile};
 
 /// The distance of every pair `i < j`, in SciPy's condensed order: (0, 1), (0, 2), ..., (1, 2), ...
@@ -108,14 +108,6 @@ impl<'a, C: Collection> Pairs<'a, C> {
         )
     }
 
-    /// Computes the matrix into a mapped `.npy` file, which replaces `path` once it is whole.
-    ///
-    /// # Errors
-    /// If the file cannot be written, or a distance overflows `T`.
-    pub fn to_npy<T: Float>(&self, path: impl AsRef<Path>, runtime: &Runtime) -> Result<()> {
-        write_npy::<T>(path.as_ref(), &self.shape(), |out| self.fill(out, runtime))
-    }
-
     pub(crate) fn in_memory<T: Float>(
         &self,
         advice: &'static str,
@@ -127,24 +119,46 @@ impl<'a, C: Collection> Pairs<'a, C> {
             Some(targets) => format!("{} by {} distances", self.queries.len(), targets.len()),
         };
         let mut out = Allocation { what, advice }.zeros(len)?;
-        self.fill(&mut out, runtime)?;
+        self.fill_part(&self.whole(), &mut out, runtime)?;
         Ok(out)
     }
 
-    fn fill<T: Float>(&self, out: &mut [T], runtime: &Runtime) -> Result<()> {
+    fn whole(&self) -> Part {
+        let rows = 0..self.queries.len();
+        match self.targets {
+            None => Part::Within(rows),
+            Some(targets) => Part::Between(rows, 0..targets.len()),
+        }
+    }
+
+    /// Fills `out` with `part`, laid out as a matrix of its own.
+    pub(crate) fn fill_part<T: Float>(
+        &self,
+        part: &Part,
+        out: &mut [T],
+        runtime: &Runtime,
+    ) -> Result<()> {
         /// Fewer targets than this would leave lanes empty, so they trade places with the queries.
         const FEW_TARGETS: usize = 64;
-        let Self {
-            queries, measure, ..
-        } = *self;
-        let (queries, targets, layout) = match self.targets {
-            None => (queries, queries, Layout::Condensed(queries.len())),
-            Some(targets) if targets.len() < FEW_TARGETS.min(queries.len()) => {
-                (targets, queries, Layout::Transposed(targets.len()))
-            }
-            Some(targets) => (queries, targets, Layout::Rows(targets.len())),
+        let (queries, targets) = (self.queries, self.targets.unwrap_or(self.queries));
+        let (rows, columns, layout) = match part {
+            Part::Within(rows) => (
+                (queries, rows),
+                (queries, rows),
+                Layout::Condensed(rows.len()),
+            ),
+            Part::Between(rows, columns) if columns.len() < FEW_TARGETS.min(rows.len()) => (
+                (targets, columns),
+                (queries, rows),
+                Layout::Transposed(columns.len()),
+            ),
+            Part::Between(rows, columns) => (
+                (queries, rows),
+                (targets, columns),
+                Layout::Rows(columns.len()),
+            ),
         };
-        schedule::fill(queries, targets, measure, layout, out, runtime)
+        schedule::fill(rows, columns, self.measure, layout, out, runtime)
     }
 }
 

@@ -1,15 +1,14 @@
 //! Cuts a matrix into tiles and deals them to the threads.
 //!
 //! Targets are sorted by length within blocks of neighbours: wide enough that a register's lanes
-//! have about one length, and narrow enough that a tile's output stays together. Tiles are dealt
-//! from the top rows down, so that a mapped file is written in order.
+//! have about one length, and narrow enough that a tile's output stays together.
 
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::layout::{Float, Layout};
+use super::layout::{Float, Layout, pair_count};
 use crate::runtime::{AlignedBuffer, SharedSlice};
 use crate::{Collection, Error, Measure, Result, Runtime, Tile, Workspace};
 
@@ -23,6 +22,24 @@ const TILES_A_THREAD: f64 = 16.0;
 /// A multiple of every lane count.
 const MIN_COLUMNS: usize = 8;
 
+/// Some of a matrix's pairs.
+pub(crate) enum Part {
+    /// Those among a run of queries.
+    Within(Range<usize>),
+    /// A run of queries against a run of targets.
+    Between(Range<usize>, Range<usize>),
+}
+
+impl Part {
+    /// The number of pairs.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Within(rows) => pair_count(rows.len()),
+            Self::Between(rows, columns) => rows.len() * columns.len(),
+        }
+    }
+}
+
 /// A tile. `columns` are positions in the sorted order, and so are `rows` on the diagonal.
 struct Task {
     rows: Range<usize>,
@@ -31,8 +48,8 @@ struct Task {
 }
 
 pub(super) fn fill<T: Float, C: Collection>(
-    queries: &C,
-    targets: &C,
+    (queries, rows): (&C, &Range<usize>),
+    (targets, columns): (&C, &Range<usize>),
     measure: &dyn Measure<C>,
     layout: Layout,
     out: &mut [T],
@@ -42,14 +59,15 @@ pub(super) fn fill<T: Float, C: Collection>(
     if out.is_empty() {
         return Ok(());
     }
-    let identity: Vec<_> = (0..queries.len()).collect();
-    let sorted = sorted_in_blocks(targets);
+    let identity: Vec<_> = rows.clone().collect();
+    let sorted = run_sorted_in_blocks(targets, columns.clone());
+    let place = |query, target| layout.index(query - rows.start, target - columns.start);
     let out = SharedSlice::new(out);
 
     runtime.install(|| {
         let threads = rayon::current_num_threads();
         let symmetric = matches!(layout, Layout::Condensed(_));
-        let cutter = Cutter::new(queries, targets, &sorted, threads);
+        let cutter = Cutter::new(queries, &identity, targets, &sorted, threads);
         let tasks = Mutex::new(cutter.tasks(symmetric));
         let next = || tasks.lock().unwrap_or_else(PoisonError::into_inner).next();
         (0..threads).into_par_iter().try_for_each(|_| {
@@ -65,7 +83,7 @@ pub(super) fn fill<T: Float, C: Collection>(
                 let distances = buffer.take(tile.rows.len() * columns.len());
                 measure.fill(tile, distances, &mut workspace);
                 runtime.check()?;
-                runtime.advance(store(tile, distances, layout, &out)?)?;
+                runtime.advance(store(tile, distances, layout, place, &out)?)?;
             }
             Ok(())
         })
@@ -74,7 +92,11 @@ pub(super) fn fill<T: Float, C: Collection>(
 
 /// The indices of `items`, by length within each block.
 pub(crate) fn sorted_in_blocks(items: &impl Collection) -> Vec<usize> {
-    let mut sorted: Vec<_> = (0..items.len()).collect();
+    run_sorted_in_blocks(items, 0..items.len())
+}
+
+fn run_sorted_in_blocks(items: &impl Collection, run: Range<usize>) -> Vec<usize> {
+    let mut sorted: Vec<_> = run.collect();
     for block in sorted.chunks_mut(BLOCK) {
         sort_by_len(block, items);
     }
@@ -110,6 +132,7 @@ fn store<T: Float, C>(
     tile: Tile<'_, C>,
     distances: &[f64],
     layout: Layout,
+    index: impl Fn(usize, usize) -> usize,
     out: &SharedSlice<'_, T>,
 ) -> Result<u64> {
     let first = tile.columns[0];
@@ -136,12 +159,12 @@ fn store<T: Float, C>(
         };
         if in_one_row && in_order {
             // SAFETY: each pair belongs to one tile, and has a place of its own.
-            let row = unsafe { out.part(layout.index(query, first), distances.len()) };
+            let row = unsafe { out.part(index(query, first), distances.len()) };
             for (place, &distance) in row.iter_mut().zip(distances) {
                 *place = T::nearest(distance);
             }
         } else if in_one_row {
-            let start = layout.index(query, least);
+            let start = index(query, least);
             for (&target, &distance) in tile.columns.iter().zip(distances) {
                 // SAFETY: as above.
                 unsafe { out.part(start + (target - least), 1)[0] = T::nearest(distance) };
@@ -149,7 +172,7 @@ fn store<T: Float, C>(
         } else {
             for (&target, &distance) in tile.columns.iter().zip(distances) {
                 // SAFETY: as above.
-                unsafe { out.part(layout.index(query, target), 1)[0] = T::nearest(distance) };
+                unsafe { out.part(index(query, target), 1)[0] = T::nearest(distance) };
             }
         }
         stored += distances.len() as u64;
@@ -168,13 +191,14 @@ struct Cutter {
 impl Cutter {
     fn new(
         queries: &impl Collection,
+        rows: &[usize],
         targets: &impl Collection,
         sorted: &[usize],
         threads: usize,
     ) -> Self {
-        let query_points = running_totals((0..queries.len()).map(|i| queries.item_len(i)));
+        let query_points = running_totals(rows.iter().map(|&i| queries.item_len(i)));
         let target_points = running_totals(sorted.iter().map(|&i| targets.item_len(i)));
-        let cells = query_points[queries.len()] * target_points[targets.len()];
+        let cells = query_points[rows.len()] * target_points[sorted.len()];
         Self {
             query_points,
             target_points,

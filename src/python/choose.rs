@@ -19,6 +19,7 @@ pub(super) fn choose_k<'py>(
     criterion: &Bound<'py, PyAny>,
     p: Option<&Bound<'py, PyAny>>,
     seed: &Bound<'py, PyAny>,
+    sample_size: Option<&Bound<'py, PyAny>>,
     job: &Job,
 ) -> PyResult<Chosen<'py>> {
     let py = seed.py();
@@ -27,6 +28,9 @@ pub(super) fn choose_k<'py>(
         criterion: choice("criterion", criterion)?,
         p: p.map(|p| count("p", p)).transpose()?,
         seed: count("seed", seed)? as u64,
+        sample_size: sample_size
+            .map(|size| count("sample_size", size))
+            .transpose()?,
     };
     let distances = source.distances()?;
     let choice = job.run(py, |runtime| crate::choose_k(&distances, &options, runtime))?;

@@ -9,8 +9,13 @@ use super::job::Job;
 use super::measure::{Items, Measure, each_kind};
 use crate::{Clustering, Cut, Dbscan, Dendrogram, Distances, KMedoids, Values};
 
-/// Labels, medoids and distances.
-pub(super) type Clusters<'py> = (Indices<'py>, Indices<'py>, Bound<'py, PyArray1<f64>>);
+/// Labels, medoids, distances and the size of the sample.
+pub(super) type Clusters<'py> = (
+    Indices<'py>,
+    Indices<'py>,
+    Bound<'py, PyArray1<f64>>,
+    Option<usize>,
+);
 
 /// What the facade clusters: items with a measure and a dtype, or a C-ordered matrix.
 #[derive(FromPyObject)]
@@ -94,12 +99,16 @@ pub(super) fn kmedoids<'py>(
     k: &Bound<'py, PyAny>,
     restarts: &Bound<'py, PyAny>,
     seed: &Bound<'py, PyAny>,
+    sample_size: Option<&Bound<'py, PyAny>>,
     job: &Job,
 ) -> PyResult<Clusters<'py>> {
     let options = KMedoids {
         k: count("k", k)?,
         restarts: count("restarts", restarts)?,
         seed: count("seed", seed)? as u64,
+        sample_size: sample_size
+            .map(|size| count("sample_size", size))
+            .transpose()?,
     };
     let distances = source.distances()?;
     let clustering = job.run(k.py(), |runtime| {
@@ -166,10 +175,12 @@ pub(super) fn to_arrays(py: Python<'_>, clustering: Clustering) -> Clusters<'_> 
         labels,
         medoids,
         distances,
+        sample_size,
     } = clustering;
     (
         to_indices(py, labels),
         to_indices(py, medoids),
         distances.into_pyarray(py),
+        sample_size,
     )
 }

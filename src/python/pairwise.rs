@@ -1,6 +1,7 @@
 //! Distances and matrices.
 
-use std::path::{Path, PathBuf};
+use std::hash::Hash;
+use std::path::PathBuf;
 
 use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
@@ -54,17 +55,18 @@ pub(super) fn align<'py>(
     ))
 }
 
-/// The matrix of `x` against `y`, or the condensed one of `x`. With `out` it gives `None`.
+/// The matrix of `x` against `y`, or the condensed one of `x`. With `out`, a file and the
+/// name of the measure, it gives `None`.
 #[pyfunction]
 pub(super) fn matrix<'py>(
     x: Items<'py>,
     y: Option<Items<'py>>,
     measure: &Measure,
     dtype: &Bound<'py, PyAny>,
-    out: Option<PathBuf>,
+    out: Option<(PathBuf, String)>,
     job: &Job,
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
-    let (py, out) = (dtype.py(), out.as_deref());
+    let (py, out) = (dtype.py(), out.as_ref());
     let precision = choice("dtype", dtype)?;
     each_kind!(
         measure.operands(&x, y.as_ref().unwrap_or(&x))?,
@@ -81,15 +83,17 @@ pub(super) fn matrix<'py>(
     )
 }
 
-fn compute<'py, T: Float + Element, C: Collection>(
+fn compute<'py, T: Float + Element, C: Collection + Hash>(
     py: Python<'py>,
     pairs: &Pairs<'_, C>,
-    out: Option<&Path>,
+    out: Option<&(PathBuf, String)>,
     job: &Job,
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
-    if let Some(path) = out {
+    if let Some((path, measure)) = out {
         return job
-            .run(py, |runtime| pairs.to_npy::<T>(path, runtime))
+            .run(py, |runtime| {
+                pairs.to_npy_resumable::<T>(path, measure, runtime)
+            })
             .map(|()| None);
     }
     let values = job.run(py, |runtime| pairs.to_vec::<T>(runtime))?;

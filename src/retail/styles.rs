@@ -232,6 +232,7 @@ impl Styles {
                 criterion: options.criterion,
                 p,
                 seed,
+                sample_size: None,
             };
             let choice = choose_k(&distances, &choosing, runtime)?;
             (choice.clustering.clone(), Some(choice))

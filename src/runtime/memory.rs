@@ -1,11 +1,13 @@
 //! Large allocations that fail cleanly, aligned scratch space, and shared output.
 #![allow(unsafe_code)]
 
+use std::fs;
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
 use sysinfo::System;
 
+use super::cgroup;
 use crate::{Bytes, Error, Result};
 
 /// Below this size, asking the system what is free costs more than it can save.
@@ -57,10 +59,13 @@ fn free_memory() -> Bytes {
     }
     let mut system = System::new();
     system.refresh_memory();
-    let in_container = system.cgroup_limits().map_or(u64::MAX, |limit| {
-        limit.total_memory.saturating_sub(limit.rss)
-    });
-    Bytes((system.available_memory().min(in_container) + system.free_swap()).into())
+    // A limited group seldom has swap, so none is counted on there.
+    let in_container = cgroup::room(|path| fs::read_to_string(path).ok()).unwrap_or(u64::MAX);
+    Bytes(
+        in_container
+            .min(system.available_memory() + system.free_swap())
+            .into(),
+    )
 }
 
 /// Faulting a matrix in by small pages can take longer than computing it.

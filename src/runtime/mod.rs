@@ -1,5 +1,6 @@
 //! Threads, cancellation, progress, SIMD dispatch, memory and files.
 
+mod cgroup;
 mod file;
 mod lanes;
 mod mapping;
@@ -14,7 +15,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc;
 use std::time::Duration;
 
-pub(crate) use file::{write_atomically, write_npy};
+pub(crate) use file::{replaceable, write_atomically};
 pub(crate) use lanes::Lanes;
 pub(crate) use mapping::Mapping;
 pub(crate) use memory::{AlignedBuffer, Allocation, SharedSlice, prefetch};

@@ -19,6 +19,9 @@ use crate::{Collection, Metric, Neighbors, Result, Runtime, Wanted};
 /// impl Collection for Hashes {
 ///     fn len(&self) -> usize { self.0.len() }
 ///     fn item_len(&self, _: usize) -> usize { 1 }
+///     fn select(&self, indices: &[usize]) -> pathkin::Result<Self> {
+///         Ok(Self(indices.iter().map(|&i| self.0[i]).collect()))
+///     }
 /// }
 ///
 /// struct Hamming;

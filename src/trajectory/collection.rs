@@ -1,5 +1,6 @@
 //! A ragged collection of paths, checked once so that no kernel can fail.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -222,6 +223,14 @@ impl Cartesian for Trajectories {
     }
 }
 
+/// Hashes what a distance can depend on, which ids and times are not.
+impl Hash for Trajectories {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let bits: &[u64] = bytemuck::cast_slice(&self.coordinates);
+        (self.space == Space::Geographic, &self.offsets, bits).hash(state);
+    }
+}
+
 impl Collection for Trajectories {
     fn len(&self) -> usize {
         self.offsets.len() - 1
@@ -229,6 +238,10 @@ impl Collection for Trajectories {
 
     fn item_len(&self, index: usize) -> usize {
         self.points(index).len()
+    }
+
+    fn select(&self, indices: &[usize]) -> Result<Self> {
+        Trajectories::select(self, indices)
     }
 
     fn check_comparable(&self, other: &Self) -> Result<()> {

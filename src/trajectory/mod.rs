@@ -36,6 +36,14 @@ pub trait Collection: Sync {
     /// The number of points or tokens in one item.
     fn item_len(&self, index: usize) -> usize;
 
+    /// The given items, in the given order.
+    ///
+    /// # Errors
+    /// If an index is out of range.
+    fn select(&self, indices: &[usize]) -> Result<Self>
+    where
+        Self: Sized;
+
     /// Checks what every measure needs of two collections.
     ///
     /// # Errors

@@ -1,12 +1,13 @@
 //! Strings and other sequences of tokens, which are only ever equal or not.
 
-use std::hash::Hash;
+use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
 use super::{Cartesian, Collection, Points};
 use crate::runtime::Stored;
+use crate::{Error, Result};
 
 /// Sequences of tokens, any of which may be empty.
 ///
@@ -95,6 +96,21 @@ impl Collection for Sequences {
 
     fn item_len(&self, index: usize) -> usize {
         self.offsets[index + 1] - self.offsets[index]
+    }
+
+    fn select(&self, indices: &[usize]) -> Result<Self> {
+        let mut selected = Self::default();
+        for &index in indices {
+            Error::check_index(index, self.len())?;
+            selected.push(self.symbols(index).iter().copied());
+        }
+        Ok(selected)
+    }
+}
+
+impl Hash for Sequences {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.parts().hash(state);
     }
 }
 

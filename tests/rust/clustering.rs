@@ -124,7 +124,7 @@ proptest! {
 
     #[test]
     fn no_swap_improves_kmedoids(square in squares(170), k in 1..8_usize, seed: u64) {
-        let options = KMedoids { k: k.min(square.len()), restarts: 1, seed };
+        let options = KMedoids { k: k.min(square.len()), restarts: 1, seed, sample_size: None };
         let (condensed, whole) = (condense(&square), square.concat());
         let result = kmedoids(&Distances::square(&whole[..]).unwrap(), options, &Runtime::new()).unwrap();
         assert_eq!(result.cost(), cost(&square, &result.medoids));

@@ -31,6 +31,11 @@ from pathkin.cli._measure import MeasureChoice, chooses_measure
     default=_core.RECIPE_POINTS,
     help="Resample each path to this many points first; 0 for not at all.",
 )
+@click.option(
+    "--sample-size",
+    type=int,
+    help="Of more paths than this, k-medoids searches on a sample.  [default: 10000]",
+)
 @click.option("--out", type=_options.OUTPUT, help="A .csv, .tsv, .parquet or .geojson file.")
 @_options.plot
 @chooses_measure
@@ -79,6 +84,4 @@ def cluster(
             outputs.enter_context(files.saving_picture(result.plot, plot))
         write_paths(result._columns(), paths, out)
     summary = f"{len(paths):,} paths in {result.k:,} clusters, cost {result.cost:.6g}"
-    if result.choice is not None:
-        summary += f"; {result.choice._summary()}"
-    click.echo(f"pathkin: {summary}", err=True)
+    click.echo(f"pathkin: {summary}{result._remarks()}", err=True)

@@ -214,7 +214,16 @@ def shopping_styles(
 
 
 def _choice(chosen: _core.Chosen, criterion: Criterion, paths: Trajectories) -> KChoice:
-    ranked, scree, arrays = chosen
+    ranked, scree, (labels, medoids, distances, sample_size) = chosen
     params = {"measure": Euclidean(), "method": "kmedoids", "k": ranked[0][0]}
-    clustering = Clustering(*arrays, paths.ids, params, paths, paths[arrays[1]])
+    clustering = Clustering(
+        labels,
+        medoids,
+        distances,
+        paths.ids,
+        params,
+        paths,
+        paths[medoids],
+        sample_size=sample_size,
+    )
     return KChoice._of(criterion, ranked, scree, clustering)

@@ -7,10 +7,15 @@ mod spectrum;
 
 use std::ops::RangeInclusive;
 
-use super::kmedoids::sweep;
+use rand::SeedableRng;
+use rand_pcg::Pcg64;
+
+use super::kmedoids::{draw, search_units, sweep};
 use super::matrix::Matrix;
+use super::measured::SAMPLE_ADVICE;
 use super::silhouette::widths;
-use super::{Clustering, Distances, KMedoids, kmedoids};
+use super::{Clustering, Distances, FULL_MATRIX_ITEMS, KMedoids, kmedoids};
+use crate::pairwise::pair_count;
 use crate::{Error, Result, Runtime};
 
 const USUAL_KS: RangeInclusive<usize> = 2..=30;
@@ -45,6 +50,9 @@ pub struct ChooseK {
     pub p: Option<usize>,
     /// For the final clustering. The scores do not depend on it.
     pub seed: u64,
+    /// Of more measured items than this, by default [`FULL_MATRIX_ITEMS`], a uniform sample is
+    /// scored. The final clustering is of all items, as with [`KMedoids::sample_size`].
+    pub sample_size: Option<usize>,
 }
 
 /// The candidates for k with their scores, and the clustering that the best one gives.
@@ -89,27 +97,54 @@ pub fn choose_k(
     runtime: &Runtime,
 ) -> Result<KChoice> {
     distances.check_k(1)?;
-    let ks = options.candidates(distances.len())?;
-    let largest = ks.last().copied().unwrap_or_default();
+    let size = options.sample_size.unwrap_or(FULL_MATRIX_ITEMS);
+    if size == 0 {
+        return Err(Error::option("sample_size", "at least 1", size));
+    }
+    let sampled = distances.measured_past(size);
+    let len = sampled.map_or(distances.len(), |_| size);
+    let ks = options.candidates(len)?;
     // A step is one k of a sweep, or one round of the eigenvalues, or one final search.
-    let step = (distances.len() as u64).pow(2) / 64 + 1;
-    distances.with_matrix(step * (largest as u64 + 6), runtime, |matrix| {
+    let step = search_units(len);
+    let units = step * (ks.last().copied().unwrap_or_default() as u64 + 6);
+    let rank = |matrix: &Matrix<'_>| {
         let (mut ranked, scree) = if options.ks.is_none() && (ks.is_empty() || all_alike(matrix)) {
             (vec![(1, 0.0)], Vec::new())
         } else {
             options.score(matrix, &ks, step, runtime)?
         };
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Ok((ranked, scree))
+    };
+    let conclude = |(ranked, scree): (Scores, _), distances: &Distances<'_>| {
         let best = KMedoids {
             seed: options.seed,
+            sample_size: options.sample_size,
             ..KMedoids::new(ranked[0].0)
         };
         Ok(KChoice {
-            clustering: kmedoids(&Distances::held(matrix), best, runtime)?,
+            clustering: kmedoids(distances, best, runtime)?,
             ranked,
             scree,
         })
-    })
+    };
+    let Some(items) = sampled else {
+        return distances.with_matrix(units, SAMPLE_ADVICE, runtime, |matrix| {
+            conclude(rank(matrix)?, &Distances::held(matrix))
+        });
+    };
+    // The final clustering measures a sample of its own, and announces the rest once k is known.
+    runtime.plan(2 * pair_count(size) as u64 + units);
+    let (sample, _) = draw(&vec![1.0; items.len()], size, &mut Pcg64::seed_from_u64(0));
+    let scores = runtime.install(|| {
+        rank(
+            &items
+                .sample_matrix(&sample, runtime)?
+                .view()
+                .validated(runtime)?,
+        )
+    })?;
+    conclude(scores, distances)
 }
 
 fn all_alike(matrix: &Matrix<'_>) -> bool {

@@ -62,22 +62,27 @@ pub(super) struct Assignment {
     pub medoids: Vec<usize>,
     pub is_medoid: Vec<bool>,
     pub nearest: Vec<Nearest>,
+    /// How many items each stands for.
+    pub weights: Vec<f64>,
 }
 
 impl Assignment {
-    pub fn without_medoids(n: usize) -> Self {
+    pub fn without_medoids(weights: Vec<f64>) -> Self {
+        let n = weights.len();
         Self {
             medoids: Vec::new(),
             is_medoid: vec![false; n],
             nearest: vec![Nearest::NONE; n],
+            weights,
         }
     }
 
     pub fn cost(&self) -> f64 {
-        self.nearest
-            .iter()
-            .map(|nearest| nearest.first.distance)
-            .sum()
+        (0..self.nearest.len()).map(|item| self.cost_of(item)).sum()
+    }
+
+    pub fn cost_of(&self, item: usize) -> f64 {
+        self.nearest[item].first.distance * self.weights[item]
     }
 
     /// Makes `item`, whose distances are `row`, one more medoid.
@@ -140,6 +145,7 @@ impl Assignment {
             labels,
             medoids,
             distances,
+            sample_size: None,
         })
     }
 }

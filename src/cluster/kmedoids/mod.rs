@@ -1,19 +1,26 @@
 //! k-medoids: the k items to which the summed distance from all items is least.
 
 mod assignment;
+mod sampled;
 mod seeding;
 mod swaps;
 mod sweep;
 
-use rand::SeedableRng;
+use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
+pub(super) use sampled::draw;
 pub(super) use sweep::sweep;
 
-use super::{Clustering, Distances};
+use self::assignment::Assignment;
+use super::matrix::Matrix;
+use super::measured::SAMPLE_ADVICE;
+use super::{Clustering, Distances, FULL_MATRIX_ITEMS};
 use crate::{Error, Result, Runtime};
 
 const MAX_RESTARTS: usize = 1_000_000;
+/// The default sample has at least this many items for each cluster.
+const LEAST_SAMPLE_A_CLUSTER: usize = 5;
 
 /// The options of [`kmedoids`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +31,9 @@ pub struct KMedoids {
     pub restarts: usize,
     /// Fixes the starts, and so the result.
     pub seed: u64,
+    /// The most measured items whose matrix is held: by default [`FULL_MATRIX_ITEMS`], or 5 `k` if
+    /// that is more. A matrix that the caller has is always searched whole.
+    pub sample_size: Option<usize>,
 }
 
 impl KMedoids {
@@ -33,12 +43,28 @@ impl KMedoids {
             k,
             restarts: 5,
             seed: 0,
+            sample_size: None,
+        }
+    }
+
+    fn sample_size(self) -> Result<usize> {
+        match self.sample_size {
+            None => Ok(FULL_MATRIX_ITEMS.max(LEAST_SAMPLE_A_CLUSTER * self.k)),
+            Some(size) if size >= self.k => Ok(size),
+            Some(size) => Err(Error::option(
+                "sample_size",
+                format!("at least k, {}", self.k),
+                size,
+            )),
         }
     }
 }
 
 /// Swaps medoids for other items until no single swap lowers the cost, which is the optimum that
 /// PAM and FasterPAM (Schubert and Rousseeuw, 2021) also reach. A pass takes O(n²) time.
+///
+/// Past [`KMedoids::sample_size`] items, the search runs on a weighted sample, the medoids are
+/// refined on their members, and time and memory are linear in n.
 ///
 /// Clusters are numbered in the order of their medoids, and none is empty.
 ///
@@ -49,7 +75,9 @@ pub fn kmedoids(
     options: KMedoids,
     runtime: &Runtime,
 ) -> Result<Clustering> {
-    let KMedoids { k, restarts, seed } = options;
+    let KMedoids {
+        k, restarts, seed, ..
+    } = options;
     distances.check_k(k)?;
     if !(1..=MAX_RESTARTS).contains(&restarts) {
         return Err(Error::option(
@@ -58,23 +86,43 @@ pub fn kmedoids(
             restarts,
         ));
     }
-    // A search costs about as much as measuring this many pairs.
-    let units = (distances.len() as u64).pow(2) / 64 + 1;
-    distances.with_matrix(units.saturating_mul(restarts as u64), runtime, |matrix| {
-        let mut random = Pcg64::seed_from_u64(seed);
-        let mut search = || {
-            let mut assignment = seeding::spread_out(matrix, k, &mut random, runtime)?;
-            swaps::descend(matrix, &mut assignment, runtime)?;
-            runtime.advance(units)?;
-            Ok::<_, Error>(assignment)
-        };
-        let mut best = search()?;
-        for _ in 1..restarts {
-            let other = search()?;
-            if other.cost() < best.cost() {
-                best = other;
-            }
-        }
-        best.into_clustering(matrix, runtime)
+    let size = options.sample_size()?;
+    if let Some(items) = distances.measured_past(size) {
+        return runtime.install(|| sampled::on_sample(items, options, size, runtime));
+    }
+    let units = search_units(distances.len()).saturating_mul(restarts as u64);
+    distances.with_matrix(units, SAMPLE_ADVICE, runtime, |matrix| {
+        let (weights, mut random) = (vec![1.0; matrix.len], Pcg64::seed_from_u64(seed));
+        best_of(matrix, &weights, k, restarts, &mut random, runtime)?
+            .into_clustering(matrix, runtime)
     })
+}
+
+/// A search among `len` items costs about as much as measuring this many pairs.
+pub(super) fn search_units(len: usize) -> u64 {
+    (len as u64).pow(2) / 64 + 1
+}
+
+fn best_of(
+    matrix: &Matrix<'_>,
+    weights: &[f64],
+    k: usize,
+    restarts: usize,
+    random: &mut impl Rng,
+    runtime: &Runtime,
+) -> Result<Assignment> {
+    let mut search = || {
+        let mut assignment = seeding::spread_out(matrix, weights, k, random, runtime)?;
+        swaps::descend(matrix, &mut assignment, runtime)?;
+        runtime.advance(search_units(matrix.len))?;
+        Ok::<_, Error>(assignment)
+    };
+    let mut best = search()?;
+    for _ in 1..restarts {
+        let other = search()?;
+        if other.cost() < best.cost() {
+            best = other;
+        }
+    }
+    Ok(best)
 }

@@ -9,12 +9,13 @@ use crate::{Result, Runtime};
 /// Draws each medoid with odds in proportion to its distance from those drawn before.
 pub(super) fn spread_out(
     matrix: &Matrix<'_>,
+    weights: &[f64],
     k: usize,
     random: &mut impl Rng,
     runtime: &Runtime,
 ) -> Result<Assignment> {
     let items: Vec<_> = (0..matrix.len).collect();
-    let mut assignment = Assignment::without_medoids(matrix.len);
+    let mut assignment = Assignment::without_medoids(weights.to_vec());
     let mut row = vec![0.0; matrix.len];
     for drawn in 0..k {
         runtime.check()?;
@@ -31,7 +32,7 @@ pub(super) fn spread_out(
         for item in (0..matrix.len).filter(|&item| !assignment.is_medoid[item]) {
             chosen = item;
             ticket -= if by_distance {
-                assignment.nearest[item].first.distance
+                assignment.cost_of(item)
             } else {
                 1.0
             };

@@ -58,7 +58,7 @@ pub(super) fn descend(
             runtime.check()?;
             // The swaps before it have changed its price.
             matrix.read_row(candidate, &items, &mut row);
-            if change(&assignment.nearest, position, &row) < threshold {
+            if change(assignment, position, &row) < threshold {
                 assignment.swap(position, candidate, &row, matrix);
                 idle_stripes = 0;
             }
@@ -82,7 +82,7 @@ fn promising(
         runtime.check()?;
         let first = stripe * STRIPE;
         let prices = buffer.take(assignment.medoids.len() + 1);
-        with_simd!(runtime.simd(), simd => price_stripe(simd, matrix, &assignment.nearest, first, prices));
+        with_simd!(runtime.simd(), simd => price_stripe(simd, matrix, assignment, first, prices));
         let (shared, own) = (&prices[0], &prices[1..]);
         let best = |candidate: usize| {
             let lane = candidate - first;
@@ -122,7 +122,7 @@ fn promising(
 fn price_stripe<S: Simd>(
     simd: S,
     matrix: &Matrix<'_>,
-    nearest: &[Nearest],
+    assignment: &Assignment,
     first: usize,
     prices: &mut [[f64; STRIPE]],
 ) {
@@ -135,11 +135,13 @@ fn price_stripe<S: Simd>(
         first,
         #[inline(always)]
         |item, distances| {
-            let Nearest { first, second } = nearest[item];
+            let Nearest { first, second } = assignment.nearest[item];
+            let weight = assignment.weights[item];
             let own = &mut prices[1 + first.medoid];
-            let most = zero.constant(second.distance - first.distance);
+            let most = zero.constant((second.distance - first.distance) * weight);
             for v in 0..STRIPE / width {
-                let farther = Lanes::load(simd, &distances[v * width..]) - first.distance;
+                let farther =
+                    (Lanes::load(simd, &distances[v * width..]) - first.distance) * weight;
                 shared[v] = shared[v] + farther.min(zero);
                 let own = &mut own[v * width..];
                 (Lanes::load(simd, own) + farther.max(zero).min(most)).store(own);
@@ -152,7 +154,7 @@ fn price_stripe<S: Simd>(
 }
 
 /// The change in cost when the item whose distances are `row` replaces the medoid at `position`.
-fn change(nearest: &[Nearest], position: usize, row: &[f64]) -> f64 {
+fn change(assignment: &Assignment, position: usize, row: &[f64]) -> f64 {
     let change = |(Nearest { first, second }, &distance): (&Nearest, &f64)| {
         let kept = if first.medoid == position {
             second.distance
@@ -161,5 +163,9 @@ fn change(nearest: &[Nearest], position: usize, row: &[f64]) -> f64 {
         };
         (if distance < kept { distance } else { kept }) - first.distance
     };
-    nearest.iter().zip(row).map(change).sum()
+    let changes = assignment.nearest.iter().zip(row).map(change);
+    changes
+        .zip(&assignment.weights)
+        .map(|(change, weight)| change * weight)
+        .sum()
 }

@@ -18,7 +18,7 @@ pub(in crate::cluster) fn sweep(
 ) -> Result<()> {
     let items: Vec<_> = (0..matrix.len).collect();
     let mut row = vec![0.0; matrix.len];
-    let mut assignment = Assignment::without_medoids(matrix.len);
+    let mut assignment = Assignment::without_medoids(vec![1.0; matrix.len]);
     for _ in 0..largest {
         let mut best = (f64::INFINITY, 0);
         for item in trials(&assignment) {

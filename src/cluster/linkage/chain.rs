@@ -1,8 +1,8 @@
 //! Nearest-neighbour chains, for the methods under which a merge brings nothing closer.
 
 use super::forest::Forest;
+use super::store::Store;
 use super::{Join, Linkage};
-use crate::cluster::matrix::Matrix;
 use crate::{Result, Runtime};
 
 /// A chain can be as long as the data, so only this much of its tip keeps its rows.
@@ -10,12 +10,15 @@ const LOADED_TIP: usize = 64;
 
 /// Walks from a cluster to its nearest, and on, until two are each other's nearest, and merges
 /// those. Ties go to the cluster that the walk came from, and then to the first, as in SciPy.
-pub(super) fn joins(matrix: &Matrix<'_>, method: Linkage, runtime: &Runtime) -> Result<Vec<Join>> {
-    let mut forest = Forest::new(matrix, method, runtime);
+pub(super) fn joins(store: Store<'_>, method: Linkage, runtime: &Runtime) -> Result<Vec<Join>> {
+    let mut forest = Forest::new(store, method, runtime);
     let mut chain: Vec<usize> = Vec::new();
     let mut first_alive = 0;
     while !forest.is_one_tree() {
         runtime.check()?;
+        if forest.is_full() {
+            forest.settle()?;
+        }
         let Some(&tip) = chain.last() else {
             while !forest.is_alive(first_alive) {
                 first_alive += 1;

@@ -1,22 +1,25 @@
 //! The clusters that are alive during agglomeration, and the distances between them.
 //!
-//! The matrix is never written. A merged cluster owns a row of its distances to every cluster
-//! that was alive at its birth, so the distance of a pair is in the row of the younger one. That
-//! saves a copy of the matrix, and the column writes that miss the cache at every step.
+//! A merged cluster owns a row of its distances to every cluster that was alive at its birth, so
+//! the distance of a pair is in the row of the younger one. That saves a copy of the matrix, and
+//! the column writes that miss the cache at every step. Where the matrix may be written, the rows
+//! are moved into it in batches, and their clusters count as single items from then on.
 
 use super::method::{Linkage, Parts};
 use super::scan::{PADDING, least};
+use super::store::Store;
 use super::{Join, units_per_merge};
-use crate::cluster::matrix::Matrix;
 use crate::runtime::{Allocation, Lanes, with_simd};
 use crate::{Result, Runtime};
 
 /// Free memory is checked once for this many new rows.
 const ROWS_A_CHECK: usize = 1024;
+/// The rows of merged clusters that are held beside a matrix that may be written.
+const MOST_ROWS: usize = 1024;
 
 /// A cluster is known by its slot: the highest index among its items.
 pub(super) struct Forest<'a> {
-    matrix: &'a Matrix<'a>,
+    store: Store<'a>,
     method: Linkage,
     runtime: &'a Runtime,
     /// Higher is younger, and an empty slot is infinite. Among single items, the last is oldest.
@@ -36,12 +39,12 @@ pub(super) struct Forest<'a> {
 }
 
 impl<'a> Forest<'a> {
-    pub fn new(matrix: &'a Matrix<'a>, method: Linkage, runtime: &'a Runtime) -> Self {
-        let n = matrix.len;
-        let mut births: Vec<_> = (1..=n).map(|rank| -(rank as f64)).collect();
+    pub fn new(store: Store<'a>, method: Linkage, runtime: &'a Runtime) -> Self {
+        let n = store.matrix().len;
+        let mut births: Vec<_> = (0..n).map(single_birth).collect();
         births.resize(n.next_multiple_of(PADDING), f64::INFINITY);
         Self {
-            matrix,
+            store,
             method,
             runtime,
             sizes: vec![1.0; births.len()],
@@ -56,8 +59,36 @@ impl<'a> Forest<'a> {
         }
     }
 
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Whether it is time to [`settle`](Self::settle).
+    pub fn is_full(&self) -> bool {
+        self.merged.len() >= MOST_ROWS && matches!(self.store, Store::Owned(_))
+    }
+
+    /// Moves the rows of merged clusters into the matrix, which changes their births.
+    pub fn settle(&mut self) -> Result<()> {
+        let mut merged = self.merged.clone();
+        for &slot in &merged {
+            self.row(slot)?;
+        }
+        merged.sort_unstable();
+        self.store.overwrite(&merged, &self.rows, &self.births);
+        for &slot in &merged {
+            self.births[slot] = single_birth(slot);
+        }
+        self.merged.clear();
+        self.singles.extend(merged);
+        self.singles.sort_unstable();
+        (0..self.len()).for_each(|slot| self.unload(slot));
+        Ok(())
+    }
+
     pub fn is_one_tree(&self) -> bool {
-        self.joins.len() + 1 == self.matrix.len
+        self.joins.len() + 1 == self.len()
     }
 
     pub fn is_alive(&self, slot: usize) -> bool {
@@ -68,7 +99,7 @@ impl<'a> Forest<'a> {
     pub fn row(&mut self, slot: usize) -> Result<&[f64]> {
         if self.rows[slot].is_empty() {
             let mut row = self.blank_row()?;
-            self.matrix.read_row(slot, &self.singles, &mut row);
+            self.store.matrix().read_row(slot, &self.singles, &mut row);
             row[slot] = f64::INFINITY;
             (self.rows[slot], self.known[slot]) = (row, -1.0);
         }
@@ -98,10 +129,13 @@ impl<'a> Forest<'a> {
     /// The same among older clusters alone, which needs no scattered reads. `scratch` is as long
     /// as `births`.
     pub fn nearest_older(&self, slot: usize, scratch: &mut [f64]) -> (usize, f64) {
-        let (row, from) = if self.sizes[slot] > 1.0 {
+        if !self.is_alive(slot) {
+            return (slot, f64::INFINITY);
+        }
+        let (row, from) = if self.births[slot] > 0.0 {
             (&self.rows[slot][..], 0)
         } else {
-            self.matrix.read_later(slot, scratch);
+            self.store.matrix().read_later(slot, scratch);
             (&*scratch, slot / PADDING * PADDING)
         };
         let older = self.births[slot] - 1.0;
@@ -116,7 +150,7 @@ impl<'a> Forest<'a> {
 
     /// Gives up the row of a single item, which can be read again.
     pub fn unload(&mut self, slot: usize) {
-        if self.sizes[slot] == 1.0 && !self.rows[slot].is_empty() {
+        if self.births[slot] < 0.0 && !self.rows[slot].is_empty() {
             self.spare_rows.push(std::mem::take(&mut self.rows[slot]));
         }
     }
@@ -133,7 +167,10 @@ impl<'a> Forest<'a> {
         };
         let to_x = std::mem::take(&mut self.rows[x]);
         let (method, sizes, to_y) = (self.method, &self.sizes[..], &mut self.rows[y][..]);
-        with_simd!(self.runtime.simd(), simd => update_row(simd, method, parts, &to_x, to_y, sizes));
+        with_simd!(self.runtime.simd(), simd => {
+            update_row(simd, method, parts, &to_x, to_y, sizes);
+            self.store.round(to_y);
+        });
         to_y[y] = f64::INFINITY;
         self.spare_rows.push(to_x);
 
@@ -153,7 +190,7 @@ impl<'a> Forest<'a> {
         self.births[x] = f64::INFINITY;
         self.births[y] = self.joins.len() as f64;
         self.known[y] = self.births[y];
-        self.runtime.advance(units_per_merge(self.matrix.len))?;
+        self.runtime.advance(units_per_merge(self.len()))?;
         Ok(y)
     }
 
@@ -165,12 +202,16 @@ impl<'a> Forest<'a> {
         if self.allocated.is_multiple_of(ROWS_A_CHECK) {
             let allocation = Allocation {
                 what: "the distances between clusters".into(),
-                advice: "use float32, or cluster fewer items",
+                advice: "cluster fewer items, or pass the items and their measure in place of a matrix",
             };
             allocation.check((ROWS_A_CHECK * size_of_val(&self.births[..])) as u128)?;
         }
         Ok(vec![0.0; self.births.len()])
     }
+}
+
+fn single_birth(slot: usize) -> f64 {
+    -1.0 - slot as f64
 }
 
 /// Empty slots are updated too, since skipping them would cost more. Nothing reads them.

@@ -4,16 +4,26 @@ use rayon::prelude::*;
 
 use super::forest::Forest;
 use super::scan::least;
+use super::store::Store;
 use super::{Join, Linkage};
-use crate::cluster::matrix::Matrix;
 use crate::{Result, Runtime};
 
 /// Each cluster remembers its nearest older one. A newborn is older than none, so that distance
 /// can only grow, and is looked up again only when it is the least of all and its partner is gone.
-pub(super) fn joins(matrix: &Matrix<'_>, method: Linkage, runtime: &Runtime) -> Result<Vec<Join>> {
-    let mut forest = Forest::new(matrix, method, runtime);
+pub(super) fn joins(store: Store<'_>, method: Linkage, runtime: &Runtime) -> Result<Vec<Join>> {
+    let mut forest = Forest::new(store, method, runtime);
+    loop {
+        merge_until_full(&mut forest, runtime)?;
+        if forest.is_one_tree() {
+            return Ok(forest.joins);
+        }
+        forest.settle()?;
+    }
+}
+
+fn merge_until_full(forest: &mut Forest<'_>, runtime: &Runtime) -> Result<()> {
     let blank = vec![0.0; forest.births.len()];
-    let nearest = (0..matrix.len)
+    let nearest = (0..forest.len())
         .into_par_iter()
         .map_with(blank.clone(), |scratch, slot| {
             runtime
@@ -24,7 +34,7 @@ pub(super) fn joins(matrix: &Matrix<'_>, method: Linkage, runtime: &Runtime) -> 
     bounds.resize(blank.len(), f64::INFINITY);
 
     let mut scratch = blank;
-    while !forest.is_one_tree() {
+    while !forest.is_one_tree() && !forest.is_full() {
         runtime.check()?;
         let (mut slot, bound) = least(runtime.simd(), &bounds, &forest.births, f64::MAX);
         // A partner that has merged since has left its slot empty, or to a younger cluster.
@@ -33,5 +43,5 @@ pub(super) fn joins(matrix: &Matrix<'_>, method: Linkage, runtime: &Runtime) -> 
         }
         (partners[slot], bounds[slot]) = forest.nearest_older(slot, &mut scratch);
     }
-    Ok(forest.joins)
+    Ok(())
 }

@@ -4,13 +4,19 @@ mod chain;
 mod forest;
 mod greedy;
 mod method;
+mod pointers;
 mod scan;
 mod spanning_tree;
+mod store;
 
 pub use method::Linkage;
 
-use super::Distances;
+use self::store::Store;
+use super::distances::MATRIX_ADVICE;
 use super::matrix::Matrix;
+use super::measured::Measured;
+use super::{Distances, FULL_MATRIX_ITEMS};
+use crate::pairwise::pair_count;
 use crate::{Result, Runtime};
 
 /// One step of a hierarchy. Items are nodes `0..n`, and step `i` makes node `n + i`.
@@ -35,6 +41,9 @@ pub struct Dendrogram {
 /// Merges the two nearest clusters until one is left. It takes O(n²) time, and memory for one
 /// row of distances for each merged cluster alive at a time.
 ///
+/// Past [`FULL_MATRIX_ITEMS`] measured items, single linkage holds no matrix, and the other methods
+/// hold theirs and 1,100 rows at most.
+///
 /// # Errors
 /// If there are no items, the matrix is not one of distances, or it does not fit in memory.
 pub fn linkage(
@@ -43,7 +52,10 @@ pub fn linkage(
     runtime: &Runtime,
 ) -> Result<Dendrogram> {
     distances.check_k(1)?;
-    distances.with_matrix(units(distances.len()), runtime, |matrix| {
+    if let Some(items) = distances.measured_past(FULL_MATRIX_ITEMS) {
+        return build_large(items, method, 0, runtime);
+    }
+    distances.with_matrix(units(distances.len()), MATRIX_ADVICE, runtime, |matrix| {
         build(matrix, method, runtime)
     })
 }
@@ -58,16 +70,39 @@ pub(super) fn units(n: usize) -> u64 {
 }
 
 pub(super) fn build(matrix: &Matrix<'_>, method: Linkage, runtime: &Runtime) -> Result<Dendrogram> {
-    let mut joins = match method {
-        Linkage::Single => spanning_tree::joins(matrix, runtime)?,
-        Linkage::Centroid | Linkage::Median => {
-            return greedy::joins(matrix, method, runtime)
-                .map(|joins| Dendrogram::from_joins(&joins));
+    build_in(Store::Lent(*matrix), method, runtime)
+}
+
+/// Builds in the least memory. `later_units` of progress are to follow.
+pub(super) fn build_large(
+    items: &dyn Measured,
+    method: Linkage,
+    later_units: u64,
+    runtime: &Runtime,
+) -> Result<Dendrogram> {
+    let n = items.len();
+    runtime.install(|| {
+        if method == Linkage::Single {
+            runtime.plan(pointers::units(n) + later_units);
+            return pointers::joins(items, runtime).map(Dendrogram::from_unsorted);
         }
-        _ => chain::joins(matrix, method, runtime)?,
-    };
-    joins.sort_by(|a, b| a.height.total_cmp(&b.height));
-    Ok(Dendrogram::from_joins(&joins))
+        runtime.plan(pair_count(n) as u64 + units(n) + later_units);
+        let matrix = items.matrix(MATRIX_ADVICE, runtime)?;
+        matrix.view().validated(runtime)?;
+        build_in(Store::Owned(matrix), method, runtime)
+    })
+}
+
+fn build_in(store: Store<'_>, method: Linkage, runtime: &Runtime) -> Result<Dendrogram> {
+    Ok(match method {
+        Linkage::Single => {
+            Dendrogram::from_unsorted(spanning_tree::joins(&store.matrix(), runtime)?)
+        }
+        Linkage::Centroid | Linkage::Median => {
+            Dendrogram::from_joins(&greedy::joins(store, method, runtime)?)
+        }
+        _ => Dendrogram::from_unsorted(chain::joins(store, method, runtime)?),
+    })
 }
 
 /// A merge of the clusters that hold two items.
@@ -90,6 +125,11 @@ impl Dendrogram {
     /// The steps, in order.
     pub fn merges(&self) -> &[Merge] {
         &self.merges
+    }
+
+    fn from_unsorted(mut joins: Vec<Join>) -> Self {
+        joins.sort_by(|a, b| a.height.total_cmp(&b.height));
+        Self::from_joins(&joins)
     }
 
     fn from_joins(joins: &[Join]) -> Self {

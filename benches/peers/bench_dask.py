@@ -1,0 +1,44 @@
+"""A local Dask cluster beside one process on the same cores, and what one tile costs."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pathkin as pk
+import pathkin.dask as pkd
+from bench_large import crowd
+from distributed import Client, LocalCluster, wait
+from harness import CORES, duration
+
+PATHS = 24_000
+TILE = 2048
+
+
+def timed(call: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = call()
+    return time.perf_counter() - start, result
+
+
+def run() -> None:
+    paths = crowd(PATHS)
+    alone, expected = timed(lambda: pk.pdist(paths, "dtw", dtype="float32"))
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=CORES, **options) as cluster, Client(cluster) as client:
+        pkd.pdist(paths[:100], "dtw", tile=10).compute()  # The workers import pathkin.
+        spread, found = timed(lambda: pkd.pdist(paths, "dtw", dtype="float32").compute())
+        assert np.array_equal(found, expected)
+        tile = pkd.cdist(paths[:TILE], paths[TILE : 2 * TILE], "dtw", dtype="float32")
+        computing, (future,) = timed(lambda: wait(client.compute(tile)).done)
+        moving, values = timed(future.result)
+
+    print(f"\n### `pdist`, DTW, float32, {PATHS:,} paths, with the result at the client\n")
+    print("| One process | Dask | Overhead | Floor |\n|--:|--:|--:|--:|")
+    print(f"| {duration(alone)} | {duration(spread)} | {spread / alone - 1:+.1%} | +20% |")
+    print(
+        f"\nA tile of {TILE} by {TILE} takes {duration(computing)} on one core, and its "
+        f"{values.nbytes / 1e6:.1f} MB cross the loopback interface in {duration(moving)}."
+    )

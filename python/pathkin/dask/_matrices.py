@@ -1,0 +1,114 @@
+"""Matrices of distances as Dask arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+import dask.array as da
+import numpy as np
+from numpy.typing import DTypeLike
+
+from pathkin import _pairwise
+from pathkin._arrays import AnyArray
+from pathkin._items import ItemsLike
+from pathkin._measures import Measure, MeasureLike, as_measure
+from pathkin.dask._partitions import TILE, Part, on_this_worker, runs, spread
+
+# Fewer rows than this would not repay packing the columns into lanes.
+_LEAST_BAND = 32
+
+
+def cdist(
+    X: ItemsLike,
+    Y: ItemsLike,
+    measure: MeasureLike,
+    *,
+    dtype: DTypeLike = "float64",
+    tile: int = TILE,
+) -> da.Array:
+    """The distances of `pathkin.cdist`, as a lazy array with chunks of up to `tile` by `tile`."""
+    kernel = _Kernel(as_measure(measure), dtype)
+    x, y = spread(kernel.measure, X, Y, size=tile)
+    name = _new_name()
+    graph = {
+        (name, i, j): (kernel.between, rows, columns)
+        for i, rows in enumerate(x.futures)
+        for j, columns in enumerate(y.futures)
+    }
+    return kernel.array(graph, name, x.lengths, y.lengths)
+
+
+def pdist(
+    X: ItemsLike,
+    measure: MeasureLike,
+    *,
+    square: bool = False,
+    dtype: DTypeLike = "float64",
+    tile: int = TILE,
+) -> da.Array:
+    """The distances of `pathkin.pdist`, as a lazy array with chunks of about `tile`² values.
+
+    A chunk of the condensed order is a band of rows, so every worker holds all of `X`. With
+    `square`, the array is `(n, n)` and a chunk needs two partitions only. Either way, each pair
+    is measured once.
+    """
+    kernel = _Kernel(as_measure(measure), dtype)
+    (x,) = spread(kernel.measure, X, size=tile)
+    name = _new_name()
+    graph: dict[Any, tuple[Any, ...]] = {}
+    if square:
+        for i, rows in enumerate(x.futures):
+            graph[name, i, i] = (kernel.square, rows)
+            for j, columns in enumerate(x.futures[i + 1 :], i + 1):
+                graph[name, i, j] = (kernel.between, rows, columns)
+                graph[name, j, i] = (np.transpose, (name, i, j))
+        return kernel.array(graph, name, x.lengths, x.lengths)
+
+    sizes: list[int] = []
+    for i, (start, length) in enumerate(zip(x.starts.tolist(), x.lengths, strict=True)):
+        left = len(x) - start
+        for band in runs(length, max(_LEAST_BAND, tile * tile // max(left, 1))):
+            graph[name, len(sizes)] = (partial(kernel.band, band), *x.futures[i:])
+            sizes.append(sum(range(left - band.stop, left - band.start)))
+    return kernel.array(graph, name, sizes)
+
+
+def _new_name() -> str:
+    return f"distances-{uuid4().hex}"
+
+
+class _Kernel:
+    """What a worker does for each kind of chunk."""
+
+    def __init__(self, measure: Measure, dtype: DTypeLike) -> None:
+        self.measure = measure
+        # An empty matrix checks the dtype now, where a task would fail only once it is computed.
+        self.dtype = _pairwise.pdist([], measure, dtype=dtype).dtype
+
+    def array(self, graph: dict[Any, Any], name: str, *chunks: list[int]) -> da.Array:
+        return da.Array(graph, name, tuple(map(tuple, chunks)), dtype=self.dtype)
+
+    def between(self, rows: Part, columns: Part) -> AnyArray:
+        return self._run(_pairwise.cdist, rows, columns)
+
+    def square(self, part: Part) -> AnyArray:
+        matrix = self._upper_triangle(part)
+        return np.asarray(matrix + matrix.T)
+
+    def band(self, band: slice, part: Part, *later: Part) -> AnyArray:
+        """The condensed rows of `part[band]`."""
+        rows = part[band]
+        blocks = [self.between(rows, columns) for columns in (part[band.stop :], *later)]
+        whole = np.hstack([self._upper_triangle(rows), *blocks])
+        return np.concatenate([row[i + 1 :] for i, row in enumerate(whole)] or [whole.ravel()])
+
+    def _upper_triangle(self, part: Part) -> AnyArray:
+        matrix = np.zeros((len(part), len(part)), self.dtype)
+        matrix[~np.tri(len(part), dtype=bool)] = self._run(_pairwise.pdist, part)
+        return matrix
+
+    def _run(self, function: Callable[..., AnyArray], *parts: Part) -> AnyArray:
+        return function(*parts, self.measure, dtype=self.dtype, **on_this_worker())

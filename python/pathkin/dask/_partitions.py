@@ -1,0 +1,153 @@
+"""Collections in pieces on a cluster, and how tasks run there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, TypeAlias
+
+import dask
+import numpy as np
+from dask.delayed import Delayed
+from dask.sizeof import sizeof
+from distributed import Future, get_client, get_worker
+
+from pathkin._arrays import Indices
+from pathkin._items import ItemsLike, as_items
+from pathkin._measures import Measure, MeasureLike, as_measure
+from pathkin._trajectories import Trajectories, as_collection
+
+Part: TypeAlias = Trajectories | list[Any]
+
+TILE = 2048
+
+
+def _size_of_paths(paths: Trajectories) -> int:
+    """The scheduler weighs this when it chooses between moving data and waiting."""
+    return paths.points.nbytes
+
+
+sizeof.register(Trajectories, _size_of_paths)
+
+
+def on_this_worker() -> dict[str, Any]:
+    """Calls with one thread count share one pool, so all of a worker's tasks stay within it."""
+    return {"threads": get_worker().state.nthreads, "progress": False}
+
+
+def submit(function: Callable[..., Any], *args: Any, **options: Any) -> Future[Any]:
+    """Start a task without hashing its arguments."""
+    future: Future[Any] = get_client().submit(function, *args, pure=False, **options)
+    return future
+
+
+def partition(X: ItemsLike, measure: MeasureLike, *, size: int = TILE) -> list[Future[Any]]:
+    """Send `X` to the cluster in partitions of `size` items, for use in several calls.
+
+    `measure` tells paths from sequences of tokens. The scheduler keeps a copy, so that the
+    partitions outlive any worker.
+    """
+    (parts,) = spread(as_measure(measure), X, size=size)
+    return parts.futures
+
+
+@dataclass(frozen=True)
+class Partitions:
+    """A collection on the cluster. No partition is empty, unless it is the only one."""
+
+    futures: list[Future[Any]]
+    lengths: list[int]
+
+    def __len__(self) -> int:
+        return sum(self.lengths)
+
+    @property
+    def starts(self) -> Indices:
+        """The position of each partition's first item."""
+        return np.cumsum([0, *self.lengths[:-1]])
+
+    def cut(self, size: int) -> Partitions:
+        """The same items, with partitions of over `size` split."""
+        futures, lengths = [], []
+        for future, length in zip(self.futures, self.lengths, strict=True):
+            for rows in runs(length, size):
+                futures.append(future if length <= size else submit(take, future, rows))
+                lengths.append(rows.stop - rows.start)
+        return Partitions(futures, lengths)
+
+    def select(self, positions: Indices) -> Future[Any]:
+        """The items at ascending `positions`, as one collection."""
+        groups = np.split(positions, np.searchsorted(positions, self.starts[1:]))
+        pieces = zip(self.futures, groups, self.starts, strict=True)
+        return submit(join, [submit(take, part, rows - start) for part, rows, start in pieces])
+
+
+def spread(measure: Measure, *collections: ItemsLike, size: int | None) -> list[Partitions]:
+    """Each collection in partitions of at most `size`; with `None`, a few for each thread."""
+    if size is not None and (not isinstance(size, int | np.integer) or size < 1):
+        raise ValueError(f"a partition or a tile must have a size of at least 1, not {size!r}")
+    local = iter(as_items(measure, *(X for X in collections if not _is_partitioned(X))))
+    found = []
+    for X in collections:
+        if _is_partitioned(X):
+            found.append(_adopt(X) if size is None else _adopt(X).cut(size))
+        else:
+            items = next(local)
+            found.append(_send(items if isinstance(items, Trajectories) else items.items, size))
+    return found
+
+
+def _is_partitioned(X: ItemsLike) -> bool:
+    if isinstance(X, Future | Delayed):
+        raise TypeError("pass a list of partitions, even if there is only one")
+    return isinstance(X, list | tuple) and len(X) > 0 and isinstance(X[0], Future | Delayed)
+
+
+def _adopt(parts: Sequence[Any]) -> Partitions:
+    client = get_client()
+    futures = [submit(as_collection, part) for part in client.compute(list(parts))]
+    lengths = client.gather([submit(len, future) for future in futures])
+    kept = [index for index, length in enumerate(lengths) if length] or [0]
+    return Partitions([futures[index] for index in kept], [lengths[index] for index in kept])
+
+
+def _send(items: Part, size: int | None) -> Partitions:
+    if size is None:
+        size = max(TILE, -(-len(items) // max(1, 4 * sum(get_client().nthreads().values()))))
+    cuts = runs(len(items), size)
+    # Scattered data dies with its worker. As part of a task, it can be sent again.
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+        futures = [submit(_Parcel(items[rows]).open) for rows in cuts]
+    return Partitions(futures, [rows.stop - rows.start for rows in cuts])
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    """Keeps Dask from searching a list of items for tasks and keys."""
+
+    items: Part
+
+    def open(self) -> Part:
+        return self.items
+
+
+def runs(length: int, size: int) -> list[slice]:
+    """Slices of `size` that cover `length`; at least one."""
+    return [slice(start, min(length, start + size)) for start in range(0, max(length, 1), size)]
+
+
+def take(part: Part, rows: slice | Indices) -> Part:
+    if isinstance(part, Trajectories) or isinstance(rows, slice):
+        return part[rows]
+    return [part[row] for row in rows]
+
+
+def join(parts: list[Part]) -> Part:
+    if len(parts) == 1:
+        return parts[0]
+    items = list(chain.from_iterable(parts))
+    if not all(isinstance(part, Trajectories) for part in parts):
+        return items
+    paths = Trajectories(items)
+    return Trajectories._wrap(paths._native, paths.ids, getattr(parts[0], "crs", None))

@@ -1,0 +1,53 @@
+"""Clustering many files of points, each on a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any
+
+from distributed import get_client
+
+from pathkin._stream import clusterer
+from pathkin._stream.hierarchy import Hierarchy
+from pathkin._stream.sources import FilePath, is_path
+from pathkin.dask._partitions import on_this_worker, submit
+
+
+def cluster_stream(
+    files: Iterable[FilePath], *, out: FilePath | None = None, **options: Any
+) -> Hierarchy:
+    """Run `pathkin.cluster_stream` with `options` on each file, and `Hierarchy.merge` the results.
+
+    Rows count through the files in the given order. The client and the workers must see the files,
+    and the folder that holds `out`, under the same paths. With no `out`, the result is temporary,
+    which suits a cluster on one machine only.
+    """
+    if is_path(files):
+        raise TypeError(f"files must be a list of paths, not {files!r}")
+    paths = [Path(file).resolve(strict=True) for file in files]
+    beside = None
+    if out is not None:
+        out = Path(out).resolve()
+        # The merge would say so too, but only after all the work.
+        if out.exists() and (out.is_file() or any(out.iterdir())):
+            raise FileExistsError(f"{out}: out must be a new or empty folder")
+        beside = out.parent
+        beside.mkdir(parents=True, exist_ok=True)
+    client = get_client()
+    with TemporaryDirectory(prefix=".pathkin-", dir=beside, ignore_cleanup_errors=True) as shards:
+        tasks = [submit(_cluster_shard, path, Path(shards), options) for path in paths]
+        try:
+            return Hierarchy.merge(client.gather(tasks), out=out)
+        finally:
+            client.cancel(tasks)
+
+
+def _cluster_shard(path: Path, shards: Path, options: dict[str, Any]) -> Path:
+    if not shards.is_dir():
+        raise FileNotFoundError(f"a worker cannot see {shards}: put out on a shared file system")
+    # A task runs again if its worker dies, even after it has finished, so each try has a folder.
+    folder = Path(mkdtemp(dir=shards))
+    clusterer.cluster_stream(path, out=folder, **options, **on_this_worker())
+    return folder
