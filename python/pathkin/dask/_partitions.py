@@ -87,13 +87,17 @@ def spread(measure: Measure, *collections: ItemsLike, size: int | None) -> list[
     """Each collection in partitions of at most `size`; with `None`, a few for each thread."""
     if size is not None and (not isinstance(size, int | np.integer) or size < 1):
         raise ValueError(f"a partition or a tile must have a size of at least 1, not {size!r}")
-    local = iter(as_items(measure, *(X for X in collections if not _is_partitioned(X))))
+    adopted = {i: _adopt(X) for i, X in enumerate(collections) if _is_partitioned(X)}
+    # One item shows the space of a collection on the cluster, which bare arrays beside it take.
+    given = [
+        submit(take, adopted[i].futures[0], slice(1)).result() if i in adopted else X
+        for i, X in enumerate(collections)
+    ]
     found = []
-    for X in collections:
-        if _is_partitioned(X):
-            found.append(_adopt(X) if size is None else _adopt(X).cut(size))
+    for i, items in enumerate(as_items(measure, *given)):
+        if i in adopted:
+            found.append(adopted[i] if size is None else adopted[i].cut(size))
         else:
-            items = next(local)
             found.append(_send(items if isinstance(items, Trajectories) else items.items, size))
     return found
 

@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
 
-use super::kmedoids::{draw, search_units, sweep};
+use super::kmedoids::{search_units, sweep, uniform};
 use super::matrix::Matrix;
 use super::measured::SAMPLE_ADVICE;
 use super::silhouette::widths;
@@ -135,7 +135,7 @@ pub fn choose_k(
     };
     // The final clustering measures a sample of its own, and announces the rest once k is known.
     runtime.plan(2 * pair_count(size) as u64 + units);
-    let (sample, _) = draw(&vec![1.0; items.len()], size, &mut Pcg64::seed_from_u64(0));
+    let sample = uniform(items.len(), size, &mut Pcg64::seed_from_u64(0));
     let scores = runtime.install(|| {
         rank(
             &items

@@ -9,7 +9,7 @@ mod sweep;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
-pub(super) use sampled::draw;
+pub(super) use sampled::uniform;
 pub(super) use sweep::sweep;
 
 use self::assignment::Assignment;
@@ -113,7 +113,7 @@ fn best_of(
 ) -> Result<Assignment> {
     let mut search = || {
         let mut assignment = seeding::spread_out(matrix, weights, k, random, runtime)?;
-        swaps::descend(matrix, &mut assignment, runtime)?;
+        swaps::descend(matrix, &mut assignment, 0.0, runtime)?;
         runtime.advance(search_units(matrix.len))?;
         Ok::<_, Error>(assignment)
     };

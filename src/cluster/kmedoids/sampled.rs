@@ -6,6 +6,7 @@
 
 use rand::{Rng, RngExt, SeedableRng};
 use rand_pcg::Pcg64;
+use rayon::prelude::*;
 
 use super::{KMedoids, best_of, search_units};
 use crate::cluster::Clustering;
@@ -28,11 +29,10 @@ pub(super) fn on_sample(
     runtime: &Runtime,
 ) -> Result<Clustering> {
     let mut random = Pcg64::seed_from_u64(options.seed);
-    let mut search = |importance: &[f64], size, restarts| {
-        let (sample, weights) = draw(importance, size, &mut random);
+    let search = |(sample, weights): (Vec<usize>, Vec<f64>), restarts, random: &mut Pcg64| {
         let matrix = items.sample_matrix(&sample, runtime)?;
         let matrix = matrix.view().validated(runtime)?;
-        let best = best_of(&matrix, &weights, options.k, restarts, &mut random, runtime)?;
+        let best = best_of(&matrix, &weights, options.k, restarts, random, runtime)?;
         Ok::<_, crate::Error>(best.medoids.iter().map(|&medoid| sample[medoid]).collect())
     };
     let around = |mut medoids: Vec<usize>| {
@@ -40,12 +40,11 @@ pub(super) fn on_sample(
         items.around(medoids, runtime)
     };
     runtime.plan(sampled_units(items.len(), options, size));
-    let pilot = around(search(
-        &vec![1.0; items.len()],
-        pilot_size(options, size),
-        1,
-    )?)?;
-    let mut best = around(search(&importance(&pilot), size, options.restarts)?)?;
+    let few = pilot_size(options, size);
+    let sample = (uniform(items.len(), few, &mut random), vec![1.0; few]);
+    let pilot = around(search(sample, 1, &mut random)?)?;
+    let sample = draw(&pilot, size, &mut random);
+    let mut best = around(search(sample, options.restarts, &mut random)?)?;
     let mut settled = false;
     for _ in 0..REFINEMENTS {
         if !settled {
@@ -97,18 +96,45 @@ fn importance(pilot: &Clustering) -> Vec<f64> {
         .collect()
 }
 
-/// Priority sampling (Duffield, Lund and Thorup, 2007): `size` distinct items in ascending order,
-/// and how many items each stands for.
-pub(in crate::cluster) fn draw(
-    importance: &[f64],
-    size: usize,
-    random: &mut impl Rng,
-) -> (Vec<usize>, Vec<f64>) {
-    let priority = |&importance: &f64| importance / (1.0 - random.random::<f64>());
-    let mut ranked: Vec<(f64, usize)> = importance.iter().map(priority).zip(0..).collect();
-    let (drawn, &mut (bar, _), _) =
-        ranked.select_nth_unstable_by(size, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-    drawn.sort_unstable_by_key(|&(_, item)| item);
-    let weighted = |&(_, item): &(f64, usize)| (item, (bar / importance[item]).max(1.0));
-    drawn.iter().map(weighted).unzip()
+/// `size` distinct items in ascending order, and how many items each stands for. They are drawn at
+/// even steps of importance along the pilot's clusters, so chance cannot slight a cluster.
+fn draw(pilot: &Clustering, size: usize, random: &mut impl Rng) -> (Vec<usize>, Vec<f64>) {
+    let importance = importance(pilot);
+    let step = step(importance.clone(), size);
+    let mut order: Vec<_> = (0..importance.len()).collect();
+    // The bits of numbers that are not negative are ordered as the numbers are.
+    order.par_sort_by_key(|&item| (pilot.labels[item], pilot.distances[item].to_bits()));
+    // Away from the ends, so that rounding cannot change the count.
+    let mut steps: f64 = random.random_range(0.01..0.99);
+    let odds = |item: usize| (importance[item] / step).min(1.0);
+    order.retain(|&item| {
+        let before = steps.floor();
+        steps += odds(item);
+        steps.floor() > before
+    });
+    order.sort_unstable();
+    order
+        .into_iter()
+        .map(|item| (item, odds(item).recip()))
+        .unzip()
+}
+
+/// The step at which `size` items are drawn, if an item that spans several is drawn once.
+fn step(mut importance: Vec<f64>, size: usize) -> f64 {
+    importance.par_sort_unstable_by(|a, b| b.total_cmp(a));
+    let (mut rest, mut draws): (f64, _) = (importance.iter().sum(), size as f64);
+    for &largest in &importance[..size - 1] {
+        if largest < rest / draws {
+            break;
+        }
+        (rest, draws) = (rest - largest, draws - 1.0);
+    }
+    rest / draws
+}
+
+/// `size` of `len` items, in ascending order.
+pub(in crate::cluster) fn uniform(len: usize, size: usize, random: &mut impl Rng) -> Vec<usize> {
+    let mut sample = rand::seq::index::sample(random, len, size).into_vec();
+    sample.sort_unstable();
+    sample
 }
