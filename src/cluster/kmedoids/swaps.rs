@@ -60,7 +60,7 @@ pub(super) fn descend(
             runtime.check()?;
             // The swaps before it have changed its price.
             matrix.read_row(candidate, &items, &mut row);
-            let change = change(&assignment.nearest, position, &row);
+            let change = change(assignment, position, &row);
             if change < threshold {
                 assignment.swap(position, candidate, &row, matrix);
             }
@@ -87,7 +87,7 @@ fn promising(
         runtime.check()?;
         let first = stripe * STRIPE;
         let prices = buffer.take(assignment.medoids.len() + 1);
-        with_simd!(runtime.simd(), simd => price_stripe(simd, matrix, &assignment.nearest, first, prices));
+        with_simd!(runtime.simd(), simd => price_stripe(simd, matrix, assignment, first, prices));
         let (shared, own) = (&prices[0], &prices[1..]);
         let best = |candidate: usize| {
             let lane = candidate - first;
@@ -127,7 +127,7 @@ fn promising(
 fn price_stripe<S: Simd>(
     simd: S,
     matrix: &Matrix<'_>,
-    nearest: &[Nearest],
+    assignment: &Assignment,
     first: usize,
     prices: &mut [[f64; STRIPE]],
 ) {
@@ -140,11 +140,13 @@ fn price_stripe<S: Simd>(
         first,
         #[inline(always)]
         |item, distances| {
-            let Nearest { first, second } = nearest[item];
+            let Nearest { first, second } = assignment.nearest[item];
+            let weight = assignment.weights[item];
             let own = &mut prices[1 + first.medoid];
-            let most = zero.constant(second.distance - first.distance);
+            let most = zero.constant((second.distance - first.distance) * weight);
             for v in 0..STRIPE / width {
-                let farther = Lanes::load(simd, &distances[v * width..]) - first.distance;
+                let farther =
+                    (Lanes::load(simd, &distances[v * width..]) - first.distance) * weight;
                 shared[v] = shared[v] + farther.min(zero);
                 let own = &mut own[v * width..];
                 (Lanes::load(simd, own) + farther.max(zero).min(most)).store(own);
@@ -157,7 +159,7 @@ fn price_stripe<S: Simd>(
 }
 
 /// The change in cost when the item whose distances are `row` replaces the medoid at `position`.
-fn change(nearest: &[Nearest], position: usize, row: &[f64]) -> f64 {
+fn change(assignment: &Assignment, position: usize, row: &[f64]) -> f64 {
     let change = |(Nearest { first, second }, &distance): (&Nearest, &f64)| {
         let kept = if first.medoid == position {
             second.distance
@@ -166,5 +168,9 @@ fn change(nearest: &[Nearest], position: usize, row: &[f64]) -> f64 {
         };
         (if distance < kept { distance } else { kept }) - first.distance
     };
-    nearest.iter().zip(row).map(change).sum()
+    let changes = assignment.nearest.iter().zip(row).map(change);
+    changes
+        .zip(&assignment.weights)
+        .map(|(change, weight)| change * weight)
+        .sum()
 }
