@@ -19,6 +19,8 @@ use super::{Clustering, Distances, FULL_MATRIX_ITEMS};
 use crate::{Error, Result, Runtime};
 
 const MAX_RESTARTS: usize = 1_000_000;
+/// Up to this many items a pass is so quick that the search goes on while anything gains.
+const THOROUGH_ITEMS: usize = 2000;
 /// The default sample has at least this many items for each cluster.
 const LEAST_SAMPLE_A_CLUSTER: usize = 5;
 
@@ -61,7 +63,8 @@ impl KMedoids {
 }
 
 /// Swaps medoids for other items until no single swap lowers the cost, which is the optimum that
-/// PAM and FasterPAM (Schubert and Rousseeuw, 2021) also reach. A pass takes O(n²) time.
+/// PAM and FasterPAM (Schubert and Rousseeuw, 2021) also reach. A pass takes O(n²) time, so
+/// past 2,000 items it ends after a pass in which no swap gained 0.05% of the cost.
 ///
 /// Past [`KMedoids::sample_size`] items, the search runs on a weighted sample, the medoids are
 /// refined on their members, and time and memory are linear in n.
@@ -111,9 +114,14 @@ fn best_of(
     random: &mut impl Rng,
     runtime: &Runtime,
 ) -> Result<Assignment> {
+    let negligible = if matrix.len > THOROUGH_ITEMS {
+        swaps::NEGLIGIBLE
+    } else {
+        0.0
+    };
     let mut search = || {
         let mut assignment = seeding::spread_out(matrix, weights, k, random, runtime)?;
-        swaps::descend(matrix, &mut assignment, 0.0, runtime)?;
+        swaps::descend(matrix, &mut assignment, negligible, runtime)?;
         runtime.advance(search_units(matrix.len))?;
         Ok::<_, Error>(assignment)
     };

@@ -24,6 +24,8 @@ use crate::{Result, Runtime};
 const ROUNDS_A_PASS: usize = 16;
 /// A smaller share of the cost could be rounding, and chasing it might never end.
 const LEAST_GAIN: f64 = 1e-13;
+/// A swap that gains this share of the cost is worth making, but not worth another long pass.
+pub(super) const NEGLIGIBLE: f64 = 5e-4;
 
 #[derive(Clone, Copy)]
 struct Swap {

@@ -1,15 +1,13 @@
 //! Clusterings for 1, 2, 3... medoids, each search starting where the last one ended.
 
 use super::assignment::Assignment;
-use super::swaps::descend;
+use super::swaps::{NEGLIGIBLE, descend};
 use crate::cluster::Clustering;
 use crate::cluster::matrix::Matrix;
 use crate::{Result, Runtime};
 
 /// How many items are tried as the next medoid. The swaps mend a poor choice.
 const TRIALS: usize = 32;
-/// One more medoid gains some percent of the cost, so a gain of this share is not worth a pass.
-const NEGLIGIBLE: f64 = 5e-4;
 
 /// Shows `visit` a clustering for every k up to `largest`. Nothing in it is random.
 pub(in crate::cluster) fn sweep(
