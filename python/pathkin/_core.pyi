@@ -26,7 +26,12 @@ class Paths:
     ) -> Self: ...
     @staticmethod
     def from_rows(
-        codes: NDArray[np.int64], columns: Sequence[Floats], times: Floats | None, geographic: bool
+        codes: NDArray[np.int64],
+        lengths: NDArray[np.uintp] | None,
+        columns: Sequence[Floats],
+        times: Floats | None,
+        geographic: bool,
+        job: Job,
     ) -> Paths: ...
     def __len__(self) -> int: ...
     @property

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices, as_floats, as_seconds
 from pathkin._foreign import is_frame, is_geometry, line_points
+from pathkin._job import start_job
 from pathkin._trajectory import Trajectory
 
 if TYPE_CHECKING:
@@ -105,13 +106,19 @@ class Trajectories:
         times: ArrayLike | None,
         geographic: bool,
         crs: str | None = None,
+        lengths: Indices | None = None,
     ) -> Trajectories:
-        """Group rows. `ids` are in order of first appearance; equal `codes` mark one path."""
+        """Group rows. `ids` are in order of first appearance; equal `codes` mark one path.
+
+        With `lengths`, each code stands for that many rows.
+        """
         axes = [as_floats(column, "a coordinate column") for column in columns]
         seconds = None if times is None else as_seconds(times, "the time column")
         codes = np.require(codes, np.int64, ("C", "A", "E"))
-        with naming_paths(ids):
-            return cls._wrap(_core.Paths.from_rows(codes, axes, seconds, geographic), ids, crs)
+        sizes = None if lengths is None else lengths.astype(np.uintp)
+        with start_job(None, False) as job, naming_paths(ids):
+            native = _core.Paths.from_rows(codes, sizes, axes, seconds, geographic, job)
+        return cls._wrap(native, ids, crs)
 
     @classmethod
     def _wrap(cls, native: _core.Paths, ids: AnyArray, crs: str | None = None) -> Trajectories:

@@ -33,16 +33,25 @@ impl Paths {
     fn from_rows(
         py: Python<'_>,
         codes: PyReadonlyArray1<'_, i64>,
+        lengths: Option<PyReadonlyArray1<'_, usize>>,
         columns: Vec<PyReadonlyArray1<'_, f64>>,
         times: Option<PyReadonlyArray1<'_, f64>>,
         geographic: bool,
+        job: &Job,
     ) -> PyResult<Self> {
         let codes = codes.as_slice()?;
+        let lengths = lengths
+            .as_ref()
+            .map(PyReadonlyArray1::as_slice)
+            .transpose()?;
         let columns = columns.iter().map(PyReadonlyArray1::as_slice);
         let columns = columns.collect::<Result<Vec<_>, _>>()?;
         let times = times.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
-        let group = || Trajectories::from_rows(codes, &columns, times, space(geographic));
-        Ok(Self(py.detach(group)?))
+        let group = |runtime: &_| {
+            Trajectories::from_runs(codes, lengths, &columns, times, space(geographic), runtime)
+        };
+        let rows = columns.first().map_or(0, |column| column.len());
+        job.run_sized(py, rows, group).map(Self)
     }
 
     fn __len__(&self) -> usize {

@@ -2,7 +2,6 @@
 
 use super::space::MAX_MAGNITUDE;
 use super::{Collection, Space, Trajectories};
-use crate::runtime::{Allocation, Stored};
 use crate::{Error, PointFault, Result};
 
 /// Builds [`Trajectories`] one path at a time.
@@ -10,22 +9,6 @@ use crate::{Error, PointFault, Result};
 pub struct TrajectoriesBuilder(pub(super) Trajectories);
 
 impl TrajectoriesBuilder {
-    /// Makes room in a new builder. Growing page by page takes longer than filling it.
-    pub(super) fn reserve(&mut self, points: usize, timed: bool) -> Result<()> {
-        let allocation = Allocation {
-            what: format!("a collection of {points} points"),
-            advice: "read fewer rows at a time",
-        };
-        let room = |width: usize| {
-            let mut values = allocation.zeros(points as u128 * width as u128)?;
-            values.clear();
-            Ok::<Stored<f64>, Error>(values.into())
-        };
-        self.0.coordinates = room(self.0.dimension)?;
-        self.0.times = (timed && points > 0).then(|| room(1)).transpose()?;
-        Ok(())
-    }
-
     /// Adds a path, given point after point. If it has `times`, its points are put in time order,
     /// ties as they came. Either every path has times or none has.
     ///
@@ -70,44 +53,26 @@ impl Trajectories {
     }
 
     fn push(&mut self, coordinates: &[f64], times: Option<&[f64]>) -> Result<()> {
-        // Magnitudes are ordered as their bits are, with NaN last.
-        let largest = f64::from_bits(
-            coordinates
-                .iter()
-                .fold(0, |most, x| x.abs().to_bits().max(most)),
-        );
-        self.check(coordinates, largest, times)?;
-        let dimension = self.dimension;
-        match times {
-            Some(times) if !times.is_sorted() => {
-                let mut order: Vec<usize> = (0..times.len()).collect();
-                // Adding 0 makes -0 and 0 tie.
-                order.sort_by(|&a, &b| (times[a] + 0.0).total_cmp(&(times[b] + 0.0)));
-                for point in order {
-                    let values = &coordinates[point * dimension..][..dimension];
-                    self.coordinates.to_mut().extend_from_slice(values);
-                    self.times
-                        .get_or_insert_default()
-                        .to_mut()
-                        .push(times[point]);
-                }
-            }
-            _ => {
-                self.coordinates.to_mut().extend_from_slice(coordinates);
-                if let Some(times) = times {
-                    self.times
-                        .get_or_insert_default()
-                        .to_mut()
-                        .extend_from_slice(times);
-                }
-            }
-        }
-        self.offsets.push(self.coordinates.len() / dimension);
+        let path = self.len();
+        self.check_counts(coordinates, times)?;
+        let largest = check_points(
+            self.space,
+            self.dimension,
+            path,
+            coordinates,
+            times.unwrap_or_default(),
+        )?;
         self.largest = self.largest.max(largest);
+        let stored = append(self.coordinates.to_mut(), coordinates);
+        if let Some(times) = times {
+            let times = append(self.times.get_or_insert_default().to_mut(), times);
+            sort_by_time(stored, times);
+        }
+        self.offsets.push(self.coordinates.len() / self.dimension);
         Ok(())
     }
 
-    fn check(&self, coordinates: &[f64], largest: f64, times: Option<&[f64]>) -> Result<()> {
+    fn check_counts(&self, coordinates: &[f64], times: Option<&[f64]>) -> Result<()> {
         let path = self.len();
         let points = coordinates.len().div_ceil(self.dimension);
         if points == 0 {
@@ -124,20 +89,62 @@ impl Trajectories {
         count("coordinates", coordinates.len(), points * self.dimension)?;
         let expects_times = self.times.is_some() || (path == 0 && times.is_some());
         let times = times.unwrap_or_default();
-        count("times", times.len(), if expects_times { points } else { 0 })?;
-        if times.is_empty() && self.space == Space::Planar && largest <= MAX_MAGNITUDE {
-            return Ok(());
-        }
+        count("times", times.len(), if expects_times { points } else { 0 })
+    }
+}
 
-        for (point, values) in coordinates.chunks_exact(self.dimension).enumerate() {
-            let bad_time = times
-                .get(point)
-                .filter(|time| time.is_nan() || time.abs() > MAX_MAGNITUDE)
-                .map(|&time| PointFault::Time(time));
-            if let Some(fault) = self.space.fault(values).or(bad_time) {
-                return Err(Error::Point { path, point, fault });
-            }
+fn append<'a>(values: &'a mut Vec<f64>, more: &[f64]) -> &'a mut [f64] {
+    let start = values.len();
+    values.extend_from_slice(more);
+    &mut values[start..]
+}
+
+/// The largest magnitude among one path's coordinates, or its first fault. `times` may be empty.
+pub(super) fn check_points(
+    space: Space,
+    dimension: usize,
+    path: usize,
+    coordinates: &[f64],
+    times: &[f64],
+) -> Result<f64> {
+    let largest = largest_magnitude(coordinates);
+    if largest <= space.safe_magnitude() && largest_magnitude(times) <= MAX_MAGNITUDE {
+        return Ok(largest);
+    }
+    for (point, values) in coordinates.chunks_exact(dimension).enumerate() {
+        let bad_time = times
+            .get(point)
+            .filter(|time| time.is_nan() || time.abs() > MAX_MAGNITUDE)
+            .map(|&time| PointFault::Time(time));
+        if let Some(fault) = space.fault(values).or(bad_time) {
+            return Err(Error::Point { path, point, fault });
         }
-        Ok(())
+    }
+    Ok(largest)
+}
+
+/// NaN if any value is. Magnitudes are ordered as their bits are, which needs no branch.
+fn largest_magnitude(values: &[f64]) -> f64 {
+    let bits = values.iter().map(|value| value.abs().to_bits());
+    f64::from_bits(bits.fold(0, u64::max))
+}
+
+/// Puts one path's points in time order, ties as they came.
+pub(super) fn sort_by_time(coordinates: &mut [f64], times: &mut [f64]) {
+    if times.is_sorted() {
+        return;
+    }
+    let dimension = coordinates.len() / times.len();
+    let unsorted = coordinates.to_vec();
+    let mut order: Vec<_> = times
+        .iter()
+        .copied()
+        .zip(unsorted.chunks_exact(dimension))
+        .collect();
+    // Adding 0 makes -0 and 0 tie.
+    order.sort_by(|a, b| (a.0 + 0.0).total_cmp(&(b.0 + 0.0)));
+    for (point, (time, values)) in order.into_iter().enumerate() {
+        times[point] = time;
+        coordinates[point * dimension..][..dimension].copy_from_slice(values);
     }
 }

@@ -34,6 +34,14 @@ impl Space {
         }
     }
 
+    /// No point whose coordinates are all within this has a fault.
+    pub(super) fn safe_magnitude(self) -> f64 {
+        match self {
+            Self::Planar => MAX_MAGNITUDE,
+            Self::Geographic => 90.0,
+        }
+    }
+
     /// The length of the shortest line between two points.
     pub(crate) fn distance(self, from: &[f64], to: &[f64]) -> f64 {
         match self {

@@ -40,7 +40,8 @@ fn a_fault_names_its_path_and_point() {
 fn rows_group_by_first_appearance_and_sort_by_time() {
     let (ids, xs) = (["b", "a", "b", "a", "b"], [1.0, 2.0, 3.0, 4.0, 5.0]);
     let times = [9.0, 1.0, 7.0, 2.0, 7.0];
-    let paths = Trajectories::from_rows(&ids, &[&xs], Some(&times), Space::Planar).unwrap();
+    let paths = Trajectories::from_rows(&ids, &[&xs], Some(&times), Space::Planar, &Runtime::new())
+        .unwrap();
     assert_eq!(paths.ids().unwrap(), ["b", "a"]);
     assert_eq!(
         (paths.path(0), paths.path(1)),
@@ -101,4 +102,49 @@ fn symbols_are_the_cells_visited() {
     let sequences = symbolize(&paths, 1.0, &mut cells).unwrap();
     assert_eq!((sequences.len(), sequences.symbols(0)), (1, &[0, 1, 0][..]));
     assert_eq!(cells.tokens(), [&[0, 0], &[-1, 0]]);
+}
+
+#[test]
+fn many_rows_group_as_a_builder_would_on_any_threads() {
+    let rows = 0..70_000_u32;
+    let scrambled = |row: u32| row.wrapping_mul(2_654_435_761) >> 8;
+    let xs: Vec<_> = rows.clone().map(f64::from).collect();
+    let times: Vec<_> = rows
+        .clone()
+        .map(|row| f64::from(scrambled(row) % 900))
+        .collect();
+    let together: Vec<_> = rows.clone().map(|row| row / 999).collect();
+    let interleaved: Vec<_> = rows.clone().map(|row| row / 3 % 71).collect();
+    let lopsided: Vec<_> = rows.map(|row| u32::from(row == 69_000)).collect();
+    for ids in [together, interleaved, lopsided] {
+        let mut expected = Trajectories::builder(2, Space::Planar).unwrap();
+        for id in 0..=*ids.iter().max().unwrap() {
+            let rows = (0..ids.len()).filter(|&row| ids[row] == id);
+            let points: Vec<_> = rows.clone().flat_map(|row| [xs[row], times[row]]).collect();
+            let times: Vec<_> = rows.map(|row| times[row]).collect();
+            expected.push(&points, Some(&times)).unwrap();
+        }
+        let expected = expected.build();
+        for threads in [1, 3, 4] {
+            let runtime = Runtime::new().with_threads(threads).unwrap();
+            let group = |xs: &[f64]| {
+                Trajectories::from_rows(&ids, &[xs, &times], Some(&times), Space::Planar, &runtime)
+            };
+            let paths = group(&xs).unwrap();
+            assert_eq!(paths.offsets(), expected.offsets());
+            assert_eq!(paths.coordinates(), expected.coordinates());
+            assert_eq!(paths.times(), expected.times());
+
+            let mut faulty = xs.clone();
+            (faulty[1], faulty[69_000]) = (f64::NAN, f64::INFINITY);
+            assert!(matches!(
+                group(&faulty),
+                Err(Error::Point {
+                    path: 0,
+                    point: 1,
+                    ..
+                })
+            ));
+        }
+    }
 }

@@ -18,10 +18,11 @@ from typing import TextIO
 
 import duckdb
 
+from pathkin._io.array_table import ArrayTable
 from pathkin._io.columns import Columns, Options, could_head, find_columns
 from pathkin._io.database import Database, file_literal, literal
 from pathkin._io.gzipped import is_gzipped, opened
-from pathkin._io.rows import NoPoints
+from pathkin._io.rows import NoPoints, Table
 from pathkin._io.spelling import PLAIN_INTEGER, WHOLE_WITH_POINTS
 from pathkin._io.sql_table import SqlTable, is_number
 
@@ -50,8 +51,8 @@ class _Header:
         return len(ends) == 1 and all(line.count('"') % 2 == 0 for line in self.lines)
 
 
-def open_delimited(database: Database, path: Path, options: Options) -> tuple[SqlTable, Columns]:
-    """Load the columns that matter into the table `points`."""
+def open_delimited(database: Database, path: Path, options: Options) -> tuple[Table, Columns]:
+    """Load the columns that matter: as arrays if all are plain numbers, or else into `points`."""
     header = _find_header(path, options)
     columns = find_columns(header.names, options)
     labels = columns.id + columns.rivals
@@ -71,13 +72,16 @@ def open_delimited(database: Database, path: Path, options: Options) -> tuple[Sq
     attempts = [exact | dict.fromkeys(whole - numeric, "BIGINT"), exact, {}]
     for types, _ in groupby(attempts if header.can_be_skipped() else []):
         with suppress(*_MISFITS):
-            _load(database, path, header, wanted, types)
+            query = _query(path, header, wanted, types)
+            if columns.geometry is None and types.keys() >= set(wanted):
+                return _fetch(database, query, header.names, types, options), columns
+            _load(database, query)
             break
     else:
         with TemporaryDirectory(prefix="pathkin-") as folder:
             tidy = Path(folder, "tidy.csv")
             _write_tidy_copy(path, header, tidy)
-            _load(database, tidy, _Header(header.names, ",", [], []), wanted, {})
+            _load(database, _query(tidy, _Header(header.names, ",", [], []), wanted, {}))
     numbers = columns.axes + columns.t
     table = SqlTable(database, header.names, options, numeric=numbers, from_text_file=True)
     if may_group:
@@ -150,27 +154,41 @@ def _split(line: str, separator: str) -> list[str]:
     return []
 
 
-def _load(
-    database: Database, path: Path, header: _Header, wanted: Sequence[int], kinds: Mapping[int, str]
-) -> None:
+def _fetch(
+    database: Database, query: str, names: list[str], kinds: Mapping[int, str], options: Options
+) -> ArrayTable:
+    values = (
+        f"coalesce(c{i}, 'nan'::DOUBLE)" if kind == "DOUBLE" else f"c{i}"
+        for i, kind in kinds.items()
+    )
+    fetched = database.sql(f"SELECT {', '.join(values)} FROM ({query})").fetchnumpy()
+    arrays = dict(zip(kinds, fetched.values(), strict=True))
+    table = ArrayTable({str(i): arrays.get(i) for i in range(len(names))}, options)
+    table.names = names
+    return table
+
+
+def _load(database: Database, query: str) -> None:
+    database.execute(f"CREATE TEMP TABLE points AS {query}")
+
+
+def _query(path: Path, header: _Header, wanted: Sequence[int], kinds: Mapping[int, str]) -> str:
     def value(i: int) -> str:
         # DuckDB's own reading of integers would turn the id 007 into 7.
-        same = f"c{i} IS NULL OR c{i}::BIGINT::VARCHAR = c{i}"
-        checked = f"CASE WHEN {same} THEN c{i}::BIGINT ELSE error('') END c{i}"
+        checked = f"if(n{i}::VARCHAR <> c{i}, error(''), n{i}) c{i}"
         return checked if kinds.get(i) == "BIGINT" else f"c{i}"
 
+    integers = "".join(f", c{i}::BIGINT n{i}" for i in wanted if kinds.get(i) == "BIGINT")
     types = (
         f"c{i}: '{'DOUBLE' if kinds.get(i) == 'DOUBLE' else 'VARCHAR'}'"
         for i in range(len(header.names))
     )
-    database.execute(
-        f"""CREATE TEMP TABLE points AS SELECT {", ".join(map(value, wanted))}
+    return f"""SELECT {", ".join(map(value, wanted))} FROM (SELECT *{integers}
         FROM read_csv({file_literal(path)}, columns = {{{", ".join(types)}}},
             delim = {literal(header.separator)}, quote = '"', escape = '"', comment = '',
             skip = {len(header.lines)}, header = false, auto_detect = false, strict_mode = true,
             max_line_size = {_LONGEST_ROW}, buffer_size = {4 * _LONGEST_ROW},
-            compression = '{"gzip" if is_gzipped(path) else "none"}', hive_partitioning = false)"""
-    )
+            compression = '{"gzip" if is_gzipped(path) else "none"}', hive_partitioning = false))"""
 
 
 def _write_tidy_copy(path: Path, header: _Header, copy: Path) -> None:

@@ -146,7 +146,7 @@ def _concatenate(parts: dict[Path, Rows]) -> Rows:
                     "the rows in all files with t=False (--no-t)"
                 )
         for rows in untimed.values():
-            left[Left.UNTIMED] += 0 if rows.left[Left.UNTIMED] else len(rows.ids.codes)
+            left[Left.UNTIMED] += 0 if rows.left[Left.UNTIMED] else rows.ids.row_count
     return replace(
         first,
         ids=Labels.concatenate([rows.ids for rows in every]),
@@ -159,7 +159,7 @@ def _concatenate(parts: dict[Path, Rows]) -> Rows:
 def _refuse_clashing_ids(parts: dict[Path, Rows], rows: Rows) -> None:
     """An id may go on in another file, but files that each count from 1 must not be mixed up."""
     files = list(parts)
-    owners = np.repeat(np.arange(len(files)), [len(part.ids.codes) for part in parts.values()])
+    owners = np.repeat(np.arange(len(files)), [part.ids.row_count for part in parts.values()])
     stays = Labels.of_numbers(rows.ids.codes * len(files) + owners)
     ids, owners = np.divmod(stays.values, len(files))
     start, end = np.full(len(ids), np.inf), np.full(len(ids), -np.inf)

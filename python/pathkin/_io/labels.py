@@ -4,19 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from pathkin._arrays import AnyArray, Indices
 
+_LEAST_STEP = 1 << 16
+
 
 @dataclass(frozen=True)
 class Labels:
-    """Row `i` has the label `values[codes[i]]`. A missing label is None."""
+    """Row `i` has the label `values[codes[i]]`. A missing label is None.
+
+    With `lengths`, each of `heads` is the code of a run of that many rows, one or more.
+    """
 
     values: list[Any]
-    codes: Indices
+    heads: Indices
+    lengths: Indices | None = None
+
+    @cached_property
+    def codes(self) -> Indices:
+        """One a row. Making them takes as long as reading a column, so runs do where they can."""
+        return self.heads if self.lengths is None else np.repeat(self.heads, self.lengths)
+
+    @property
+    def row_count(self) -> int:
+        return len(self.heads) if self.lengths is None else int(self.lengths.sum())
 
     @classmethod
     def of_numbers(cls, numbers: AnyArray) -> Labels:
@@ -24,13 +40,11 @@ class Labels:
         plain = np.asarray(numbers)
         starts = _long_run_starts(plain)
         distinct, codes = _unique(plain if starts is None else plain[starts])
-        if starts is not None:
-            codes = np.repeat(codes, np.diff(starts, append=len(plain)))
         values = [value if value == value else None for value in distinct.tolist()]
+        labels = cls(values, codes, None if starts is None else np.diff(starts, append=len(plain)))
         if hasattr(numbers, "mask") and numbers.mask.any():
-            codes[numbers.mask] = len(values)
-            values.append(None)
-        return cls(values, codes)
+            return cls([*values, None], np.where(numbers.mask, len(values), labels.codes))
+        return labels
 
     @classmethod
     def of_objects(cls, objects: Sequence[Any]) -> Labels:
@@ -53,7 +67,7 @@ class Labels:
         except (TypeError, ValueError):
             # Cells that hold lists or arrays can be told apart only by how they print.
             return cls.of_objects([str(value) for value in values])
-        return cls(heads.values, np.repeat(heads.codes, np.diff(starts, append=len(values))))
+        return cls(heads.values, heads.codes, np.diff(starts, append=len(values)))
 
     @classmethod
     def constant(cls, value: Any, rows: int) -> Labels:
@@ -73,7 +87,7 @@ class Labels:
         """The same rows with new values, of which equal ones merge."""
         new = Labels.of_objects(list(values))
         unmerged = len(new.values) == len(new.codes)
-        return Labels(new.values, self.codes if unmerged else new.codes[self.codes])
+        return Labels(new.values, self.heads if unmerged else new.codes[self.heads], self.lengths)
 
     def joined(self, other: Labels, separator: str) -> Labels:
         """Each row's two labels as one text; missing if either is."""
@@ -87,7 +101,7 @@ class Labels:
     def missing(self) -> AnyArray:
         """Which rows have no label."""
         absent = np.array([value is None for value in self.values], bool)
-        return absent[self.codes] if absent.any() else np.zeros(len(self.codes), bool)
+        return absent[self.codes] if absent.any() else np.zeros(self.row_count, bool)
 
     def take(self, rows: AnyArray) -> Labels:
         """Some of the rows."""
@@ -99,10 +113,16 @@ class Labels:
 
     def in_order(self) -> list[Any]:
         """The labels that occur, in order of first appearance."""
-        starts = _long_run_starts(self.codes)
-        heads = self.codes if starts is None else self.codes[starts]
+        starts = _long_run_starts(self.heads)
+        heads = self.heads if starts is None else self.heads[starts]
         first = np.full(len(self.values), len(heads))
-        np.minimum.at(first, heads, np.arange(len(heads)))
+        # Interleaved paths have often all appeared long before the last row.
+        step = max(len(self.values), _LEAST_STEP)
+        for start in range(0, len(heads), step):
+            block = heads[start : start + step]
+            np.minimum.at(first, block, np.arange(start, start + len(block)))
+            if first.max() < len(heads):
+                break
         order = np.argsort(first)[: np.count_nonzero(first < len(heads))]
         return [self.values[code] for code in order.tolist()]
 
@@ -127,7 +147,10 @@ def _unique(numbers: AnyArray) -> tuple[AnyArray, Indices]:
         low, high = int(numbers.min()), int(numbers.max())
         # Small interleaved ids need no sort.
         if high - low < len(numbers):
-            places = np.subtract(numbers, low, dtype=np.intp)
+            places = (
+                np.subtract(numbers, low, dtype=np.intp) if low else np.asarray(numbers, np.intp)
+            )
             occurs = np.bincount(places) > 0
-            return np.flatnonzero(occurs) + low, (np.cumsum(occurs) - 1)[places]
+            codes = places if occurs.all() else (np.cumsum(occurs) - 1)[places]
+            return np.flatnonzero(occurs) + low, codes
     return np.unique(numbers, return_inverse=True)

@@ -65,8 +65,8 @@ def line_rows(ids: Sequence[Any], lengths: Indices, placed: Placed, times: Float
     for id in ids:
         distinct.append(Again(id) if id in seen and id is not None else id)
         seen.add(id)
-    codes = np.repeat(np.arange(len(lengths)), lengths)
-    labels, axes = Labels([], codes).renamed(distinct), placed.axes
+    filled = np.flatnonzero(lengths)
+    labels, axes = Labels([], filled, lengths[filled]).renamed(distinct), placed.axes
     no_fix = np.isnan(axes[0]) | np.isnan(axes[1])
     if no_fix.all():
         raise NoPoints("there is no line with a position")

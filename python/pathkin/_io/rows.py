@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import compress
 from typing import Any, Protocol
 
 import numpy as np
@@ -96,22 +97,20 @@ def take_rows(
     roles = describe(table.names, columns)
     times = table.seconds(columns.t) if columns.t else None
     # A column that nobody asked for and that holds nothing is as good as absent.
-    if len(axes) == 3 and options.z is None and np.isnan(axes[2]).all():
+    if len(axes) == 3 and options.z is None and _is_empty(axes[2]):
         axes.pop()
-    if times is not None and options.t is None and np.isnan(times).all():
+    if times is not None and options.t is None and _is_empty(times):
         times = None
     ids = Labels.constant(default_id, len(axes[0]))
     if columns.id:
         ids = joined_labels(table, columns.id)
 
-    no_fix = reduce(np.logical_or, map(np.isnan, axes))
-    if columns.geographic:
-        no_fix |= (axes[0] == _AIS_NO_FIX[0]) & (axes[1] == _AIS_NO_FIX[1])
+    no_fix = _without_fix(axes, columns.geographic)
     if no_fix.all():
         raise NoPoints(f"no row has a position in {roles['points']}", len(no_fix))
     no_id = ids.missing()
     refuse_gaps(no_id & ~no_fix, "id", "fill it in, or remove the row")
-    if times is not None:
+    if times is not None and _has_gaps(times):
         advice = "fill it in, or keep the rows' order with t=False (--no-t)"
         refuse_gaps(np.isnan(times) & ~no_fix, "time", advice)
 
@@ -135,6 +134,25 @@ def take_rows(
             f"pass {option('t')}, and otherwise t=False (--no-t)"
         )
     return rows
+
+
+def _without_fix(axes: Sequence[Floats], geographic: bool) -> AnyArray:
+    """Which rows have no position. Mostly none, which the largest values show soonest."""
+    no_fix = np.zeros(len(axes[0]), bool)
+    largest = [axis.max(initial=0) for axis in axes]
+    for axis in compress(axes, np.isnan(largest)):
+        no_fix |= np.isnan(axis)
+    if geographic and not largest[0] < _AIS_NO_FIX[0]:
+        no_fix |= (axes[0] == _AIS_NO_FIX[0]) & (axes[1] == _AIS_NO_FIX[1])
+    return no_fix
+
+
+def _has_gaps(values: Floats) -> bool:
+    return bool(np.isnan(values.max(initial=0)))
+
+
+def _is_empty(values: Floats) -> bool:
+    return bool(np.isnan(values[:1]).all() and np.isnan(values).all())
 
 
 def joined_labels(table: Table, columns: Sequence[int]) -> Labels:
@@ -166,7 +184,7 @@ def group(rows: Rows) -> Trajectories:
         left[Left.REPEATED_ID] = len(ids) - len(set(ids))
     array = np.array(ids, np.int64) if fit_int64(ids) else np.fromiter(ids, object, len(ids))
     paths = Trajectories._from_rows(
-        array, rows.ids.codes, rows.axes, rows.times, rows.geographic, rows.crs
+        array, rows.ids.heads, rows.axes, rows.times, rows.geographic, rows.crs, rows.ids.lengths
     )
     if message := summary(left):
         notify(message)
@@ -207,7 +225,7 @@ def _doubt_about_id(
     table: Table, columns: Columns, rows: Rows, kept: AnyArray | None
 ) -> str | None:
     """Why the id that was guessed, or the lack of one, could be a misreading."""
-    count = len(rows.ids.codes)
+    count = rows.ids.row_count
     name = repr(table.names[columns.id[0]]) if columns.id else None
     if name and count > 1 and len(rows.ids.values) >= count == len(rows.ids.in_order()):
         return f"{name} differs in every row, like a row number"

@@ -95,7 +95,7 @@ class SqlTable:
         if kind in ("VARCHAR", "JSON") and is_polyline(first := self._text([column]).first("true")):
             # Python prints a list of tuples with round brackets.
             text = f"translate({cell}, '()', '[]')" if "(" in str(first) else cell
-            return self._polylines(cell, f"{text}::JSON::DOUBLE[][]")
+            return self._polylines(cell, f"""from_json_strict({text}, '[["DOUBLE"]]')""")
         return of_cells(self.cells(column))
 
     def _polylines(self, cell: str, as_lists: str) -> Shapes:
@@ -120,7 +120,7 @@ class SqlTable:
         if width > 2 and not self._options.geographic:
             axes += fetch(range(2, width))
         count = self.database.execute("SELECT count(*) FROM points").fetchall()[0][0]
-        return Shapes.of_lines(np.bincount(rows, minlength=count), axes)
+        return Shapes.of_lines(np.diff(np.searchsorted(rows, np.arange(count + 1))), axes)
 
     def _spans(self, text: str) -> Labels | None:
         """If each label's rows stand together, their counts give the codes."""
@@ -132,8 +132,8 @@ class SqlTable:
         if execute("FROM spans WHERE high - low >= size LIMIT 1").fetchall():
             return None
         spans = execute("SELECT v, size FROM spans ORDER BY low").fetchnumpy()
-        codes = np.repeat(np.arange(len(spans["v"])), np.asarray(spans["size"], np.intp))
-        return Labels(list(spans["v"]), codes)
+        sizes = np.asarray(spans["size"], np.intp)
+        return Labels(list(spans["v"]), np.arange(len(sizes)), sizes)
 
     def _enumerated(self, text: str, distinct: str) -> Labels:
         """An enumeration numbers the labels without making a Python string for every row."""
