@@ -1,3 +1,4 @@
+import pickle
 from datetime import date, datetime, timedelta, timezone
 
 import numpy as np
@@ -95,3 +96,11 @@ def test_grouping_matches_a_dictionary(rows, spread):
         expected[ids[row]].append(row)
     paths = from_frame(pl.DataFrame({"id": ids, "t": times, "x": places, "y": places}), id="id")
     assert [(p.id, np.asarray(p)[:, 0].tolist()) for p in paths] == list(expected.items())
+
+
+def test_a_saved_tree_keeps_the_reference_system(tmp_path):
+    lines = pytest.importorskip("geopandas").GeoSeries.from_wkt(["LINESTRING (0 0, 5 5)"], crs=3763)
+    tree = pk.VPTree(lines, "discrete_frechet")
+    tree.save(tmp_path / "index")
+    for copy in (pk.VPTree.load(tmp_path / "index"), pickle.loads(pickle.dumps(tree))):
+        assert copy.paths.crs == "EPSG:3763"

@@ -101,8 +101,13 @@ class VPTree:
 
         Ids and tokens must be strings, numbers or tuples of those. Pickling takes any.
         """
-        labels = {"tokens": self._alphabet} if self.paths is None else {"ids": self.ids.tolist()}
-        self._native.save(path, json.dumps(labels, default=_plain_label))
+        self._native.save(path, json.dumps(self._labels(self.ids.tolist()), default=_plain_label))
+
+    def _labels(self, ids: Any) -> dict[str, Any]:
+        """What the core does not know of the items."""
+        if self.paths is None:
+            return {"tokens": self._alphabet}
+        return {"ids": ids, "crs": self.paths.crs}
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, threads: int | None = None) -> VPTree:
@@ -123,7 +128,7 @@ class VPTree:
         if paths is not None:
             ids = labels.get("ids")
             tree.paths = Trajectories._wrap(
-                paths, as_ids(range(len(paths)) if ids is None else ids)
+                paths, as_ids(range(len(paths)) if ids is None else ids), labels.get("crs")
             )
         elif not isinstance(tokens := labels.get("tokens", "str"), str):
             tree._alphabet = list(tokens)
@@ -132,8 +137,7 @@ class VPTree:
         return tree
 
     def __reduce__(self) -> tuple[Any, ...]:
-        labels = {"tokens": self._alphabet} if self.paths is None else {"ids": self.ids}
-        return VPTree._open, (self._native.to_bytes("{}"), labels, None)
+        return VPTree._open, (self._native.to_bytes("{}"), self._labels(self.ids), None)
 
     def __len__(self) -> int:
         return len(self._native)
