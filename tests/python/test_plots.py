@@ -3,8 +3,10 @@ import io
 import numpy as np
 import pathkin as pk
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from pathkin._plot.paths import draw_bold
 from pathkin._plot.style import PALETTE
 
 SERIES = [[0], [1], [5], [12]]
@@ -59,3 +61,34 @@ def test_a_deep_dendrogram_is_folded(ax):
     assert "2,961" in [label.get_text() for label in ax.get_xticklabels()]
     with pytest.raises(ValueError, match="only agglomerative"):
         pk.kmedoids(SERIES, "euclidean", k=2).plot_dendrogram(ax)
+
+
+def test_an_arrowhead_covers_the_end_of_its_line():
+    figure = Figure(figsize=(2, 1), dpi=288)
+    ax = figure.add_axes((0, 0, 1, 1), xlim=(0, 144), ylim=(-36, 36), frameon=False)
+    draw_bold(ax, np.array([[20.0, 0], [100, 0]]), "black")
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    widths = (np.asarray(canvas.buffer_rgba())[10:-10, 200:-10, 0] < 128).sum(axis=0)
+    line, head = widths[0], widths[widths.argmax() :]
+    assert widths[200] > line
+    assert (np.diff(head) <= 0).all()
+
+
+def test_streams_and_facilities(ax):
+    points = np.random.default_rng(0).random((500, 3)) * [1, 0.1, 2]
+    hierarchy = pk.cluster_stream(points)
+    drawn = hierarchy.plot(ax).collections[0].get_offsets()
+    assert sorted(drawn.tolist()) == sorted(hierarchy.levels[0].centers[:, [0, 2]].tolist())
+    assert hierarchy.plot(ax, level=-1).get_title("left") == "1 centre"
+    found = pk.facility_location(points[:, :1])
+    rings = found.plot(ax).collections[-1].get_offsets()
+    assert rings[:, 0].tolist() == points[found.indices, 0].tolist()
+    assert repr(found).startswith(f"<Facilities: {len(rings)} for 500 points")
+
+
+def test_the_stages_of_traclus(ax):
+    segments = pk.partition([[[0, 0], [90, 0], [90, 90]], [[0, 5], [80, 5]]])
+    assert len(segments.plot(ax).collections[0].get_paths()) == len(segments) > 0
+    curve = segments.entropy([1, 10, 100])
+    assert curve.plot(ax).lines[0].get_ydata().tolist() == curve.entropy.tolist()

@@ -8,12 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pathkin._arrays import Floats
+from pathkin._io.notice import count_of
 from pathkin._plot.paths import draw_bold, draw_thin, flat_lines
 from pathkin._plot.style import PALETTE, axes_or_new, cluster_colors, frame_map
 from pathkin._trajectories import Trajectories
 
 if TYPE_CHECKING:
-    from pathkin._traclus import Corridors
+    from pathkin._traclus import Corridors, Segments
+    from pathkin._traclus.stages import EntropyCurve
 
 # More than these would hide each other, and take long to draw.
 _MOST_ARROWS = 60
@@ -44,6 +46,28 @@ def draw_corridors(found: Corridors, ax: Axes | None) -> Axes:
     ax.set_title(title, loc="left")
     if 0 < len(arrows) <= len(PALETTE):
         ax.legend(title="cluster (paths)", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax
+
+
+def draw_segments(segments: Segments, ax: Axes | None) -> Axes:
+    """Neighbouring segments differ in colour, so that the cuts show."""
+    ax = axes_or_new(ax)
+    shown = np.random.default_rng(0).permutation(len(segments))[:_MOST_SEGMENTS]
+    if len(shown):
+        pieces = Trajectories(segments.segments[shown], geographic=segments.geographic)
+        draw_thin(ax, flat_lines(pieces), cluster_colors(shown % 2))
+    frame_map(ax, geographic=segments.geographic)
+    title = count_of(len(segments), "segment")
+    ax.set_title(title + f"; {len(shown):,} drawn" * (len(shown) < len(segments)), loc="left")
+    return ax
+
+
+def draw_entropy(curve: EntropyCurve, ax: Axes | None) -> Axes:
+    """The entropy against `eps`."""
+    ax = axes_or_new(ax)
+    ax.plot(curve.eps, curve.entropy, "o-", color=PALETTE[0], markersize=4)
+    ax.set(xlabel="eps", ylabel="entropy of neighbourhood sizes (bits)")
+    ax.spines[["top", "right"]].set_visible(False)
     return ax
 
 

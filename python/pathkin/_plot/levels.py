@@ -1,4 +1,4 @@
-"""The levels of a hierarchy, side by side."""
+"""Points and their centres: facilities, and the levels of a hierarchy."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pathkin._arrays import Floats
-from pathkin._plot.style import PALETTE, new_figure
-from pathkin._stream.hierarchy import Hierarchy
+from pathkin._arrays import AnyArray, Floats
+from pathkin._io.notice import count_of
+from pathkin._plot.style import PALETTE, axes_or_new, cluster_colors, new_figure
+from pathkin._stream.facility import Facilities
+from pathkin._stream.hierarchy import Hierarchy, Level
 
 _MOST_PANELS = 4
 _MOST_DOTS = 200_000
@@ -21,42 +23,73 @@ def levels_figure(hierarchy: Hierarchy) -> Figure:
     """The finest levels, seen along the axis on which the points spread least."""
     levels = [level for level in hierarchy.levels[:_MOST_PANELS] if len(level) > 1]
     levels = levels or hierarchy.levels[:1]
-    finest = _thinned(levels[0].centers)
-    weights = _thinned(levels[0].weights.astype(np.float64))
-    # By weight, so that a few far outliers do not set the view.
-    low, high = np.quantile(finest, [0.005, 0.995], axis=0, weights=weights, method="inverted_cdf")
-    widest = np.argsort(low - high, kind="stable")
-    shown, depth = np.sort(widest[:2]), widest[2:3]
-    margin = 0.08 * float(np.max(high - low)) or 1.0
-
+    view = _View(levels[0])
     figure = new_figure()
-    sides = (high - low + 2 * margin)[shown]
+    sides = (view.high - view.low + 2 * view.margin)[view.shown]
     height = _PANEL_INCHES * float(np.clip(sides[-1] / sides[0], 0.4, 1.6))
     figure.set_size_inches(_PANEL_INCHES * len(levels), height + 0.4)
     for number, level in enumerate(levels):
         ax = figure.add_subplot(1, len(levels), number + 1)
-        centers = _thinned(level.centers)
-        shade = None
-        if len(depth):
-            centers = centers[np.argsort(centers[:, depth[0]])]
-            shade = np.clip(centers[:, depth[0]], low[depth[0]], high[depth[0]])
-        draw_dots(ax, centers[:, shown], shade)
-        for limits, axis in zip(("xlim", "ylim"), shown, strict=False):
-            ax.set(**{limits: (low[axis] - margin, high[axis] + margin)})
+        view.draw(ax, level)
         ax.set_title(f"level {number}: {len(level):,} centres", fontsize=10)
     return figure
 
 
+def draw_level(level: Level, ax: Axes | None) -> Axes:
+    """One level, in its own view."""
+    ax = axes_or_new(ax)
+    _View(level).draw(ax, level)
+    ax.set_title(count_of(len(level), "centre"), loc="left")
+    return ax
+
+
+def draw_facilities(found: Facilities, ax: Axes | None) -> Axes:
+    """The points in their facilities' colours."""
+    ax = axes_or_new(ax)
+    places = found._points[:, :2]
+    draw_dots(ax, _thinned(places), cluster_colors(_thinned(found.labels)))
+    ax.scatter(*_on_a_plane(places[found.indices]), s=60, facecolors="none", edgecolors="black")
+    ax.set_title(
+        f"{count_of(len(places), 'point')}; facilities: {len(found.indices):,}", loc="left"
+    )
+    return ax
+
+
+class _View:
+    """The two axes on which a level spreads most, and the third as a shade."""
+
+    def __init__(self, level: Level) -> None:
+        centers, weights = _thinned(level.centers), _thinned(level.weights.astype(np.float64))
+        # By weight, so that a few far outliers do not set the view.
+        self.low, self.high = np.quantile(
+            centers, [0.005, 0.995], axis=0, weights=weights, method="inverted_cdf"
+        )
+        widest = np.argsort(self.low - self.high, kind="stable")
+        self.shown, self.depth = np.sort(widest[:2]), widest[2:3]
+        self.margin = 0.08 * float(np.max(self.high - self.low)) or 1.0
+
+    def draw(self, ax: Axes, level: Level) -> None:
+        centers, shade = _thinned(level.centers), None
+        for depth in self.depth:
+            centers = centers[np.argsort(centers[:, depth])]
+            shade = np.clip(centers[:, depth], self.low[depth], self.high[depth])
+        draw_dots(ax, centers[:, self.shown], shade)
+        for limits, axis in zip(("xlim", "ylim"), self.shown, strict=False):
+            ax.set(**{limits: (self.low[axis] - self.margin, self.high[axis] + self.margin)})
+
+
 def draw_dots(ax: Axes, places: Floats, shade: Floats | None = None) -> None:
     """Points of one or two coordinates, as dots that shrink as they grow in number."""
-    x = places[:, 0]
-    y = places[:, 1] if places.shape[1] > 1 else np.zeros(len(places))
     size = float(np.clip(12_000 / len(places), 0.3, 30))
     color = PALETTE[0] if shade is None else shade
-    ax.scatter(x, y, s=size, c=color, linewidths=0, rasterized=True)
+    ax.scatter(*_on_a_plane(places), s=size, c=color, linewidths=0, rasterized=True)
     ax.set_aspect("equal")
     ax.set_axis_off()
 
 
-def _thinned(values: Floats) -> Floats:
+def _on_a_plane(places: Floats) -> tuple[Floats, Floats]:
+    return places[:, 0], places[:, 1] if places.shape[1] > 1 else np.zeros(len(places))
+
+
+def _thinned(values: AnyArray) -> AnyArray:
     return values[:: math.ceil(len(values) / _MOST_DOTS)]

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.patches import ArrowStyle
+from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
 
 from pathkin._arrays import Floats, Indices
@@ -96,13 +98,22 @@ def draw_bold(ax: Axes, line: Floats, color: Any, label: str | None = None) -> N
     _mark_ends(ax, line, color)
 
 
+class _Arrowhead(ArrowStyle.CurveFilledB):
+    """A head whose broad part covers the line's end. Its tip is too narrow to."""
+
+    def transmute(self, path: Path, mutation_size: float, linewidth: float) -> Any:
+        tail, *_, end = points = np.asarray(path.vertices)
+        ahead = 0.28 * mutation_size * (end - tail) / (np.hypot(*(end - tail)) or 1)
+        return super().transmute(Path(points + ahead, path.codes), mutation_size, linewidth)
+
+
 def _mark_ends(ax: Axes, line: Floats, color: Any) -> None:
     ax.plot(*line[0], "o", color=color, markersize=7, markeredgecolor="white", zorder=4)
     # The last step alone may be jitter, so the heading comes from a longer stretch.
     from_end = np.linalg.norm(line - line[-1], axis=1)
     if from_end.max() > 0:
         behind = line[np.flatnonzero(from_end >= 0.05 * from_end.max())[-1]]
-        arrow = {"arrowstyle": "-|>", "mutation_scale": 22, "fc": color, "ec": "white"}
+        arrow = {"arrowstyle": _Arrowhead(), "mutation_scale": 22, "fc": color, "ec": "white"}
         tail = line[-1] + 1e-3 * (behind - line[-1])
         arrow |= {"shrinkA": 0, "shrinkB": 0, "linewidth": 0.8}
         ax.annotate("", xy=tuple(line[-1]), xytext=tuple(tail), arrowprops=arrow, zorder=5)

@@ -137,6 +137,9 @@ class StreamClusterer:
         """Stop without finishing. The work so far stays in `out`, for a later run to continue."""
         self._core.close()
 
+    def __repr__(self) -> str:
+        return f"<StreamClusterer: {self.point_count:,} points taken>"
+
     def __enter__(self) -> Self:
         return self
 

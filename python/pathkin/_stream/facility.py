@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from pathkin import _core
-from pathkin._arrays import Indices, as_floats
+from pathkin._arrays import Floats, Indices, as_floats
 from pathkin._job import Progress, start_job
 from pathkin._stream.sources import as_points
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Iterations: TypeAlias = int | Literal["full"] | None
 
@@ -27,6 +30,17 @@ class Facilities:
     """The cost of opening plus the weighted distance from each point to its facility."""
     facility_cost: float
     """The cost of opening one facility."""
+    _points: Floats
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the points by facility, on their first two axes, with the facilities ringed."""
+        from pathkin._plot.levels import draw_facilities
+
+        return draw_facilities(self, ax)
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.indices):,} for {len(self.labels):,} points"
+        return f"<Facilities: {counts}, cost {self.cost:.6g}>"
 
 
 def facility_location(
@@ -62,4 +76,4 @@ def facility_location(
     array = as_points(points)
     with start_job(threads, progress) as job:
         found = _core.facility_location(array, weights, facility_cost, iterations, seed, job)
-    return Facilities(*found)
+    return Facilities(*found, array)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,9 @@ from pathkin import _core
 from pathkin._arrays import Floats, as_floats
 from pathkin._job import Progress, start_job
 from pathkin._stream.sources import Columns, FilePath, Source, blocks_of, is_path, open_file
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Level:
@@ -64,6 +67,12 @@ class Level:
             for block in blocks:
                 assigner.push(block, job)
             return assigner.take_labels()
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the centres, seen along the axis on which they spread least."""
+        from pathkin._plot.levels import draw_level
+
+        return draw_level(self, ax)
 
     def save(self, path: FilePath) -> None:
         """Write the centres, in the format of the extension.
@@ -133,6 +142,10 @@ class Hierarchy:
     def __repr__(self) -> str:
         sizes = " > ".join(f"{len(level):,}" for level in self.levels)
         return f"<Hierarchy of {self.point_count:,} points: {sizes} centres>"
+
+    def plot(self, ax: Axes | None = None, *, level: int = 0) -> Axes:
+        """Draw the centres of one level, by default the finest."""
+        return self.levels[level].plot(ax)
 
     def labels(
         self, level: int = 0, *, threads: int | None = None, progress: Progress = None

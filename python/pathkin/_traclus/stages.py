@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,9 @@ from pathkin._arrays import AnyArray, Floats, Indices, as_floats
 from pathkin._job import Progress, start_job
 from pathkin._trajectories import PathsLike, Trajectories, as_trajectories
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 class EntropyCurve(NamedTuple):
     """Neighbourhood sizes against `eps`: their entropy in bits, and their mean."""
@@ -20,6 +23,12 @@ class EntropyCurve(NamedTuple):
     eps: Floats
     entropy: Floats
     mean_neighbors: Floats
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the entropy against `eps`."""
+        from pathkin._plot.corridors import draw_entropy
+
+        return draw_entropy(self, ax)
 
 
 class DistanceParts(NamedTuple):
@@ -119,6 +128,12 @@ class Segments:
         options = self._options(distance_weights=distance_weights)
         with start_job(threads, progress) as job:
             return self._native.quality(_as_labels(labels), options, job)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the segments; 3-D ones from above. Of very many, a sample is drawn."""
+        from pathkin._plot.corridors import draw_segments
+
+        return draw_segments(self, ax)
 
     def _options(self, **options: Any) -> dict[str, Any]:
         return {"directed": self.params["directed"], **options}
