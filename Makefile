@@ -21,15 +21,16 @@ demo: build
 	$(BIN)/python examples/demo.py demo
 
 test: build $(VENV)/test.installed
-	cargo test --release
+	cargo test --release --workspace
 	$(BIN)/pytest -q
 
 lint: build $(VENV)/lint.installed $(VENV)/test.installed
-	cargo fmt --check
-	cargo clippy --all-targets --all-features -- -D warnings
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --all-features -- -D warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest pathkin._core --allowlist tests/stubtest-allowlist.txt
 
 # The peers pin old versions of NumPy, so they get an environment of their own.
 bench:

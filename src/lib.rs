@@ -1,4 +1,32 @@
 //! Trajectory similarity and clustering on SIMD lanes and all cores.
+//!
+//! Paths go into [`Trajectories`], and strings or other tokens into [`Sequences`]. A [`Measure`]
+//! says how far apart two items are. A [`Runtime`] holds the threads, progress and cancellation
+//! of a call, whose result is the same on any number of threads.
+//!
+//! ```
+//! use pathkin::{DiscreteFrechet, Runtime, Space, Trajectories, cluster, pdist};
+//!
+//! let lanes = [0.0, 1.0, 50.0, 51.0].map(|y| [[0.0, y], [10.0, y]]);
+//! let paths = Trajectories::from_paths(lanes, Space::Planar)?;
+//! let runtime = Runtime::new();
+//!
+//! let matrix: Vec<f64> = pdist(&paths, &DiscreteFrechet, &runtime)?;
+//! assert_eq!(matrix, [1.0, 50.0, 51.0, 49.0, 50.0, 1.0]);
+//! assert_eq!(cluster(&paths, 2, &runtime)?.labels, [0, 0, 1, 1]);
+//! # Ok::<(), pathkin::Error>(())
+//! ```
+//!
+//! | Job | Start at |
+//! |---|---|
+//! | Distances | [`distance`], [`pdist`], [`cdist`], [`align`] |
+//! | Nearest neighbours | [`search()`], [`neighbor_graph`], [`VPTree`] |
+//! | Clusters of paths | [`cluster()`], [`kmedoids`], [`agglomerative`], [`dbscan`], [`choose_k`] |
+//! | Shared stretches of paths | [`traclus`] |
+//! | Shoppers in a store | [`retail`] |
+//! | More points than fit in memory | [`cluster_stream`], [`StreamClusterer`] |
+//!
+//! The default feature `las` reads and writes LAS and LAZ. `python` is for the wheel alone.
 
 mod bound;
 mod cluster;

@@ -1,6 +1,8 @@
 """Trajectory similarity and clustering on SIMD lanes and all cores."""
 
-from pathkin import datasets, retail
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from pathkin._choice import KChoice
 from pathkin._cluster import agglomerative, choose_k, cluster, kmedoids, linkage, silhouette
 from pathkin._clustering import Clustering
@@ -87,3 +89,18 @@ __all__ = [
     "symbolize",
     "traclus",
 ]
+
+# These would take as long to load as all the rest, so they wait for their first use.
+_ON_FIRST_USE = ("datasets", "retail")
+
+if TYPE_CHECKING:
+    from pathkin import datasets, retail
+else:
+
+    def __getattr__(name):
+        if name in _ON_FIRST_USE:
+            return import_module(f"pathkin.{name}")
+        raise AttributeError(f"module 'pathkin' has no attribute {name!r}")
+
+    def __dir__():
+        return __all__
