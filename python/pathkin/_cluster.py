@@ -165,8 +165,8 @@ def kmedoids(
     """Find `k` items to which the summed distance from all items is low.
 
     Each of `restarts` searches swaps medoids until no swap helps enough, and the best is kept. It
-    holds n (n - 1) / 2 distances of `dtype`. With `measure="precomputed"`, `X` is a condensed or square
-    matrix, which is always searched whole.
+    holds n (n - 1) / 2 distances of `dtype`. With `measure="precomputed"`, `X` is a condensed or
+    square matrix, which is always searched whole.
 
     Of more than `sample_size` items (by default 10,000, or 5 k if that is more), it holds only the
     distances within a weighted sample of that size. The medoids found there are refined on their
