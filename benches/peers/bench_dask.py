@@ -13,7 +13,7 @@ from bench_large import crowd
 from distributed import Client, LocalCluster, wait
 from harness import CORES, duration
 
-PATHS = 24_000
+PATHS = 26_000
 TILE = 2048
 
 
@@ -23,21 +23,29 @@ def timed(call: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
+def on_the_workers(paths: pk.Trajectories) -> Any:
+    matrix = pkd.pdist(paths, "dtw", dtype="float32").persist()
+    wait(matrix)
+    return matrix
+
+
 def run() -> None:
     paths = crowd(PATHS)
     alone, expected = timed(lambda: pk.pdist(paths, "dtw", dtype="float32"))
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=CORES, **options) as cluster, Client(cluster) as client:
         pkd.pdist(paths[:100], "dtw", tile=10).compute()  # The workers import pathkin.
-        spread, found = timed(lambda: pkd.pdist(paths, "dtw", dtype="float32").compute())
+        spread, matrix = timed(lambda: on_the_workers(paths))
+        gathering, found = timed(matrix.compute)
         assert np.array_equal(found, expected)
         tile = pkd.cdist(paths[:TILE], paths[TILE : 2 * TILE], "dtw", dtype="float32")
         computing, (future,) = timed(lambda: wait(client.compute(tile)).done)
         moving, values = timed(future.result)
 
-    print(f"\n### `pdist`, DTW, float32, {PATHS:,} paths, with the result at the client\n")
-    print("| One process | Dask | Overhead | Floor |\n|--:|--:|--:|--:|")
-    print(f"| {duration(alone)} | {duration(spread)} | {spread / alone - 1:+.1%} | +20% |")
+    print(f"\n### `pdist`, DTW, float32, {PATHS:,} paths (floor: +20%)\n")
+    print("| Result | One process | Dask | Overhead |\n|---|--:|--:|--:|")
+    for where, seconds in (("on the workers", spread), ("at the client", spread + gathering)):
+        print(f"| {where} | {duration(alone)} | {duration(seconds)} | {seconds / alone - 1:+.1%} |")
     print(
         f"\nA tile of {TILE} by {TILE} takes {duration(computing)} on one core, and its "
         f"{values.nbytes / 1e6:.1f} MB cross the loopback interface in {duration(moving)}."

@@ -47,10 +47,9 @@ JOBS = {
 }
 
 
-def measure(name: str) -> str:
+def measure(name: str, paths: pk.Trajectories) -> str:
     """One row. The peak is the whole process's during the job, with the input in it."""
     count, job = JOBS[name]
-    paths = crowd(count)
     Path("/proc/self/clear_refs").write_text("5")
     start = time.perf_counter()
     job(paths)
@@ -73,7 +72,8 @@ def compare_costs() -> None:
 def run() -> None:
     print("\n### Large inputs, DTW (floors: 60 s and 2 GB for a million; 6 GB for average)\n")
     print("| Work | Paths | Time | Peak memory |\n|---|--:|--:|--:|")
-    for name in JOBS:
+    for name, (count, _) in JOBS.items():
+        # A fresh process, since the allocator keeps what making the data has used.
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            print(process.submit(measure, name).result(), flush=True)
+            print(process.submit(measure, name, crowd(count)).result(), flush=True)
     compare_costs()
