@@ -2,7 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: build demo test lint bench bench-rust
+# Cargo picks its own number of jobs.
+unexport MAKEFLAGS MFLAGS
+
+.PHONY: build demo test test-rust test-python lint lint-rust bench bench-rust
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
@@ -20,13 +23,23 @@ build: $(VENV)/build.installed
 demo: build
 	$(BIN)/python examples/demo.py demo
 
-test: build $(VENV)/test.installed
+test: test-rust test-python
+
+# With --jobs, the Python tests run while the Rust ones compile. Two pips must never run at once.
+test-rust $(VENV)/test.installed: | build
+$(VENV)/lint.installed: | $(VENV)/test.installed
+
+test-rust:
 	cargo test --release --workspace
+
+test-python: $(VENV)/test.installed
 	$(BIN)/pytest -q
 
-lint: build $(VENV)/lint.installed $(VENV)/test.installed
+lint-rust:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --all-features -- -D warnings
+
+lint: lint-rust $(VENV)/lint.installed
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy

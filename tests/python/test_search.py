@@ -107,6 +107,9 @@ def test_ids_and_times_survive_saving(tmp_path):
     dated = pk.VPTree(pk.Trajectories([[0]], ids=[date(2024, 1, 1)]), "euclidean")
     with pytest.raises(TypeError, match="pickle"):
         dated.save(file)
+    instants = pk.Trajectories([[0]], ids=np.array(["2024-01-01"], "datetime64[ns]"))
+    with pytest.raises(TypeError, match="pickle"):
+        pk.VPTree(instants, "euclidean").save(file)
     assert pickle.loads(pickle.dumps(dated)).ids[0] == date(2024, 1, 1)
     loaded.save(file)
     assert loaded.query([[4]])[1].tolist() == pk.VPTree.load(file).query([[4]])[1].tolist() == [[2]]

@@ -101,7 +101,9 @@ class VPTree:
 
         Ids and tokens must be strings, numbers or tuples of those. Pickling takes any.
         """
-        self._native.save(path, json.dumps(self._labels(self.ids.tolist()), default=_plain_label))
+        # As a list, some dates would pass for integers.
+        ids = list(self.ids) if self.ids.dtype.kind in "mM" else self.ids.tolist()
+        self._native.save(path, json.dumps(self._labels(ids), default=_plain_label))
 
     def _labels(self, ids: Any) -> dict[str, Any]:
         """What the core does not know of the items."""
@@ -154,7 +156,7 @@ def _plain_kind(items: list[Any]) -> Literal["str", "bytes"] | None:
 
 
 def _plain_label(label: Any) -> Any:
-    if isinstance(label, np.integer | np.floating | np.bool_):
+    if isinstance(label, np.generic) and label.dtype.kind in "biuf":
         return label.item()
     raise TypeError(
         f"cannot save the id or token {label!r}: use strings, numbers or tuples, or pickle the tree"
