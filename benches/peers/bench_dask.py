@@ -32,7 +32,7 @@ def on_the_workers(paths: pk.Trajectories) -> Any:
 def run() -> None:
     paths = crowd(PATHS)
     alone, expected = timed(lambda: pk.pdist(paths, "dtw", dtype="float32"))
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=CORES, **options) as cluster, Client(cluster) as client:
         pkd.pdist(paths[:100], "dtw", tile=10).compute()  # The workers import pathkin.
         spread, matrix = timed(lambda: on_the_workers(paths))
