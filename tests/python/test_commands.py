@@ -127,3 +127,10 @@ def test_cells_of_two_spaces_are_not_compared(command, args):
     Path("gps.csv").write_text("id,lon,lat\na,1,2\na,2,3\n")
     status, _, err = command(*args.split(), "gps.csv", "--measure", "edit", "--cell", 100)
     assert (status, "planar paths with geographic" in err) == (2, True)
+
+
+def test_output_is_utf_8_in_any_locale(monkeypatch):
+    Path("names.csv").write_text("id,x,y\nZoë,0,0\nZoë,1,1\n", encoding="utf-8")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    program = Path(sys.executable).with_name("pathkin")
+    assert "Zoë".encode() in subprocess.check_output([program, "cluster", "names.csv", "-k", "1"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -33,6 +34,8 @@ pathkin.add_command(traclus.traclus)
 
 def main(args: Sequence[str] | None = None) -> None:
     """Run the command. A user's mistake is one line on standard error, never a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # As in files, whatever the locale.
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
