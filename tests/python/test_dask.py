@@ -114,6 +114,8 @@ def test_mistakes_are_named(clouds, tmp_path):
 
 
 def test_a_partition_reaches_a_worker_once_and_threads_are_shared(client):
+    # On a timer, Dask's memory manager drops copies that few tasks still need.
+    client.amm.stop()
     parts = pkd.partition(PATHS, "dtw", size=20)
     client.run(lambda dask_worker: dask_worker.transfer_incoming_log.clear())
     pkd.cdist(parts, parts, "dtw").sum().compute()
