@@ -280,3 +280,15 @@ fn a_saved_tree_keeps_its_items_and_its_metric() {
         Err(Error::Malformed { .. })
     ));
 }
+
+#[test]
+fn a_tree_of_format_version_1_saved_from_python_opens() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/tree-v1.vptree");
+    let (erp, runtime) = (Erp::new([3.0, 2.0]).unwrap(), Runtime::new());
+    let tree = VPTree::<Trajectories>::load(file, erp.clone(), &runtime).unwrap();
+    let (paths, wanted) = (tree.items(), Wanted::Nearest(3));
+    assert_eq!(paths.ids().unwrap()[39], "path 39");
+    let matrix: Vec<f64> = cdist(paths, paths, &erp, &runtime).unwrap();
+    let found = tree.query(paths, wanted, &runtime).unwrap();
+    assert_as_sorted(&found, &matrix, wanted, false);
+}
