@@ -21,7 +21,7 @@ use crate::trajectory::Points;
 /// Bounds on points look at this many axes at most. Leaving one out only shortens distances.
 const MAX_AXES: usize = 8;
 /// A smaller difference underflows when it is squared, so a distance may not show it.
-const VANISHING: f64 = 1e-150;
+pub(crate) const VANISHING: f64 = 1e-150;
 /// More than the relative rounding of any distance.
 const ROUNDING: f64 = 1e-8;
 

@@ -6,7 +6,7 @@ use rand_pcg::Pcg64;
 use rayon::prelude::*;
 
 use super::Clustering;
-use crate::pairwise::{BLOCK, MAX_TILE_ROWS};
+use crate::pairwise::{BLOCK, MAX_TILE_ROWS, sort_by_len};
 use crate::{Collection, Measure, Result, Runtime, Tile, Workspace};
 
 /// Up to this size, every member is measured against every other.
@@ -126,7 +126,7 @@ impl<C: Collection> Sums<'_, C> {
 
     /// `candidates` by their summed distance to `others`, and then by index.
     fn ranked(&self, mut candidates: Vec<usize>, others: &[usize]) -> Result<Vec<usize>> {
-        candidates.sort_by_key(|&item| self.items.item_len(item));
+        sort_by_len(&mut candidates, self.items);
         let mut ranked: Vec<_> = self
             .of(&candidates, others)?
             .into_iter()

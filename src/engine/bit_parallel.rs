@@ -85,12 +85,7 @@ fn run<S: Simd>(
 
 /// Whether the columns from `start` are too few, for their length, to go side by side.
 fn is_sparse<S: Simd>(tile: Tile<'_, Sequences>, start: usize, longest: usize) -> bool {
-    let total: usize = tile
-        .rows
-        .iter()
-        .map(|&row| tile.queries.item_len(row))
-        .sum();
-    long_edit::pays::<S>(tile.columns.len() - start, total / tile.rows.len(), longest)
+    long_edit::pays::<S>(tile.columns.len() - start, tile.mean_query_len(), longest)
 }
 
 /// Measures every row against the columns from `start`, and says how many those were.
@@ -101,12 +96,10 @@ fn one_by_one(
     out: &mut [f64],
     workspace: &mut Workspace<'_>,
 ) -> usize {
-    for (position, &target) in tile.columns.iter().enumerate().skip(start) {
-        for (row, &query) in tile.rows.iter().enumerate().skip(tile.first_row(position)) {
-            let (query, target) = (tile.queries.symbols(query), tile.targets.symbols(target));
-            out[row * tile.columns.len() + position] = with_simd!(workspace.runtime.simd(), simd => long_edit::distance(simd, query, target, workspace));
-        }
-    }
+    tile.fill_columns(start..tile.columns.len(), out, |query, target| {
+        let (query, target) = (tile.queries.symbols(query), tile.targets.symbols(target));
+        with_simd!(workspace.runtime.simd(), simd => long_edit::distance(simd, query, target, workspace))
+    });
     tile.columns.len() - start
 }
 

@@ -1,5 +1,7 @@
 //! The unit of work that matrices hand to measures.
 
+use std::ops::Range;
+
 use crate::runtime::AlignedBuffer;
 use crate::{Collection, Runtime, Step};
 
@@ -45,13 +47,29 @@ impl<'a, C: Collection> Tile<'a, C> {
     }
 
     /// Fills `out` a pair at a time, from the indices of its query and its target.
-    pub fn fill_with(&self, out: &mut [f64], mut distance: impl FnMut(usize, usize) -> f64) {
+    pub fn fill_with(&self, out: &mut [f64], distance: impl FnMut(usize, usize) -> f64) {
+        self.fill_columns(0..self.columns.len(), out, distance);
+    }
+
+    /// The same for the columns at `positions` alone.
+    pub(crate) fn fill_columns(
+        &self,
+        positions: Range<usize>,
+        out: &mut [f64],
+        mut distance: impl FnMut(usize, usize) -> f64,
+    ) {
         let width = self.columns.len();
-        for (position, &target) in self.columns.iter().enumerate() {
+        for position in positions {
+            let target = self.columns[position];
             for (row, &query) in self.rows.iter().enumerate().skip(self.first_row(position)) {
                 out[row * width + position] = distance(query, target);
             }
         }
+    }
+
+    pub(crate) fn mean_query_len(&self) -> usize {
+        let lengths = self.rows.iter().map(|&row| self.queries.item_len(row));
+        lengths.sum::<usize>() / self.rows.len().max(1)
     }
 
     /// The position of the first row whose distance to the column at `position` is needed.

@@ -10,6 +10,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::found::Key;
+use crate::bound::VANISHING;
+use crate::pairwise::sort_by_len;
 use crate::runtime::Stored;
 use crate::{Collection, Measure, Result, Runtime, Tile, Workspace};
 
@@ -19,7 +21,6 @@ const LEAF_LEN: usize = 512;
 const USUAL_DEPTH: u32 = 8;
 /// Covers the rounding of the distances on which the triangle inequality is used.
 const SLACK: f64 = 1e-7;
-const VANISHING: f64 = 1e-150;
 
 #[derive(Debug)]
 pub(crate) struct Tree {
@@ -56,7 +57,7 @@ impl Tree {
         }
         runtime.plan((len * depth) as u64);
         // The splits keep this order, in which neighbours fill a register evenly.
-        order.sort_by_key(|&item| items.item_len(item));
+        sort_by_len(&mut order, items);
         let mut by_item = vec![0.0; len * depth];
         for level in 0..depth {
             let nodes = 1 << level..2 << level;

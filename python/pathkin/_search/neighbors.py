@@ -1,4 +1,4 @@
-"""Searching under any measure, with no index kept."""
+"""Searching under any measure."""
 
 from __future__ import annotations
 

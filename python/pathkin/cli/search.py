@@ -80,7 +80,7 @@ def search(
     if paths is None:
         raise click.UsageError(f"{source.files[0]} holds strings or tokens, not paths")
     measure = choice.build(paths) if tree is None else tree.measure
-    if query_source and len(_positions(paths, query[0])):
+    if query_source and query[0] in _positions(paths):
         raise click.UsageError(f"{query[0]} is both an id and a file; the file is ./{query[0]}")
     own = None if query_source else _find_ids(paths, query)
     queries = query_source.read() if query_source else paths[own or []]
@@ -129,12 +129,12 @@ def _saved_tree(source: Source, choice: MeasureChoice, threads: int | None) -> V
     return tree
 
 
-def _positions(paths: Trajectories, id: str) -> np.ndarray:
-    return np.flatnonzero([str(own) == id for own in paths.ids.tolist()])
+def _positions(paths: Trajectories) -> dict[str, int]:
+    return {str(id): position for position, id in enumerate(paths.ids.tolist())}
 
 
 def _find_ids(paths: Trajectories, ids: tuple[str, ...]) -> list[int]:
-    positions = {str(id): position for position, id in enumerate(paths.ids.tolist())}
+    positions = _positions(paths)
     for id in ids:
         if id not in positions:
             raise click.UsageError(

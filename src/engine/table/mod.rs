@@ -18,21 +18,10 @@ pub(crate) fn fill<G: Ground, R: Recurrence, C: Cartesian>(
 ) {
     let (queries, targets) = (tile.queries.cartesian(), tile.targets.cartesian());
     let one_by_one = |positions: Range<usize>, out: &mut [f64], workspace: &mut Workspace<'_>| {
-        for position in positions {
-            for row in tile.first_row(position)..tile.rows.len() {
-                let pair = [
-                    queries.path(tile.rows[row]),
-                    targets.path(tile.columns[position]),
-                ];
-                out[row * tile.columns.len() + position] = wavefront::distance::<G, R>(
-                    recurrence,
-                    pair,
-                    queries.dimension,
-                    tile.window,
-                    workspace,
-                );
-            }
-        }
+        tile.fill_columns(positions, out, |query, target| {
+            let pair = [queries.path(query), targets.path(target)];
+            wavefront::distance::<G, R>(recurrence, pair, queries.dimension, tile.window, workspace)
+        });
     };
     if workspace.steps.is_some() {
         return one_by_one(0..1, out, workspace);
@@ -41,8 +30,7 @@ pub(crate) fn fill<G: Ground, R: Recurrence, C: Cartesian>(
         queries,
         targets,
         one_by_one: &one_by_one,
-        mean_query_len: tile.rows.iter().map(|&row| queries.len(row)).sum::<usize>()
-            / tile.rows.len().max(1),
+        mean_query_len: tile.mean_query_len(),
         rows: tile.rows,
         columns: tile.columns,
         first_row: &|position| tile.first_row(position),
