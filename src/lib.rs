@@ -50,13 +50,10 @@ pub use cluster::{
     Linkage, Merge, Precision, RECIPE_POINTS, Values, agglomerative, agglomerative_with_dendrogram,
     assign, cluster, dbscan, dbscan_matrix, kmedoids, linkage,
 };
-pub use engine::{Tile, Workspace};
+pub use engine::{Step, Tile, Workspace};
 pub use error::{Bytes, Error, PointFault, Result};
-pub use measure::{
-    DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff, Lcss, Match,
-    Measure, Metric, Sspd, Warping, Windowed,
-};
-pub use pairwise::{Alignment, Float, Pairs, Step, align, cdist, distance, pdist};
+pub use measure::*;
+pub use pairwise::{Alignment, Float, Pairs, align, cdist, distance, pdist};
 pub use runtime::{Progress, Runtime, SimdLevel};
 pub use search::{Neighbors, Searcher, Storable, VPTree, Wanted, neighbor_graph, search};
 pub use stream::{

@@ -37,14 +37,17 @@ Items: TypeAlias = Trajectories | Sequences
 
 def as_items(measure: Measure, *collections: ItemsLike) -> Sequence[Items]:
     """Collections of one kind. Bare arrays take the space of the paths beside them."""
-    groups = [as_collection(collection) for collection in collections]
     native = measure._native
+    groups = [
+        each if not native.takes_tokens and _core.is_bare(each) else as_collection(each)
+        for each in collections
+    ]
     if native.takes_tokens and not (native.takes_paths and any(map(_holds_points, groups))):
         lists = [group for group in groups if isinstance(group, list)]
         if len(lists) < len(groups):
             raise TypeError(f"{measure} compares tokens, not points: use pk.symbolize(T, cell=...)")
-        return [Sequences(*pair) for pair in zip(lists, _core.encode(lists), strict=True)]
-    geographic, _ = common_space(*groups)
+        return list(map(Sequences, lists, _core.encode(lists)))
+    geographic = len(groups) > 1 and common_space(*groups)[0]
     return [as_trajectories(group, geographic=geographic) for group in groups]
 
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from pathkin import _core
@@ -18,13 +17,15 @@ _QUIET_SECONDS = 1.0
 class _Bar:
     """A progress bar that appears, and loads tqdm, only once a call has proved slow."""
 
-    def __init__(self) -> None:
-        self._start = time.monotonic()
-        self._bar: Any = None
+    _bar: Any = None
+
+    def __init__(self, *, always: bool) -> None:
+        self._start, self._always = time.monotonic(), always
 
     def __call__(self, done: int, total: int) -> None:
         if self._bar is None:
-            if time.monotonic() - self._start < _QUIET_SECONDS:
+            is_slow = time.monotonic() - self._start >= _QUIET_SECONDS
+            if not (is_slow and (self._always or _someone_is_watching())):
                 return
             from tqdm.auto import tqdm
 
@@ -42,18 +43,10 @@ def _someone_is_watching() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
-@contextmanager
-def start_job(threads: int | None, progress: Progress) -> Iterator[_core.Job]:
-    """What the core needs to run one call."""
-    if callable(progress):
-        yield _core.Job(threads, progress)
-    elif progress is True or (progress is None and _someone_is_watching()):
-        bar = _Bar()
-        try:
-            yield _core.Job(threads, bar)
-        finally:
-            bar.close()
-    elif progress is None or progress is False:
-        yield _core.Job(threads, None)
-    else:
-        raise TypeError(f"progress must be None, a bool or a callable, not {progress!r}")
+def start_job(threads: int | None, progress: Progress) -> _core.Job:
+    """What the core needs to run one call. Use it in a `with`, which closes its bar."""
+    if progress is None or progress is True:
+        return _core.Job(threads, _Bar(always=bool(progress)), True)
+    if progress is False or callable(progress):
+        return _core.Job(threads, None if progress is False else progress, False)
+    raise TypeError(f"progress must be None, a bool or a callable, not {progress!r}")

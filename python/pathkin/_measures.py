@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass, fields
 from functools import cache, cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,20 +14,27 @@ from pathkin._arrays import as_floats
 
 MeasureLike: TypeAlias = "Measure | str"
 
+MEASURES: dict[str, type[Measure]] = {}
+# The names used so far, where the core can look them up without calling back.
+NATIVE_BY_NAME: dict[str, _core.Measure] = {}
+
 
 @dataclass(frozen=True)
-class Measure(ABC):
+class Measure:
     """The base of every measure. Below, the two paths have n and m points."""
+
+    _name: ClassVar[str] = ""
+
+    def __init_subclass__(cls, name: str | None = None) -> None:
+        if name:
+            cls._name, MEASURES[name] = name, cls
 
     def __post_init__(self) -> None:
         self._native  # noqa: B018 - building it checks the options
 
-    @abstractmethod
-    def _build(self) -> _core.Measure: ...
-
     @cached_property
     def _native(self) -> _core.Measure:
-        return self._build()
+        return _core.Measure(self._name, self)
 
     @property
     def is_metric(self) -> bool:
@@ -40,74 +46,56 @@ class Measure(ABC):
 
 
 @dataclass(frozen=True)
-class Euclidean(Measure):
+class Euclidean(Measure, name="euclidean"):
     """The root of the summed squared distances between first points, second points, and so on.
 
     The paths must have one length: see `resample`. A metric. Time O(n).
     """
 
-    def _build(self) -> _core.Measure:
-        return _core.Measure.euclidean()
-
 
 @dataclass(frozen=True)
-class Edit(Measure):
+class Edit(Measure, name="edit"):
     """Levenshtein's distance between strings, bytes or sequences of hashable tokens.
 
     A metric. Time O(n m / 64).
     """
 
-    def _build(self) -> _core.Measure:
-        return _core.Measure.edit()
-
 
 @dataclass(frozen=True)
-class DiscreteFrechet(Measure):
+class DiscreteFrechet(Measure, name="discrete_frechet"):
     """The shortest leash with which both paths can be walked point by point.
 
     A metric. Time O(n m).
     """
 
-    def _build(self) -> _core.Measure:
-        return _core.Measure.discrete_frechet()
-
 
 @dataclass(frozen=True)
-class Frechet(Measure):
+class Frechet(Measure, name="frechet"):
     """The shortest leash with which both paths can be walked along their segments.
 
     A metric, exact to a relative 1e-9. Time O(n m) for each of at most about 50 sweeps, though
     most pairs need none.
     """
 
-    def _build(self) -> _core.Measure:
-        return _core.Measure.frechet()
-
 
 @dataclass(frozen=True)
-class Hausdorff(Measure):
+class Hausdorff(Measure, name="hausdorff"):
     """The farthest that a point of either path is from the other path's line.
 
     It ignores direction. Not a metric. Time O(n m) at worst, and often near O(n + m).
     """
 
-    def _build(self) -> _core.Measure:
-        return _core.Measure.hausdorff()
-
 
 @dataclass(frozen=True)
-class SSPD(Measure):
+class SSPD(Measure, name="sspd"):
     """The mean distance from one path's points to the other's line, averaged with the reverse.
 
     It ignores direction. Not a metric. Time O(n m).
     """
 
-    def _build(self) -> _core.Measure:
-        return _core.Measure.sspd()
-
 
 @dataclass(frozen=True, kw_only=True)
-class DTW(Measure):
+class DTW(Measure, name="dtw"):
     """Dynamic time warping: the least total cost of walking both paths, where either may wait.
 
     Not a metric. Time O(n m).
@@ -123,12 +111,9 @@ class DTW(Measure):
     cost: Literal["distance", "squared"] = "distance"
     normalize: bool = False
 
-    def _build(self) -> _core.Measure:
-        return _core.Measure.dtw(self.window, self.cost, self.normalize)
-
 
 @dataclass(frozen=True)
-class LCSS(Measure):
+class LCSS(Measure, name="lcss"):
     """One minus the share of the shorter path that is in the longest common subsequence.
 
     From 0 to 1. `LCSS(0)` also compares strings and tokens. Not a metric. Time O(n m).
@@ -144,12 +129,9 @@ class LCSS(Measure):
     window: int | None = None
     match: Literal["ball", "axis"] = "ball"
 
-    def _build(self) -> _core.Measure:
-        return _core.Measure.lcss(self.eps, self.window, self.match)
-
 
 @dataclass(frozen=True)
-class EDR(Measure):
+class EDR(Measure, name="edr"):
     """Edit distance on real sequences: how many points must be added, dropped or moved.
 
     Not a metric. Time O(n m). The options are those of `LCSS`, and `normalize` divides by
@@ -162,12 +144,9 @@ class EDR(Measure):
     match: Literal["ball", "axis"] = "ball"
     normalize: bool = False
 
-    def _build(self) -> _core.Measure:
-        return _core.Measure.edr(self.eps, self.window, self.match, self.normalize)
-
 
 @dataclass(frozen=True)
-class ERP(Measure):
+class ERP(Measure, name="erp"):
     """Edit distance with real penalty: a skipped point costs its distance from the gap.
 
     A metric if there is no window. Time O(n m).
@@ -181,29 +160,12 @@ class ERP(Measure):
     _: KW_ONLY
     window: int | None = None
 
-    def _build(self) -> _core.Measure:
+    def __post_init__(self) -> None:
         gap = np.atleast_1d(as_floats(self.gap, "gap"))
         if gap.ndim != 1:
             raise ValueError(f"gap must be one point, not an array of shape {gap.shape}")
         object.__setattr__(self, "gap", tuple(gap.tolist()))
-        return _core.Measure.erp(gap.tolist(), self.window)
-
-
-MEASURES: dict[str, type[Measure]] = {
-    "dtw": DTW,
-    "discrete_frechet": DiscreteFrechet,
-    "frechet": Frechet,
-    "hausdorff": Hausdorff,
-    "sspd": SSPD,
-    "euclidean": Euclidean,
-    "edit": Edit,
-    "lcss": LCSS,
-    "edr": EDR,
-    "erp": ERP,
-}
-
-# The names used so far, where the core can look them up without calling back.
-NATIVE_BY_NAME: dict[str, _core.Measure] = {}
+        super().__post_init__()
 
 
 def as_measure(measure: MeasureLike) -> Measure:

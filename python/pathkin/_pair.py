@@ -10,7 +10,7 @@ import numpy as np
 
 from pathkin import _core
 from pathkin._arrays import Indices
-from pathkin._core import quick_distance
+from pathkin._core import quick_align, quick_distance
 from pathkin._items import Items, as_items
 from pathkin._job import Progress, start_job
 from pathkin._measures import Measure, MeasureLike, as_measure
@@ -59,13 +59,22 @@ class Alignment:
 
     distance: float
     pairs: Indices
-    _items: Sequence[Trajectories | list[Any]] = field(repr=False)
+    _items: Sequence[Trajectories | _core.Paths | list[Any]] = field(repr=False)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the two items, with a line for each pair and a cross on each gap."""
         from pathkin._plot.alignment import draw_alignment
 
-        return draw_alignment(self._items, self.pairs, self.distance, ax)
+        return draw_alignment(self._wrapped(), self.pairs, self.distance, ax)
+
+    def _wrapped(self) -> list[Trajectories | list[Any]]:
+        return [
+            Trajectories._wrap(item, np.arange(1)) if isinstance(item, _core.Paths) else item
+            for item in self._items
+        ]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Alignment, (self.distance, self.pairs, self._wrapped())
 
     def __repr__(self) -> str:
         gaps = np.count_nonzero(self.pairs < 0)
@@ -86,6 +95,10 @@ def align(
 
     It takes little longer than filling the table once, and memory linear in the lengths.
     """
+    if threads is None and (progress is None or progress is False):
+        found = quick_align(a, b, measure, geographic)
+        if found is not None:
+            return Alignment(found[0], found[1], found[2] or ([a], [b]))
     measure = as_measure(measure)
     x, y = _as_pair(a, b, measure, geographic)
     items = [item if isinstance(item, Trajectories) else item.items for item in (x, y)]

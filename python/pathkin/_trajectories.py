@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
@@ -37,7 +36,7 @@ class Trajectories:
     """
 
     _native: _core.Paths
-    _ids: AnyArray
+    _ids: AnyArray | None = None
     _crs: str | None = None
 
     def __init__(
@@ -48,26 +47,27 @@ class Trajectories:
         ids: Iterable[Any] | None = None,
         geographic: bool = False,
     ) -> None:
-        paths = as_collection(paths)
-        items = list(paths)
-        known = [item for item in items if isinstance(item, Trajectory)]
-        known_geographic, self._crs = common_space(known)
-        if self._crs and geographic:
-            raise ValueError("these paths are projected: read them with geographic=True")
-        geographic = geographic or known_geographic
-        if known and len(known) == len(items):
-            ids = [path.id for path in known] if ids is None else ids
-            known_times = [path.times for path in known if path.times is not None]
-            times = known_times if times is None and len(known_times) == len(known) else times
+        if not _core.is_bare(paths):
+            paths = list(as_collection(paths))
+            known = [path for path in paths if isinstance(path, Trajectory)]
+            known_geographic, self._crs = common_space(known)
+            if self._crs and geographic:
+                raise ValueError("these paths are projected: read them with geographic=True")
+            geographic = geographic or known_geographic
+            if known and len(known) == len(paths):
+                ids = [path.id for path in known] if ids is None else ids
+                known_times = [path.times for path in known if path.times is not None]
+                times = known_times if times is None and len(known_times) == len(known) else times
 
-        self._ids = as_ids(range(len(items)) if ids is None else ids)
-        if len(self._ids) != len(items):
-            raise ValueError(f"there are {len(self._ids)} ids for {len(items)} paths")
+        if ids is not None:
+            self._ids = as_ids(ids)
+            if len(self._ids) != len(paths):
+                raise ValueError(f"there are {len(self._ids)} ids for {len(paths)} paths")
         seconds = None
         if times is not None:
             seconds = [as_seconds(t, f"the times of path {i}") for i, t in enumerate(times)]
-        with naming_paths(None if ids is None else self._ids):
-            self._native = _core.Paths(items, seconds, geographic)
+        with naming_paths(self._ids):
+            self._native = _core.Paths(paths, seconds, geographic)
 
     @classmethod
     def from_frame(
@@ -129,6 +129,8 @@ class Trajectories:
     @property
     def ids(self) -> AnyArray:
         """One label a path."""
+        if self._ids is None:
+            self._ids = as_ids(range(len(self)))
         return self._ids
 
     @property
@@ -238,11 +240,12 @@ def common_space(*groups: Trajectories | list[Any]) -> tuple[bool, str | None]:
     """Whether paths are geographic, and their reference system. Bare arrays have no say."""
     known: list[Trajectories | Trajectory] = []
     for group in groups:
-        known += (
-            [group]
-            if isinstance(group, Trajectories)
-            else (item for item in group if isinstance(item, Trajectory))
-        )
+        if isinstance(group, Trajectories):
+            known.append(group)
+        elif not _core.is_bare(group):
+            known += (item for item in group if isinstance(item, Trajectory))
+    if not known:
+        return False, None
     spaces, systems = {each.geographic for each in known}, {each.crs for each in known} - {None}
     if len(spaces) > 1:
         raise ValueError("cannot compare planar paths with geographic ones")
@@ -253,7 +256,7 @@ def common_space(*groups: Trajectories | list[Any]) -> tuple[bool, str | None]:
 
 def as_trajectories(paths: PathsLike, *, geographic: bool = False) -> Trajectories:
     """`paths` itself if it is a collection already; bare arrays take the given space."""
-    items = as_collection(paths)
+    items = paths if _core.is_bare(paths) else as_collection(paths)
     return items if isinstance(items, Trajectories) else Trajectories(items, geographic=geographic)
 
 
@@ -282,17 +285,22 @@ def as_item_list(items: Any) -> list[Any]:
     return line_points(items) if items and is_geometry(items[0]) else items
 
 
-@contextmanager
-def naming_paths(ids: AnyArray | None) -> Iterator[None]:
-    """Add the id to an error in which the core names a path by its position."""
-    try:
-        yield
-    except ValueError as error:
+class naming_paths:
+    """A context that adds the id to an error in which the core names a path by its position."""
+
+    def __init__(self, ids: AnyArray | None) -> None:
+        self._ids = ids
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is None or self._ids is None:
+            return
         index = getattr(error, "path_index", None)
-        if index is not None and ids is not None and ids.item(index) != index:
-            named = f"path {index} (id {ids.item(index)!r})"
+        if index is not None and self._ids.item(index) != index:
+            named = f"path {index} (id {self._ids.item(index)!r})"
             error.args = (str(error).replace(f"path {index}", named, 1),)
-        raise
 
 
 def as_ids(ids: Iterable[Any]) -> AnyArray:

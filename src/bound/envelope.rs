@@ -6,10 +6,10 @@
 
 use fearless_simd::Simd;
 
-use super::{LowerBound, MAX_AXES, Outline, Sketches, relaxed, summing_error};
+use super::{LowerBound, Outline, Sketches, axes, relaxed, summing_error};
 use crate::runtime::{Lanes, with_simd};
 use crate::trajectory::Cartesian;
-use crate::{Dtw, DtwCost, SimdLevel, Trajectories};
+use crate::{SimdLevel, Trajectories};
 
 /// Twice as many ruled out only a few more real paths.
 const STRETCHES: usize = 4;
@@ -17,8 +17,11 @@ const STRETCHES: usize = 4;
 /// A sketch is the length, the means' rounding error, the ends, the box, and then each stretch's
 /// length and mean.
 pub(crate) struct Envelope {
-    measure: Dtw,
     axes: usize,
+    /// Whether a pair of points costs the square of its distance.
+    pub squared: bool,
+    /// Whether the total is divided by the sum of the lengths.
+    pub normalize: bool,
 }
 
 pub(super) const LEN: usize = 0;
@@ -26,17 +29,21 @@ pub(super) const ERROR: usize = 1;
 const ENDS: usize = 2;
 
 impl Envelope {
-    pub fn new(measure: Dtw, paths: &Trajectories) -> Self {
-        let axes = paths.cartesian().dimension.min(MAX_AXES);
-        Self { measure, axes }
+    pub fn new(paths: &Trajectories) -> Self {
+        Self {
+            axes: axes(paths),
+            squared: false,
+            normalize: false,
+        }
     }
 
     #[inline(always)]
     fn cost<S: Simd>(&self, squared: Lanes<S>, error: Lanes<S>) -> Lanes<S> {
         let distance = relaxed(squared.fast_sqrt() - error);
-        match self.measure.cost {
-            DtwCost::Distance => distance,
-            DtwCost::Squared => distance * distance,
+        if self.squared {
+            distance * distance
+        } else {
+            distance
         }
     }
 
@@ -114,7 +121,7 @@ impl LowerBound<Trajectories> for Envelope {
                 #[inline(always)] |position: usize| target.get(position),
             );
             let total = self.ends(a, b) + self.inner(a, b).max(self.inner(b, a));
-            relaxed(if self.measure.normalize { total / (a(LEN) + b(LEN)) } else { total })
+            relaxed(if self.normalize { total / (a(LEN) + b(LEN)) } else { total })
         }));
     }
 }

@@ -4,7 +4,7 @@ use super::envelope::{ERROR, LEN};
 use super::{Envelope, Landmarks, LowerBound, Norms, Sketch, Sketches, relaxed};
 use crate::runtime::{Lanes, with_simd};
 use crate::trajectory::Cartesian;
-use crate::{Dtw, EARTH_RADIUS, SimdLevel, Space, Trajectories};
+use crate::{EARTH_RADIUS, SimdLevel, Space, Trajectories};
 
 /// How far outside its points' box a path's line can be measured: by rounding, or as arcs bow.
 fn stray(paths: &Trajectories, index: usize) -> f64 {
@@ -47,7 +47,7 @@ pub(crate) struct MeanReach(Envelope);
 
 impl MeanReach {
     pub fn new(paths: &Trajectories) -> Self {
-        Self(Envelope::new(Dtw::default(), paths))
+        Self(Envelope::new(paths))
     }
 }
 

@@ -1,6 +1,6 @@
 //! A bound for the measures that count matching points.
 
-use super::{LowerBound, MAX_AXES, Outline, ROUNDING, Sketches, VANISHING};
+use super::{LowerBound, MAX_AXES, Outline, ROUNDING, Sketches, VANISHING, axes};
 use crate::engine::Counting;
 use crate::runtime::{Lanes, with_simd};
 use crate::trajectory::Cartesian;
@@ -19,7 +19,7 @@ impl<R> Matches<R> {
         Self {
             recurrence,
             reach: eps * (1.0 + ROUNDING) + VANISHING,
-            axes: paths.cartesian().dimension.min(MAX_AXES),
+            axes: axes(paths),
         }
     }
 }

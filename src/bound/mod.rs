@@ -16,7 +16,7 @@ pub(crate) use norms::{Landmarks, Norms, Sketch};
 
 use crate::SimdLevel;
 use crate::runtime::Lanes;
-use crate::trajectory::Points;
+use crate::trajectory::{Cartesian, Points, Trajectories};
 
 /// Bounds on points look at this many axes at most. Leaving one out only shortens distances.
 const MAX_AXES: usize = 8;
@@ -92,6 +92,11 @@ impl<S: Simd> Targets<'_, S> {
 #[inline(always)]
 fn relaxed<S: Simd>(bound: Lanes<S>) -> Lanes<S> {
     (bound * (1.0 - ROUNDING) - VANISHING).max(bound.constant(0.0))
+}
+
+/// How many axes bounds look at.
+fn axes(paths: &Trajectories) -> usize {
+    paths.cartesian().dimension.min(MAX_AXES)
 }
 
 /// One path, on the axes that bounds look at.

@@ -1,6 +1,6 @@
 //! Bounds for which a sketch is a few vectors, none of which moves by more than the distance.
 
-use super::{LowerBound, Outline, Sketches, relaxed, summing_error};
+use super::{LowerBound, Outline, Sketches, axes, relaxed, summing_error};
 use crate::runtime::{Lanes, with_simd};
 use crate::trajectory::Cartesian;
 use crate::{SimdLevel, Trajectories};
@@ -35,7 +35,7 @@ pub(crate) struct Norms {
 
 impl Norms {
     pub fn new(sketch: Sketch, paths: &Trajectories) -> Self {
-        let axes = paths.cartesian().dimension.min(super::MAX_AXES);
+        let axes = axes(paths);
         let vector_lens = match sketch {
             Sketch::Landmarks(Landmarks { ends, sides }) => {
                 let ends = std::iter::repeat_n(axes, 2 * usize::from(ends));

@@ -1,155 +1,175 @@
 //! Sums squared distances between paths of one length, point by point.
 //!
-//! It is laid out like a matrix product, but subtracts before it squares, which keeps every digit
-//! of a near pair.
+//! The lanes run along the paths, so one pair fills them as a matrix does. It subtracts before it
+//! squares, which keeps every digit of a near pair.
 
 use fearless_simd::Simd;
 
 use super::ground::{Ground, SquaredArc};
 use super::{Tile, Workspace};
-use crate::runtime::{Lanes, with_simd};
-use crate::trajectory::Cartesian;
-use crate::{Space, Trajectories};
+use crate::runtime::{Lanes, MAX_WIDTH, with_simd};
+use crate::trajectory::{Cartesian, Space, Trajectories};
 
-/// Rows and vectors of columns at a time: enough sums in flight to keep the multipliers busy.
-const ROWS: usize = 4;
-const VECTORS: usize = 2;
-/// Coordinates at a time, so that a pack stays in the first cache. A multiple of 3, for the sphere.
-const STRETCH: usize = 240;
+/// Coordinates at a time, so that a register's worth of targets stays in the first cache. A
+/// multiple of three vectors, for the sphere.
+const STRETCH: usize = 384;
 
 /// Writes the root of each pair's sum to `out`, row after row.
 pub(crate) fn fill(tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
-    with_simd!(workspace.runtime.simd(), simd => run(simd, tile, out, workspace));
+    with_simd!(workspace.runtime.simd(), simd => match tile.queries.space() {
+        Space::Planar => Kernel::<_, 1>(simd).run(tile, out, workspace),
+        Space::Geographic => Kernel::<_, 3>(simd).run(tile, out, workspace),
+    });
 }
 
-#[inline(always)]
-fn run<S: Simd>(
-    simd: S,
-    tile: Tile<'_, Trajectories>,
-    out: &mut [f64],
-    workspace: &mut Workspace<'_>,
-) {
-    let (queries, targets) = (tile.queries.cartesian(), tile.targets.cartesian());
-    let on_sphere = tile.queries.space() == Space::Geographic;
-    let (lanes, width) = (Lanes::<S>::WIDTH, tile.columns.len());
-    for (start, members) in (0..)
-        .step_by(VECTORS * lanes)
-        .zip(tile.columns.chunks(VECTORS * lanes))
-    {
-        let rows = &tile.rows[tile.first_row(start).min(tile.rows.len())..];
-        let out = &mut out[(tile.rows.len() - rows.len()) * width..];
-        let len = targets.path(members[0]).len();
-        let sums_len = rows.len().next_multiple_of(ROWS) * VECTORS * lanes;
-        let buffer = workspace
-            .buffer
-            .take(sums_len + len.min(STRETCH) * VECTORS * lanes);
-        let (sums, packs) = buffer.split_at_mut(sums_len);
-        sums.fill(0.0);
+/// One step takes `AXES` vectors of each path: 3 on the sphere, and otherwise any coordinates.
+#[derive(Clone, Copy)]
+struct Kernel<S, const AXES: usize>(S);
 
+impl<S: Simd, const AXES: usize> Kernel<S, AXES> {
+    const WIDTH: usize = Lanes::<S>::WIDTH;
+    const STEP: usize = AXES * Self::WIDTH;
+
+    #[inline(always)]
+    fn run(self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
+        let (queries, targets) = (tile.queries.cartesian(), tile.targets.cartesian());
+        let (height, width) = (tile.rows.len(), tile.columns.len());
+        let len = targets.path(tile.columns[0]).len();
         for from in (0..len).step_by(STRETCH) {
             if workspace.runtime.is_cancelled() {
                 return;
             }
             let stretch = from..len.min(from + STRETCH);
-            let packs = &mut packs[..stretch.len() * VECTORS * lanes];
-            for (v, pack) in packs.chunks_exact_mut(stretch.len() * lanes).enumerate() {
-                let member = |lane: usize| members[(v * lanes + lane).min(members.len() - 1)];
-                interleave(
-                    simd,
-                    |lane| &targets.path(member(lane))[stretch.clone()],
-                    pack,
-                );
+            let query = |row: usize| &queries.path(tile.rows[row])[stretch.clone()];
+            let padded = stretch.len().next_multiple_of(Self::STEP);
+            // Copies that are aligned and padded pay only if they are read several times.
+            let copied = if height.min(width) > 2 { height } else { 0 };
+            let buffer = workspace
+                .scratch
+                .buffer
+                .take((copied + Self::WIDTH) * padded);
+            let (rows, pack) = buffer.split_at_mut(copied * padded);
+            for (row, out) in rows.chunks_exact_mut(padded).enumerate() {
+                self.lay_out(query(row), out, 1);
             }
-            for (group, sums) in rows
-                .chunks(ROWS)
-                .zip(sums.chunks_exact_mut(ROWS * VECTORS * lanes))
+            for (start, members) in (0..)
+                .step_by(Self::WIDTH)
+                .zip(tile.columns.chunks(Self::WIDTH))
             {
-                let mut paths: [&[f64]; ROWS] = [&[]; ROWS];
-                for (r, path) in paths.iter_mut().enumerate() {
-                    *path = &queries.path(group[r.min(group.len() - 1)])[stretch.clone()];
+                let target = |lane: usize| &targets.path(members[lane])[stretch.clone()];
+                for lane in (0..Self::WIDTH).filter(|_| copied > 0) {
+                    let out = &mut pack[lane * Self::STEP..];
+                    self.lay_out(target(lane.min(members.len() - 1)), out, Self::WIDTH);
                 }
-                if on_sphere {
-                    accumulate::<S, 3>(simd, paths, packs, sums);
-                } else {
-                    accumulate::<S, 1>(simd, paths, packs, sums);
+                let mut row = tile.first_row(start);
+                while row < height {
+                    let (sums, count) = if copied == 0 {
+                        let mut totals = [Lanes::splat(self.0, 0.0); MAX_WIDTH];
+                        for (lane, total) in totals[..members.len()].iter_mut().enumerate() {
+                            *total = self.totals(query(row), target(lane));
+                        }
+                        ([Lanes::sums(totals); 2], 1)
+                    } else if AXES == 1 && row + 1 < height {
+                        (self.sums::<2>(&rows[row * padded..], pack), 2)
+                    } else {
+                        (self.sums::<1>(&rows[row * padded..], pack), 1)
+                    };
+                    for &(mut sum) in &sums[..count] {
+                        let out = &mut out[row * width + start..][..members.len()];
+                        if from > 0 {
+                            sum = sum + Lanes::load_partly(self.0, out);
+                        }
+                        if stretch.end == len {
+                            sum = sum.fast_sqrt();
+                        }
+                        sum.store_partly(out);
+                        row += 1;
+                    }
                 }
             }
         }
+    }
 
-        for (row, sums) in out
-            .chunks_exact_mut(width)
-            .zip(sums.chunks_exact(VECTORS * lanes))
+    /// One step from the start of `values`, an axis a vector, padded with 0.
+    #[inline(always)]
+    fn gather(self, values: &[f64]) -> [Lanes<S>; AXES] {
+        let mut axes = [Lanes::load_partly(self.0, values); AXES];
+        for (axis, vector) in axes.iter_mut().enumerate().filter(|_| AXES > 1) {
+            for lane in 0..Self::WIDTH {
+                vector.0[lane] = values.get(lane * AXES + axis).copied().unwrap_or(0.0);
+            }
+        }
+        axes
+    }
+
+    /// Writes `path` to every `spacing`-th step of `out`.
+    #[inline(always)]
+    fn lay_out(self, path: &[f64], out: &mut [f64], spacing: usize) {
+        for (values, step) in path
+            .chunks(Self::STEP)
+            .zip(out.chunks_mut(spacing * Self::STEP))
         {
-            let results = row[start..][..members.len()].chunks_mut(lanes);
-            for (results, sums) in results.zip(sums.chunks_exact(lanes)) {
-                Lanes::load(simd, sums).sqrt().store_partly(results);
+            for (axis, vector) in self.gather(values).into_iter().enumerate() {
+                vector.store(&mut step[axis * Self::WIDTH..]);
             }
         }
     }
-}
 
-/// Fills `pack` with one vector for each coordinate of the paths, one path a lane.
-#[inline(always)]
-fn interleave<'a, S: Simd>(simd: S, path: impl Fn(usize) -> &'a [f64], pack: &mut [f64]) {
-    let lanes = Lanes::<S>::WIDTH;
-    let mut squares = pack.chunks_exact_mut(lanes * lanes);
-    let mut from = 0;
-    for square in &mut squares {
-        let vectors = Lanes::transpose(
+    /// One step that has been laid out.
+    #[inline(always)]
+    fn load(self, step: &[f64]) -> [Lanes<S>; AXES] {
+        let mut axes = [Lanes::load(self.0, step); AXES];
+        for (axis, vector) in axes.iter_mut().enumerate() {
+            *vector = Lanes::load(self.0, &step[axis * Self::WIDTH..]);
+        }
+        axes
+    }
+
+    /// Each lane's part of one pair's sum.
+    #[inline(always)]
+    fn totals(self, a: &[f64], b: &[f64]) -> Lanes<S> {
+        let (a, b) = (a.chunks_exact(Self::STEP), b.chunks_exact(Self::STEP));
+        let (a_rest, b_rest) = (a.remainder(), b.remainder());
+        let mut total = Lanes::splat(self.0, 0.0);
+        for (a, b) in a.zip(b) {
+            total = Self::add(total, self.gather(a), self.gather(b));
+        }
+        if a_rest.is_empty() {
+            return total;
+        }
+        Self::add(total, self.gather(a_rest), self.gather(b_rest))
+    }
+
+    /// The sums of the first `ROWS` queries with each target of the pack.
+    #[inline(always)]
+    fn sums<const ROWS: usize>(self, queries: &[f64], pack: &[f64]) -> [Lanes<S>; 2] {
+        let padded = pack.len() / Self::WIDTH;
+        let mut totals = [[Lanes::splat(self.0, 0.0); MAX_WIDTH]; ROWS];
+        let first = queries[..padded].chunks_exact(Self::STEP);
+        let last = queries[(ROWS - 1) * padded..][..padded].chunks_exact(Self::STEP);
+        for ((first, last), targets) in first
+            .zip(last)
+            .zip(pack.chunks_exact(Self::WIDTH * Self::STEP))
+        {
+            for (lane, b) in targets.chunks_exact(Self::STEP).enumerate() {
+                for (totals, a) in totals.iter_mut().zip([first, last]) {
+                    totals[lane] = Self::add(totals[lane], self.load(a), self.load(b));
+                }
+            }
+        }
+        [Lanes::sums(totals[0]), Lanes::sums(totals[ROWS - 1])]
+    }
+
+    #[inline(always)]
+    fn add(total: Lanes<S>, a: [Lanes<S>; AXES], b: [Lanes<S>; AXES]) -> Lanes<S> {
+        if AXES == 1 {
+            return (a[0] - b[0]).mul_add(a[0] - b[0], total);
+        }
+        let [cost] = SquaredArc::of(
+            AXES,
             #[inline(always)]
-            |lane| Lanes::load(simd, &path(lane)[from..]),
+            |axis| [a[axis] - b[axis]],
         );
-        for (out, vector) in square.chunks_exact_mut(lanes).zip(vectors) {
-            vector.store(out);
-        }
-        from += lanes;
-    }
-    for (index, value) in squares.into_remainder().iter_mut().enumerate() {
-        *value = path(index % lanes)[from + index / lanes];
-    }
-}
-
-/// Adds one stretch to `sums`, `STEP` coordinates at a time: 3 on the sphere, and otherwise 1.
-#[inline(always)]
-fn accumulate<S: Simd, const STEP: usize>(
-    simd: S,
-    paths: [&[f64]; ROWS],
-    packs: &[f64],
-    sums: &mut [f64],
-) {
-    let lanes = Lanes::<S>::WIDTH;
-    let mut totals = [[Lanes::splat(simd, 0.0); ROWS]; VECTORS];
-    for r in 0..ROWS {
-        for (v, totals) in totals.iter_mut().enumerate() {
-            totals[r] = Lanes::load(simd, &sums[(r * VECTORS + v) * lanes..]);
-        }
-    }
-    let (first, second) = packs.split_at(packs.len() / VECTORS);
-    let columns = first
-        .chunks_exact(STEP * lanes)
-        .zip(second.chunks_exact(STEP * lanes));
-    let [p, q, r, s] = paths;
-    let points = (p.chunks_exact(STEP).zip(q.chunks_exact(STEP)))
-        .zip(r.chunks_exact(STEP).zip(s.chunks_exact(STEP)));
-    for ((first, second), ((p, q), (r, s))) in columns.zip(points) {
-        let points = [p, q, r, s];
-        for (totals, b) in totals.iter_mut().zip([first, second]) {
-            if STEP == 1 {
-                for (total, a) in totals.iter_mut().zip(points) {
-                    let difference = Lanes::load(simd, b) - a[0];
-                    *total = difference.mul_add(difference, *total);
-                }
-            } else {
-                let costs = SquaredArc::costs(simd, STEP, &points, b);
-                for (total, cost) in totals.iter_mut().zip(costs) {
-                    *total = *total + cost;
-                }
-            }
-        }
-    }
-    for r in 0..ROWS {
-        for (v, totals) in totals.iter().enumerate() {
-            totals[r].store(&mut sums[(r * VECTORS + v) * lanes..]);
-        }
+        total + cost
     }
 }

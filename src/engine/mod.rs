@@ -1,17 +1,22 @@
 //! The loops that measures run on. Each fills a [`Tile`]: some queries against some targets.
 
-pub(crate) mod bit_parallel;
+pub(crate) mod bits;
 pub(crate) mod ground;
 pub(crate) mod lock_step;
-mod long_edit;
 pub(crate) mod polyline;
 mod recurrence;
+mod step;
 pub(crate) mod table;
 mod tile;
 mod wavefront;
+mod workspace;
 
 pub(crate) use recurrence::{Cell, Counting, Recurrence};
-pub use tile::{Tile, Workspace};
+pub use step::Step;
+pub use tile::Tile;
+#[cfg(feature = "python")]
+pub(crate) use workspace::Scratch;
+pub use workspace::Workspace;
 
 /// As a dimension known at compile time: one that is not.
 const ANY: usize = 0;

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::runtime::AlignedBuffer;
-use crate::{Collection, Runtime, Step};
+use crate::trajectory::Collection;
 
 /// A block of distances to compute: each row's query against each column's target.
 #[derive(Debug)]
@@ -76,38 +75,5 @@ impl<'a, C: Collection> Tile<'a, C> {
     #[inline]
     pub fn first_row(&self, position: usize) -> usize {
         (position + 1).saturating_sub(self.lead)
-    }
-}
-
-/// One thread's scratch space, reused from tile to tile so that no pair allocates.
-#[derive(Debug)]
-pub struct Workspace<'a> {
-    pub(crate) runtime: &'a Runtime,
-    pub(crate) buffer: AlignedBuffer,
-    /// Indexed by symbol, and all 0 between uses.
-    pub(crate) symbol_slots: Vec<u16>,
-    pub(crate) carries: AlignedBuffer,
-    /// If it is `Some`, the tile is one pair, whose alignment goes here.
-    pub(crate) steps: Option<Vec<Step>>,
-    /// Whether the tile is one pair and all of the work, so that its progress is the runtime's.
-    pub(crate) reports_cells: bool,
-}
-
-impl<'a> Workspace<'a> {
-    /// An empty workspace, which grows on demand.
-    pub fn new(runtime: &'a Runtime) -> Self {
-        Self {
-            runtime,
-            buffer: AlignedBuffer::default(),
-            symbol_slots: Vec::new(),
-            carries: AlignedBuffer::default(),
-            steps: None,
-            reports_cells: false,
-        }
-    }
-
-    /// The runtime that the work runs on.
-    pub fn runtime(&self) -> &'a Runtime {
-        self.runtime
     }
 }

@@ -47,7 +47,9 @@ impl Recurrence for Dtw {
 
 impl Measure<Trajectories> for Dtw {
     fn lower_bound(&self, paths: &Trajectories) -> Option<Box<dyn LowerBound<Trajectories>>> {
-        Some(Box::new(Envelope::new(*self, paths)))
+        let mut bound = Envelope::new(paths);
+        (bound.squared, bound.normalize) = (self.cost == DtwCost::Squared, self.normalize);
+        Some(Box::new(bound))
     }
 
     fn aligns(&self) -> bool {

@@ -1,9 +1,8 @@
 use fearless_simd::Simd;
 
-use super::edr::Edits;
 use crate::bound::Letters;
-use crate::engine::ground::WidestAxis;
-use crate::engine::{Counting, bit_parallel, table};
+use crate::engine::Counting;
+use crate::engine::bits::{self, Levenshtein};
 use crate::runtime::Lanes;
 use crate::{LowerBound, Measure, Metric, Sequences, Tile, Workspace};
 
@@ -23,7 +22,11 @@ impl Measure<Sequences> for Edit {
 
     /// Packing a target takes far longer than comparing it.
     fn batch_gain(&self) -> f64 {
-        16.0
+        8.0
+    }
+
+    fn worst_cells(&self, n: usize, m: usize) -> usize {
+        n.saturating_add(64).saturating_mul(m) / 16
     }
 
     fn aligns(&self) -> bool {
@@ -31,15 +34,7 @@ impl Measure<Sequences> for Edit {
     }
 
     fn fill(&self, tile: Tile<'_, Sequences>, out: &mut [f64], workspace: &mut Workspace<'_>) {
-        if workspace.steps.is_none() {
-            return bit_parallel::fill(tile, out, workspace);
-        }
-        // Bit vectors keep no cells to walk back through, and it is the table of EDR.
-        let edits = Edits {
-            limit: 0.0,
-            normalize: false,
-        };
-        table::fill::<WidestAxis, _, _>(edits, tile, out, workspace);
+        bits::fill::<Levenshtein>(tile, out, workspace);
     }
 }
 

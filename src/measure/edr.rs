@@ -4,7 +4,7 @@ use super::matching::Tolerance;
 use crate::bound::Matches;
 use crate::engine::{Cell, Counting, Recurrence};
 use crate::runtime::Lanes;
-use crate::{Edit, LowerBound, Match, Measure, Result, Tile, Trajectories, Warping, Workspace};
+use crate::{LowerBound, Match, Measure, Result, Tile, Trajectories, Warping, Workspace};
 
 /// Edit distance on real sequences (Chen, Özsu and Oria, 2005): how many points must be added,
 /// dropped or moved to make the paths match. Not a metric. Time O(n m).
@@ -39,9 +39,9 @@ impl Edr {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Edits {
-    pub limit: f64,
-    pub normalize: bool,
+struct Edits {
+    limit: f64,
+    normalize: bool,
 }
 
 impl Recurrence for Edits {
@@ -67,7 +67,7 @@ impl Recurrence for Edits {
 impl Counting for Edr {
     #[inline(always)]
     fn at_best<S: Simd>(self, matches: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
-        scaled(Edit.at_best(matches, n, m), n, m, self.normalize)
+        scaled(n.max(m) - matches, n, m, self.normalize)
     }
 }
 

@@ -18,9 +18,13 @@ impl Measure<Trajectories> for Euclidean {
         Some(Box::new(Norms::new(Sketch::Means, paths)))
     }
 
-    /// Packing a target takes far longer than comparing it.
+    /// Fetching a target takes far longer than comparing it.
     fn batch_gain(&self) -> f64 {
-        10.0
+        8.0
+    }
+
+    fn worst_cells(&self, n: usize, _: usize) -> usize {
+        n.saturating_add(32)
     }
 
     fn check(&self, tile: Tile<'_, Trajectories>) -> Result<()> {

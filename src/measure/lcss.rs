@@ -3,7 +3,7 @@ use fearless_simd::Simd;
 use super::matching::Tolerance;
 use crate::bound::{Letters, Matches};
 use crate::engine::ground::WidestAxis;
-use crate::engine::{Cell, Counting, Recurrence, table};
+use crate::engine::{Cell, Counting, Recurrence, bits, table};
 use crate::runtime::Lanes;
 use crate::{
     Error, LowerBound, Match, Measure, Result, Sequences, Tile, Trajectories, Warping, Workspace,
@@ -12,7 +12,7 @@ use crate::{
 /// One minus the share of the shorter path that lies in the longest common subsequence: from 0
 /// to 1. Not a metric. Time O(n m).
 ///
-/// With an `eps` of 0 it also compares [`Sequences`]. An empty one is at distance 0 from another
+/// With an `eps` of 0 it also compares [`Sequences`], 64 cells at a time if there is no window. An empty one is at distance 0 from another
 /// empty one, and 1 from any other.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Lcss(Tolerance);
@@ -105,6 +105,11 @@ impl Measure<Sequences> for Lcss {
         Some(Box::new(Letters(*self)))
     }
 
+    /// As for [`Edit`](crate::Edit).
+    fn batch_gain(&self) -> f64 {
+        8.0
+    }
+
     fn check(&self, _: Tile<'_, Sequences>) -> Result<()> {
         if self.0.eps > 0.0 {
             return Err(Error::option("eps", "0 for strings and tokens", self.0.eps));
@@ -117,7 +122,10 @@ impl Measure<Sequences> for Lcss {
     }
 
     fn fill(&self, tile: Tile<'_, Sequences>, out: &mut [f64], workspace: &mut Workspace<'_>) {
-        table::fill::<WidestAxis, _, _>(Common { limit: 0.0 }, tile, out, workspace);
+        match tile.window {
+            None => bits::fill_common(*self, tile, out, workspace),
+            Some(_) => table::fill::<WidestAxis, _, _>(Common { limit: 0.0 }, tile, out, workspace),
+        }
     }
 }
 

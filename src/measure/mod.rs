@@ -59,6 +59,12 @@ pub trait Measure<C: Collection>: Send + Sync {
         1
     }
 
+    /// About how many cells of a plain table a pair of these lengths is worth, at most. Calls
+    /// that are worth few stay on one thread.
+    fn worst_cells(&self, n: usize, m: usize) -> usize {
+        n.saturating_mul(m).saturating_mul(self.worst_cell_cost())
+    }
+
     /// Refuses, before any work, items or options that this measure cannot take.
     ///
     /// # Errors
@@ -81,4 +87,15 @@ pub trait Metric<C: Collection>: Measure<C> {
     fn noise(&self, _items: &C) -> f64 {
         0.0
     }
+}
+
+/// The same as [`Measure::worst_cells`] for every pair of two groups, each given as its number of
+/// items and of points.
+pub(crate) fn worst_cells_between<C: Collection>(
+    measure: &dyn Measure<C>,
+    groups: [(usize, usize); 2],
+) -> usize {
+    let [n, m] = groups.map(|(items, points)| 1 + points / items.max(1));
+    let pairs = groups[0].0.saturating_mul(groups[1].0);
+    measure.worst_cells(n, m).saturating_mul(pairs)
 }

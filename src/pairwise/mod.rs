@@ -6,15 +6,17 @@ mod on_disk;
 mod pair;
 mod schedule;
 
+use std::fmt;
+
 pub use layout::Float;
 pub(crate) use layout::{condensed_row_start, pair_count};
+pub use pair::{Alignment, align, distance};
 #[cfg(feature = "python")]
-pub(crate) use pair::distance_in;
-pub use pair::{Alignment, Step, align, distance};
+pub(crate) use pair::{align_in, distance_in};
 pub(crate) use schedule::{BLOCK, MAX_TILE_ROWS, Part, sort_by_len, sorted_in_blocks};
 
 use self::layout::Layout;
-use crate::runtime::Allocation;
+use crate::runtime::Need;
 use crate::{Collection, Measure, Result, Runtime, Tile};
 
 /// The distance of every pair `i < j`, in SciPy's condensed order: (0, 1), (0, 2), ..., (1, 2), ...
@@ -114,11 +116,7 @@ impl<'a, C: Collection> Pairs<'a, C> {
         runtime: &Runtime,
     ) -> Result<Vec<T>> {
         let len = self.shape().into_iter().map(|side| side as u128).product();
-        let what = match self.targets {
-            None => format!("the {len} distances among {} items", self.queries.len()),
-            Some(targets) => format!("{} by {} distances", self.queries.len(), targets.len()),
-        };
-        let mut out = Allocation { what, advice }.zeros(len)?;
+        let mut out = Need { what: self, advice }.zeros(len)?;
         self.fill_part(&self.whole(), &mut out, runtime)?;
         Ok(out)
     }
@@ -159,6 +157,17 @@ impl<'a, C: Collection> Pairs<'a, C> {
             ),
         };
         schedule::fill(rows, columns, self.measure, layout, out, runtime)
+    }
+}
+
+/// As the subject of a sentence.
+impl<C: Collection> fmt::Display for Pairs<'_, C> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let n = self.queries.len();
+        match self.targets {
+            None => write!(formatter, "the {} distances among {n} items", pair_count(n)),
+            Some(targets) => write!(formatter, "{n} by {} distances", targets.len()),
+        }
     }
 }
 

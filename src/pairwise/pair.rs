@@ -1,18 +1,7 @@
 //! One pair: its distance, and its alignment.
 
 use super::check;
-use crate::{Collection, Error, Measure, Result, Runtime, Tile, Workspace};
-
-/// One step of an alignment, with positions in the first item and the second.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
-    /// These two are paired.
-    Both(usize, usize),
-    /// This element of the first item is left out.
-    OnlyA(usize),
-    /// This element of the second item is left out.
-    OnlyB(usize),
-}
+use crate::{Collection, Error, Measure, Result, Runtime, Step, Tile, Workspace};
 
 /// How a distance comes about.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,13 +71,21 @@ pub fn align<C: Collection>(
     measure: &dyn Measure<C>,
     runtime: &Runtime,
 ) -> Result<Alignment> {
+    align_in(a, b, measure, &mut Workspace::new(runtime))
+}
+
+/// [`align`] with scratch space that outlasts the call.
+pub(crate) fn align_in<C: Collection>(
+    a: (&C, usize),
+    b: (&C, usize),
+    measure: &dyn Measure<C>,
+    workspace: &mut Workspace<'_>,
+) -> Result<Alignment> {
     if !measure.aligns() {
         return Err(Error::NoAlignment);
     }
-    let mut workspace = Workspace::new(runtime);
     workspace.steps = Some(Vec::new());
-    Ok(Alignment {
-        distance: distance_in(a, b, measure, &mut workspace)?,
-        steps: workspace.steps.unwrap_or_default(),
-    })
+    let distance = distance_in(a, b, measure, workspace);
+    let steps = workspace.steps.take().unwrap_or_default();
+    distance.map(|distance| Alignment { distance, steps })
 }

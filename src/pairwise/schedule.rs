@@ -9,7 +9,8 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::layout::{Float, Layout, pair_count};
-use crate::runtime::{AlignedBuffer, SharedSlice};
+use crate::measure::worst_cells_between;
+use crate::runtime::{AlignedBuffer, SharedSlice, WAKING_CELLS};
 use crate::{Collection, Error, Measure, Result, Runtime, Tile, Workspace};
 
 pub(crate) const BLOCK: usize = 512;
@@ -64,30 +65,33 @@ pub(super) fn fill<T: Float, C: Collection>(
     let place = |query, target| layout.index(query - rows.start, target - columns.start);
     let out = SharedSlice::new(out);
 
-    runtime.install(|| {
-        let threads = rayon::current_num_threads();
-        let symmetric = matches!(layout, Layout::Condensed(_));
-        let cutter = Cutter::new(queries, &identity, targets, &sorted, threads);
-        let tasks = Mutex::new(cutter.tasks(symmetric));
-        let next = || tasks.lock().unwrap_or_else(PoisonError::into_inner).next();
-        (0..threads).into_par_iter().try_for_each(|_| {
-            let mut workspace = Workspace::new(runtime);
-            let mut buffer = AlignedBuffer::default();
-            while let Some(task) = next() {
-                let rows = if task.on_diagonal { &sorted } else { &identity };
-                let columns = &sorted[task.columns.clone()];
-                let mut tile = Tile::new(queries, &rows[task.rows.clone()], targets, columns);
-                if task.on_diagonal {
-                    tile.lead = task.rows.start - task.columns.start;
-                }
-                let distances = buffer.take(tile.rows.len() * columns.len());
-                measure.fill(tile, distances, &mut workspace);
-                runtime.check()?;
-                runtime.advance(store(tile, distances, layout, place, &out)?)?;
+    let mut cutter = Cutter::new(queries, &identity, targets, &sorted);
+    let alone = worst_cells_between(measure, cutter.groups()) <= WAKING_CELLS;
+    let threads = if alone { 1 } else { runtime.thread_count() };
+    cutter.share(threads);
+    let tasks = Mutex::new(cutter.tasks(matches!(layout, Layout::Condensed(_))));
+    let next = || tasks.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let work = |_| {
+        let mut workspace = Workspace::new(runtime);
+        let mut buffer = AlignedBuffer::default();
+        while let Some(task) = next() {
+            let rows = if task.on_diagonal { &sorted } else { &identity };
+            let columns = &sorted[task.columns.clone()];
+            let mut tile = Tile::new(queries, &rows[task.rows.clone()], targets, columns);
+            if task.on_diagonal {
+                tile.lead = task.rows.start - task.columns.start;
             }
-            Ok(())
-        })
-    })
+            let distances = buffer.take(tile.rows.len() * columns.len());
+            measure.fill(tile, distances, &mut workspace);
+            runtime.check()?;
+            runtime.advance(store(tile, distances, layout, place, &out)?)?;
+        }
+        Ok(())
+    };
+    if alone {
+        return work(0);
+    }
+    runtime.install(|| (0..threads).into_par_iter().try_for_each(work))
 }
 
 /// The indices of `items`, by length within each block.
@@ -107,6 +111,11 @@ fn run_sorted_in_blocks(items: &impl Collection, run: Range<usize>) -> Vec<usize
 /// distance, so it counts them where it can.
 pub(crate) fn sort_by_len(indices: &mut [usize], items: &impl Collection) {
     const COUNTED: usize = 255;
+    if indices.is_sorted_by_key(|&index| items.item_len(index)) {
+        return;
+    } else if indices.len() <= 16 {
+        return indices.sort_by_key(|&index| items.item_len(index));
+    }
     let keyed: Vec<_> = indices
         .iter()
         .map(|&i| (items.item_len(i).min(COUNTED), i))
@@ -185,6 +194,7 @@ struct Cutter {
     /// Running totals of the points in the queries, and in the sorted targets.
     query_points: Vec<f64>,
     target_points: Vec<f64>,
+    /// The most in a tile.
     cells: f64,
 }
 
@@ -194,7 +204,6 @@ impl Cutter {
         rows: &[usize],
         targets: &impl Collection,
         sorted: &[usize],
-        threads: usize,
     ) -> Self {
         let query_points = running_totals(rows.iter().map(|&i| queries.item_len(i)));
         let target_points = running_totals(sorted.iter().map(|&i| targets.item_len(i)));
@@ -202,9 +211,24 @@ impl Cutter {
         Self {
             query_points,
             target_points,
-            cells: (cells / (threads as f64 * TILES_A_THREAD))
-                .clamp(TILE_CELLS.start, TILE_CELLS.end),
+            cells,
         }
+    }
+
+    /// The number of items and of points on each side.
+    fn groups(&self) -> [(usize, usize); 2] {
+        let sides = [&self.query_points, &self.target_points];
+        sides.map(|totals| (totals.len() - 1, totals[totals.len() - 1] as usize))
+    }
+
+    /// Cuts the one tile down, so that each thread gets several.
+    fn share(&mut self, threads: usize) {
+        let tiles = if threads == 1 {
+            1.0
+        } else {
+            threads as f64 * TILES_A_THREAD
+        };
+        self.cells = (self.cells / tiles).clamp(TILE_CELLS.start, TILE_CELLS.end);
     }
 
     fn tasks(&self, symmetric: bool) -> impl Iterator<Item = Task> + Send {
@@ -270,11 +294,12 @@ impl Cutter {
 
 /// Counts each item as one point longer, so that empty ones are work too.
 fn running_totals(lengths: impl Iterator<Item = usize>) -> Vec<f64> {
-    let totals = lengths.scan(0.0, |total, length| {
-        *total += length as f64 + 1.0;
-        Some(*total)
-    });
-    std::iter::once(0.0).chain(totals).collect()
+    let (mut totals, mut total) = (vec![0.0], 0);
+    totals.extend(lengths.map(|length| {
+        total += length as i64 + 1;
+        total as f64
+    }));
+    totals
 }
 
 fn points(totals: &[f64], items: &Range<usize>) -> f64 {

@@ -3,9 +3,11 @@
 use std::env;
 use std::ops::ControlFlow;
 
+use pyo3::intern;
 use pyo3::prelude::*;
 
 use super::convert::count;
+use crate::runtime::WAKING_CELLS;
 use crate::{Progress, Result, Runtime, SimdLevel};
 
 /// A table this small is filled long before Ctrl-C or a progress bar could matter.
@@ -16,18 +18,51 @@ pub(super) const FEW_CELLS: usize = 1 << 22;
 pub(super) struct Job {
     runtime: Box<Runtime>,
     report: Option<Py<PyAny>>,
+    /// Whether `report` is a bar, which must be closed and has nothing to show of a short call.
+    is_bar: bool,
 }
 
 #[pymethods]
 impl Job {
     #[new]
-    fn new(threads: Option<&Bound<'_, PyAny>>, report: Option<Py<PyAny>>) -> PyResult<Self> {
+    fn new(
+        threads: Option<&Bound<'_, PyAny>>,
+        report: Option<Py<PyAny>>,
+        is_bar: bool,
+    ) -> PyResult<Self> {
         let mut runtime = Runtime::new().with_simd(simd_level()?);
         if let Some(threads) = threads {
             runtime = runtime.with_threads(count("threads", threads)?)?;
         }
         let runtime = Box::new(runtime);
-        Ok(Self { runtime, report })
+        Ok(Self {
+            runtime,
+            report,
+            is_bar,
+        })
+    }
+
+    fn __enter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
+        this
+    }
+
+    /// A call that ends well reports its whole total, even if it needed less than it planned.
+    #[pyo3(signature = (failure, *_details))]
+    fn __exit__(
+        &self,
+        py: Python<'_>,
+        failure: Option<&Bound<'_, PyAny>>,
+        _details: &Bound<'_, PyAny>,
+    ) -> PyResult<()> {
+        let Progress { done, total } = self.runtime.progress();
+        let total = total.max(1);
+        match &self.report {
+            Some(bar) if self.is_bar => bar.call_method0(py, intern!(py, "close")).map(drop),
+            Some(_) if failure.is_none() && done < total => {
+                self.tick(py, Progress { done: total, total })
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -50,18 +85,19 @@ impl Job {
         interruption.map_or_else(|| Ok(result?), Err)
     }
 
-    /// As [`Job::run`], but work of few table cells stays on this thread: it ends sooner than
-    /// another could wake.
+    /// As [`Job::run`] for work of at most `cells` table cells. Little work is not watched, and
+    /// very little stays on this thread.
     pub fn run_sized<T: Send>(
         &self,
         py: Python<'_>,
         cells: usize,
         work: impl FnOnce(&Runtime) -> Result<T> + Send,
     ) -> PyResult<T> {
-        if cells > FEW_CELLS || self.report.is_some() {
+        if cells > FEW_CELLS || (self.report.is_some() && !self.is_bar) {
             return self.run(py, work);
         }
-        Ok(py.detach(|| work(&self.runtime))?)
+        let alone = (cells <= WAKING_CELLS).then(|| self.runtime.alone());
+        Ok(py.detach(|| work(alone.as_ref().unwrap_or(&self.runtime)))?)
     }
 
     /// For work too short to need watching.
@@ -74,6 +110,15 @@ impl Job {
         if let Some(report) = self.report.as_ref().filter(|_| total > 0) {
             report.call1(py, (done, total))?;
         }
+        Ok(())
+    }
+}
+
+/// Lets Ctrl-C end a loop that holds the GIL, at some of its steps.
+pub(super) fn heed_signals(py: Python<'_>, step: usize) -> PyResult<()> {
+    if step % 16 == 15 {
+        py.check_signals()
+    } else {
         Ok(())
     }
 }

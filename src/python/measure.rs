@@ -8,9 +8,10 @@ use pyo3::prelude::*;
 use super::convert::{choice, count, flag, number};
 use super::paths::Paths;
 use super::tokens::Tokens;
+use crate::measure::worst_cells_between;
 use crate::{
-    DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff, Lcss, Sequences, Sspd,
-    Trajectories, Warping,
+    Collection, DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff, Lcss,
+    Sequences, Sspd, Trajectories, Warping,
 };
 
 type OnPaths = Arc<dyn crate::Measure<Trajectories>>;
@@ -26,64 +27,57 @@ pub(super) struct Measure {
 
 #[pymethods]
 impl Measure {
-    #[staticmethod]
-    fn euclidean() -> Self {
-        Self::of_paths(Arc::new(Euclidean))
-    }
-
-    #[staticmethod]
-    fn edit() -> Self {
-        Self {
-            on_paths: None,
-            on_tokens: Some(Arc::new(Edit)),
-        }
-    }
-
-    #[staticmethod]
-    fn discrete_frechet() -> Self {
-        Self::of_paths(Arc::new(DiscreteFrechet))
-    }
-
-    #[staticmethod]
-    fn frechet() -> Self {
-        Self::of_paths(Arc::new(Frechet))
-    }
-
-    #[staticmethod]
-    fn hausdorff() -> Self {
-        Self::of_paths(Arc::new(Hausdorff))
-    }
-
-    #[staticmethod]
-    fn sspd() -> Self {
-        Self::of_paths(Arc::new(Sspd))
-    }
-
-    #[staticmethod]
-    fn dtw(window: Option<Any>, cost: Any, normalize: Any) -> PyResult<Self> {
-        let (cost, normalize) = (choice("cost", cost)?, flag("normalize", normalize)?);
-        within(window, Dtw { cost, normalize }).map(Self::of_paths)
-    }
-
-    #[staticmethod]
-    fn lcss(eps: Any, window: Option<Any>, shape: Any) -> PyResult<Self> {
-        let eps = number("eps", eps)?;
-        let measure = Lcss::new(eps)?.matching(choice("match", shape)?);
+    /// `options` is the facade's value of the measure, with an attribute for each option.
+    #[new]
+    fn new(name: &str, options: Any) -> PyResult<Self> {
+        let window = options
+            .getattr_opt("window")?
+            .filter(|window| !window.is_none());
+        let window = window.map(|window| count("window", &window)).transpose()?;
+        let eps = || number("eps", &options.getattr("eps")?);
+        let shape = || choice("match", &options.getattr("match")?);
+        let normalize = || flag("normalize", &options.getattr("normalize")?);
+        let mut on_tokens: Option<OnTokens> = None;
+        let on_paths: OnPaths = match name {
+            "euclidean" => Arc::new(Euclidean),
+            "discrete_frechet" => Arc::new(DiscreteFrechet),
+            "frechet" => Arc::new(Frechet),
+            "hausdorff" => Arc::new(Hausdorff),
+            "sspd" => Arc::new(Sspd),
+            "dtw" => {
+                let (cost, normalize) = (choice("cost", &options.getattr("cost")?)?, normalize()?);
+                within(window, Dtw { cost, normalize })
+            }
+            "edr" => within(
+                window,
+                Edr::new(eps()?)?.matching(shape()?).normalize(normalize()?),
+            ),
+            "erp" => within(
+                window,
+                Erp::new(options.getattr("gap")?.extract::<Vec<f64>>()?)?,
+            ),
+            "lcss" => {
+                let measure = Lcss::new(eps()?)?.matching(shape()?);
+                on_tokens = (eps()? == 0.0).then(|| within(window, measure));
+                within(window, measure)
+            }
+            "edit" => {
+                return Ok(Self {
+                    on_paths: None,
+                    on_tokens: Some(Arc::new(Edit)),
+                });
+            }
+            _ => {
+                return Err(PyTypeError::new_err(
+                    "Measure is only the base of the measures",
+                ));
+            }
+        };
+        let on_paths = Some(on_paths);
         Ok(Self {
-            on_paths: Some(within(window, measure)?),
-            on_tokens: (eps == 0.0).then(|| within(window, measure)).transpose()?,
+            on_paths,
+            on_tokens,
         })
-    }
-
-    #[staticmethod]
-    fn edr(eps: Any, window: Option<Any>, shape: Any, normalize: Any) -> PyResult<Self> {
-        let measure = Edr::new(number("eps", eps)?)?.matching(choice("match", shape)?);
-        within(window, measure.normalize(flag("normalize", normalize)?)).map(Self::of_paths)
-    }
-
-    #[staticmethod]
-    fn erp(gap: Vec<f64>, window: Option<Any>) -> PyResult<Self> {
-        within(window, Erp::new(gap)?).map(Self::of_paths)
     }
 
     #[getter]
@@ -103,13 +97,6 @@ impl Measure {
 }
 
 impl Measure {
-    fn of_paths(measure: OnPaths) -> Self {
-        Self {
-            on_paths: Some(measure),
-            on_tokens: None,
-        }
-    }
-
     /// Two collections of one kind, with this measure's form for that kind.
     pub fn operands<'a>(&'a self, x: &'a Items<'_>, y: &'a Items<'_>) -> PyResult<Operands<'a>> {
         match (x, y, &self.on_paths, &self.on_tokens) {
@@ -135,20 +122,31 @@ impl Measure {
     }
 }
 
-fn within<C: crate::Collection>(
-    window: Option<Any>,
+fn within<C: Collection>(
+    window: Option<usize>,
     measure: impl crate::Measure<C> + Warping + 'static,
-) -> PyResult<Arc<dyn crate::Measure<C>>> {
-    Ok(match window {
-        Some(window) => Arc::new(measure.windowed(count("window", window)?)),
+) -> Arc<dyn crate::Measure<C>> {
+    match window {
+        Some(window) => Arc::new(measure.windowed(window)),
         None => Arc::new(measure),
-    })
+    }
 }
 
-#[derive(FromPyObject)]
 pub(super) enum Items<'py> {
     Paths(Bound<'py, Paths>),
     Tokens(Bound<'py, Tokens>),
+}
+
+/// The derived form would word an error for each variant that it passes over.
+impl<'py> FromPyObject<'_, 'py> for Items<'py> {
+    type Error = PyErr;
+
+    fn extract(items: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(match items.cast::<Paths>() {
+            Ok(paths) => Self::Paths(paths.to_owned()),
+            Err(_) => Self::Tokens(items.cast()?.to_owned()),
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -175,3 +173,15 @@ macro_rules! each_kind {
     };
 }
 pub(super) use each_kind;
+
+impl Operands<'_> {
+    /// At most how many cells of a plain table comparing every pair is worth.
+    pub fn cells(self) -> usize {
+        each_kind!(self, |x, y, measure| {
+            worst_cells_between(
+                measure,
+                [(x.len(), x.total_len()), (y.len(), y.total_len())],
+            )
+        })
+    }
+}

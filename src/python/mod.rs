@@ -1,9 +1,11 @@
 //! The `pathkin._core` extension module. It converts and calls; the facade documents.
 #![allow(clippy::needless_pass_by_value, reason = "PyO3 passes arguments so")]
 
+mod bare;
 mod choose;
 mod cluster;
 mod convert;
+mod desk;
 mod hierarchy;
 mod job;
 mod measure;
@@ -21,6 +23,8 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _core {
     #[pymodule_export]
+    use super::bare::is_bare;
+    #[pymodule_export]
     use super::choose::{choose_k, silhouette};
     #[pymodule_export]
     use super::cluster::{agglomerative, assign, dbscan, kmedoids, linkage};
@@ -35,7 +39,7 @@ mod _core {
     #[pymodule_export]
     use super::paths::Paths;
     #[pymodule_export]
-    use super::quick::quick_distance;
+    use super::quick::{quick_align, quick_distance, quick_matrix};
     #[pymodule_export]
     use super::retail::{Shop, clean, extract_visits, occupancy, shopping_styles, supermarket};
     #[pymodule_export]

@@ -3,13 +3,14 @@
 use std::hash::Hash;
 use std::path::PathBuf;
 
-use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
+use numpy::ndarray::Array2;
+use numpy::{Element, IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 
 use super::convert::choice;
 use super::job::Job;
 use super::measure::{Items, Measure, each_kind};
-use crate::{Alignment, Collection, Float, Pairs, Precision, Step};
+use crate::{Collection, Float, Pairs, Precision, Step};
 
 /// The distance between the first items of two collections.
 #[pyfunction]
@@ -20,16 +21,18 @@ pub(super) fn distance(
     measure: &Measure,
     job: &Job,
 ) -> PyResult<f64> {
-    each_kind!(measure.operands(&x, &y)?, |x, y, measure| {
-        let cells = x.item_len(0).saturating_mul(y.item_len(0));
-        let cells = cells.saturating_mul(measure.worst_cell_cost());
-        job.run_sized(py, cells, |runtime| {
-            crate::distance((x, 0), (y, 0), measure, runtime)
-        })
+    let operands = measure.operands(&x, &y)?;
+    job.run_sized(py, operands.cells(), |runtime| {
+        each_kind!(operands, |x, y, measure| crate::distance(
+            (x, 0),
+            (y, 0),
+            measure,
+            runtime
+        ))
     })
 }
 
-/// Their distance, and their steps as rows of two positions, with -1 for a gap.
+/// Their distance, and their pairs.
 #[pyfunction]
 pub(super) fn align<'py>(
     py: Python<'py>,
@@ -38,21 +41,26 @@ pub(super) fn align<'py>(
     measure: &Measure,
     job: &Job,
 ) -> PyResult<(f64, Bound<'py, PyArray2<isize>>)> {
-    let Alignment { distance, steps } = each_kind!(measure.operands(&x, &y)?, |x, y, measure| {
-        let cells = x.item_len(0).saturating_mul(y.item_len(0));
-        job.run_sized(py, cells, |runtime| {
-            crate::align((x, 0), (y, 0), measure, runtime)
-        })
+    let operands = measure.operands(&x, &y)?;
+    let found = job.run_sized(py, operands.cells(), |runtime| {
+        each_kind!(operands, |x, y, measure| crate::align(
+            (x, 0),
+            (y, 0),
+            measure,
+            runtime
+        ))
     })?;
-    let rows = steps.iter().flat_map(|&step| match step {
+    Ok((found.distance, to_pairs(py, &found.steps)))
+}
+
+/// Rows of two positions, with -1 for a gap.
+pub(super) fn to_pairs<'py>(py: Python<'py>, steps: &[Step]) -> Bound<'py, PyArray2<isize>> {
+    let rows = steps.iter().map(|&step| match step {
         Step::Both(i, j) => [i as isize, j as isize],
         Step::OnlyA(i) => [i as isize, -1],
         Step::OnlyB(j) => [-1, j as isize],
     });
-    Ok((
-        distance,
-        PyArray1::from_iter(py, rows).reshape([steps.len(), 2])?,
-    ))
+    Array2::from(rows.collect::<Vec<_>>()).into_pyarray(py)
 }
 
 /// The matrix of `x` against `y`, or the condensed one of `x`. With `out`, a file and the
@@ -68,24 +76,24 @@ pub(super) fn matrix<'py>(
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
     let (py, out) = (dtype.py(), out.as_ref());
     let precision = choice("dtype", dtype)?;
-    each_kind!(
-        measure.operands(&x, y.as_ref().unwrap_or(&x))?,
-        |x, targets, measure| {
-            let pairs = match y {
-                Some(_) => Pairs::between(x, targets, measure)?,
-                None => Pairs::within(x, measure)?,
-            };
-            match precision {
-                Precision::F64 => compute::<f64, _>(py, &pairs, out, job),
-                Precision::F32 => compute::<f32, _>(py, &pairs, out, job),
-            }
+    let operands = measure.operands(&x, y.as_ref().unwrap_or(&x))?;
+    let cells = operands.cells();
+    each_kind!(operands, |x, targets, measure| {
+        let pairs = match y {
+            Some(_) => Pairs::between(x, targets, measure)?,
+            None => Pairs::within(x, measure)?,
+        };
+        match precision {
+            Precision::F64 => compute::<f64, _>(py, &pairs, cells, out, job),
+            Precision::F32 => compute::<f32, _>(py, &pairs, cells, out, job),
         }
-    )
+    })
 }
 
 fn compute<'py, T: Float + Element, C: Collection + Hash>(
     py: Python<'py>,
     pairs: &Pairs<'_, C>,
+    cells: usize,
     out: Option<&(PathBuf, String)>,
     job: &Job,
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
@@ -96,7 +104,7 @@ fn compute<'py, T: Float + Element, C: Collection + Hash>(
             })
             .map(|()| None);
     }
-    let values = job.run(py, |runtime| pairs.to_vec::<T>(runtime))?;
+    let values = job.run_sized(py, cells, |runtime| pairs.to_vec::<T>(runtime))?;
     Ok(Some(
         values.into_pyarray(py).reshape(pairs.shape())?.into_any(),
     ))

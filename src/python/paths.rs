@@ -2,14 +2,15 @@
 
 use numpy::ndarray::{ArrayView1, aview1};
 use numpy::prelude::*;
-use numpy::{PyArray1, PyArrayDyn, PyReadonlyArray1, PyReadonlyArrayDyn};
+use numpy::{PyArray1, PyArrayDyn, PyReadonlyArray1, PyUntypedArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
 
+use super::bare;
 use super::convert::{choice, count, lend, number, space};
-use super::job::Job;
+use super::job::{Job, heed_signals};
 use crate::{
     Collection, Error, Space, Trajectories, Vocabulary, percentile_paths, resample, symbolize,
 };
@@ -22,11 +23,11 @@ pub(super) struct Paths(pub Trajectories);
 impl Paths {
     #[new]
     fn new(
-        paths: Vec<Bound<'_, PyAny>>,
+        paths: &Bound<'_, PyAny>,
         times: Option<Vec<PyReadonlyArray1<'_, f64>>>,
         geographic: bool,
     ) -> PyResult<Self> {
-        collect(&paths, times.as_deref(), space(geographic)).map(Self)
+        collect(paths, times.as_deref(), space(geographic)).map(Self)
     }
 
     #[staticmethod]
@@ -103,8 +104,17 @@ impl Paths {
         let py = points.py();
         let (points, spacing) = (count("points", points)?, choice("by", by)?);
         let respace = if recorded { percentile_paths } else { resample };
-        job.run(py, |runtime| respace(&self.0, points, spacing, runtime))
-            .map(Self)
+        // A point costs about as much as this many table cells.
+        let cells = 64
+            * self
+                .0
+                .total_len()
+                .saturating_add(self.0.len().saturating_mul(points))
+                .min(1 << 30);
+        job.run_sized(py, cells, |runtime| {
+            respace(&self.0, points, spacing, runtime)
+        })
+        .map(Self)
     }
 
     fn symbolize<'py>(&self, cell: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyList>>> {
@@ -135,58 +145,72 @@ impl Paths {
     }
 }
 
-/// Copies `(n, d)` or `(n,)` array-likes into a collection.
-pub(super) fn collect(
-    paths: &[Bound<'_, PyAny>],
+/// Copies a 3-D array, or a list of `(n, d)` or `(n,)` array-likes, into a collection.
+fn collect(
+    paths: &Bound<'_, PyAny>,
     times: Option<&[PyReadonlyArray1<'_, f64>]>,
     space: Space,
 ) -> PyResult<Trajectories> {
+    let (py, len) = (paths.py(), paths.len()?);
     if let Some(times) = times {
-        Error::check_count("arrays of times", times.len(), paths.len())?;
+        Error::check_count("arrays of times", times.len(), len)?;
     }
+    let times = |path: usize| times.map(|times| times[path].as_slice()).transpose();
     let mut builder = Trajectories::builder(2, space)?;
-    let mut expected = None;
+
+    if let Ok(array) = paths.cast::<PyUntypedArray>() {
+        builder.reserve(array.len() as u128)?;
+        let array = as_floats(paths, || "the array of paths".into())?;
+        let (values, shape) = bare::floats(&array).expect("it was just converted");
+        for path in 0..len {
+            let size = values.len() / len;
+            builder.push_points(&values[path * size..][..size], shape[2], times(path)?)?;
+        }
+        return Ok(builder.build());
+    }
+
+    let paths: Vec<Bound<'_, PyAny>> = paths.extract()?;
+    let arrays = paths
+        .iter()
+        .filter_map(|path| path.cast::<PyUntypedArray>().ok());
+    builder.reserve(arrays.map(|array| array.len() as u128).sum())?;
+    let mut copy = Vec::new();
     for (path, item) in paths.iter().enumerate() {
-        item.py().check_signals()?;
-        let array = as_points(item, path)?;
-        let dimension = array.shape().get(1).copied().unwrap_or(1);
-        if array.is_empty() {
-            return Err(Error::EmptyPath { path }.into());
-        }
-        if expected.is_none() {
-            builder = Trajectories::builder(dimension, space)?;
-        }
-        let expected = *expected.get_or_insert(dimension);
-        if dimension != expected {
-            return Err(Error::PathCount {
-                path,
-                what: "coordinates a point",
-                found: dimension,
-                expected,
-            }
-            .into());
-        }
-        let times = times.map(|times| times[path].as_slice()).transpose()?;
-        builder.push(array.as_slice()?, times)?;
+        heed_signals(py, path)?;
+        let converted;
+        let (values, dimension) = if let Some(points) = bare::points(item, &mut copy) {
+            points
+        } else {
+            converted = as_floats(item, || format!("path {path}"))?;
+            bare::array_points(&converted).ok_or_else(|| misshapen(&converted, path))?
+        };
+        builder.push_points(values, dimension, times(path)?)?;
     }
     Ok(builder.build())
 }
 
-fn as_points<'py>(item: &Bound<'py, PyAny>, path: usize) -> PyResult<PyReadonlyArrayDyn<'py, f64>> {
+/// A plain C-ordered float64 array, by the facade's rules.
+fn as_floats<'py>(
+    values: &Bound<'py, PyAny>,
+    name: impl FnOnce() -> String,
+) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
     static AS_PATH: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    // `as_slice` accepts Fortran order too, so the order is checked here. A subclass, such as a
-    // masked array, may mean more than its buffer says.
-    let array = match item.cast_exact::<PyArrayDyn<f64>>() {
-        Ok(array) if array.is_c_contiguous() && array.is_aligned() => array.clone(),
-        _ => AS_PATH
-            .import(item.py(), "pathkin._arrays", "as_path")?
-            .call1((item, format!("path {path}")))?
-            .cast_into()?,
-    };
-    if !(1..=2).contains(&array.ndim()) {
-        let shape = array.getattr("shape")?;
-        let message = format!("path {path} has the shape {shape}, not (n, d) or (n,)");
-        return Err(PyValueError::new_err(message));
+    match values.cast_exact() {
+        Ok(array) if bare::floats(array).is_some() => Ok(array.clone()),
+        _ => {
+            let convert = AS_PATH.import(values.py(), "pathkin._arrays", "as_path")?;
+            Ok(convert.call1((values, name()))?.cast_into()?)
+        }
     }
-    Ok(array.try_readonly()?)
+}
+
+fn misshapen(array: &Bound<'_, PyAny>, path: usize) -> PyErr {
+    array.getattr("shape").map_or_else(
+        |error| error,
+        |shape| {
+            PyValueError::new_err(format!(
+                "path {path} has the shape {shape}, not (n, d) or (n,)"
+            ))
+        },
+    )
 }

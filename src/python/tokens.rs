@@ -2,8 +2,9 @@
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyString};
+use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
 
+use super::job::heed_signals;
 use crate::Sequences;
 
 /// Sequences whose tokens have been numbered.
@@ -13,42 +14,50 @@ pub(super) struct Tokens(pub Sequences);
 /// Numbers the tokens of several collections alike. Tokens are equal when Python says so.
 /// Unless all are strings or all bytes, they are numbered as they first appear.
 #[pyfunction]
-pub(super) fn encode(
-    py: Python<'_>,
-    collections: Vec<Vec<Bound<'_, PyAny>>>,
-) -> PyResult<Vec<Tokens>> {
-    let all = || collections.iter().flatten();
-    if all().any(PyAnyMethods::is_instance_of::<PyString>)
-        && all().any(PyAnyMethods::is_instance_of::<PyBytes>)
-    {
+pub(super) fn encode(collections: Vec<Vec<Bound<'_, PyAny>>>) -> PyResult<Vec<Tokens>> {
+    let mut encoded = vec![Sequences::default(); collections.len()];
+    let collections: Vec<_> = collections.iter().map(Vec::as_slice).collect();
+    encode_into(&collections, &mut encoded)?;
+    Ok(encoded.into_iter().map(Tokens).collect())
+}
+
+/// Appends each of `collections` to its own of `encoded`.
+pub(super) fn encode_into(
+    collections: &[&[Bound<'_, PyAny>]],
+    encoded: &mut [Sequences],
+) -> PyResult<()> {
+    let all = || collections.iter().copied().flatten();
+    let (is_text, is_bytes) = (
+        PyAnyMethods::is_instance_of::<PyString>,
+        PyAnyMethods::is_instance_of::<PyBytes>,
+    );
+    let plain = all().all(is_text) || all().all(is_bytes);
+    if !plain && all().any(is_text) && all().any(is_bytes) {
         return Err(PyTypeError::new_err(
             "cannot compare str with bytes: decode the bytes first",
         ));
     }
-    let plain = all().all(PyAnyMethods::is_instance_of::<PyString>)
-        || all().all(PyAnyMethods::is_instance_of::<PyBytes>);
-    let numbers = PyDict::new(py);
-    let encode = |items: &Vec<Bound<'_, PyAny>>| {
-        let mut sequences = Sequences::default();
+    let mut numbers = None;
+    for (items, sequences) in collections.iter().zip(encoded) {
         for (index, item) in items.iter().enumerate() {
-            py.check_signals()?;
+            heed_signals(item.py(), index)?;
             if plain {
-                push_plain(item, &mut sequences)?;
+                push_plain(item, sequences)?;
             } else {
-                sequences.push(number_tokens(item, index, &numbers)?);
+                let numbers = numbers.get_or_insert_with(|| PyDict::new(item.py()));
+                sequences.push(number_tokens(item, index, numbers)?);
             }
         }
-        Ok(Tokens(sequences))
-    };
-    collections.iter().map(encode).collect()
+    }
+    Ok(())
 }
 
 /// Code points and bytes stand for themselves.
 fn push_plain(item: &Bound<'_, PyAny>, sequences: &mut Sequences) -> PyResult<()> {
-    if let Ok(bytes) = item.cast::<PyBytes>() {
+    if let Ok(Ok(text)) = item.cast().map(PyStringMethods::to_str) {
+        sequences.push_text(text);
+    } else if let Ok(bytes) = item.cast::<PyBytes>() {
         sequences.push(bytes.as_bytes().iter().copied().map(u32::from));
-    } else if let Ok(text) = item.extract::<&str>() {
-        sequences.push(text.chars().map(u32::from));
     } else {
         // Text with a lone surrogate has no UTF-8 form.
         let wide = item.call_method1("encode", ("utf-32-le", "surrogatepass"))?;
@@ -75,7 +84,7 @@ fn number_tokens(
         let token = token?;
         if let Some(known) = numbers.get_item(&token).map_err(not_tokens)? {
             symbols.push(known.extract()?);
-        } else if token.extract::<f64>().is_ok_and(f64::is_nan) {
+        } else if is_nan(&token) {
             let position = symbols.len();
             return Err(PyValueError::new_err(format!(
                 "item {index}, token {position}: NaN equals nothing"
@@ -86,4 +95,10 @@ fn number_tokens(
         }
     }
     Ok(symbols)
+}
+
+fn is_nan(token: &Bound<'_, PyAny>) -> bool {
+    // The usual tokens are ruled out first, since a failed conversion is slow.
+    let is_usual = token.is_instance_of::<PyTuple>() || token.is_instance_of::<PyString>();
+    !is_usual && token.extract::<f64>().is_ok_and(f64::is_nan)
 }

@@ -5,7 +5,7 @@ use std::ops::{Add, Div, Mul, Sub};
 use fearless_simd::prelude::*;
 
 /// The most lanes that any level has.
-const MAX_WIDTH: usize = 8;
+pub(crate) const MAX_WIDTH: usize = 8;
 
 /// As many `f64` as one register holds. Every operation acts on each lane alone.
 #[derive(Clone, Copy)]
@@ -37,6 +37,20 @@ impl<S: Simd> Lanes<S> {
         Self(S::f64s::from_slice(simd, &values[..Self::WIDTH]))
     }
 
+    /// As many of `values` as fit, and then 0.
+    #[inline(always)]
+    pub fn load_partly(simd: S, values: &[f64]) -> Self {
+        if values.len() >= Self::WIDTH {
+            return Self::load(simd, values);
+        }
+        let mut padded = [0.0; MAX_WIDTH];
+        // A loop of fixed length becomes a masked load, where a copy would be a call.
+        for (lane, padded) in padded[..Self::WIDTH].iter_mut().enumerate() {
+            *padded = values.get(lane).copied().unwrap_or(0.0);
+        }
+        Self::load(simd, &padded)
+    }
+
     /// The first `WIDTH` of `values`, which may be narrower than `f64`.
     #[inline(always)]
     pub fn widen(simd: S, values: &[impl Into<f64> + Copy]) -> Self {
@@ -63,6 +77,18 @@ impl<S: Simd> Lanes<S> {
             }
         }
         rows
+    }
+
+    /// The sum of each of the first `WIDTH` vectors, one a lane, all added in the same order.
+    #[inline(always)]
+    pub fn sums(mut vectors: [Self; MAX_WIDTH]) -> Self {
+        for round in 1..=Self::WIDTH.ilog2() {
+            for i in 0..Self::WIDTH >> round {
+                let (even, odd) = vectors[2 * i].0.deinterleave(vectors[2 * i + 1].0);
+                vectors[i] = Self(even + odd);
+            }
+        }
+        vectors[0]
     }
 
     /// Overwrites the first `WIDTH` of `values`.

@@ -1,6 +1,7 @@
 //! Large allocations that fail cleanly, aligned scratch space, and shared output.
 #![allow(unsafe_code)]
 
+use std::fmt::Display;
 use std::fs;
 use std::marker::PhantomData;
 
@@ -15,14 +16,16 @@ const CHECKED_BYTES: u128 = 64 << 20;
 const CACHE_LINE: usize = 64;
 
 /// A need for memory whose size the user's input sets.
-pub(crate) struct Allocation {
+pub(crate) struct Need<What> {
     /// What the memory is for, as the subject of a sentence.
-    pub what: String,
+    pub what: What,
     /// What the user can do if it does not fit.
     pub advice: &'static str,
 }
 
-impl Allocation {
+pub(crate) type Allocation = Need<String>;
+
+impl<What: Display> Need<What> {
     /// Fails unless `bytes` are free. The system would grant more, and kill the process later.
     pub fn check(&self, bytes: u128) -> Result<()> {
         if bytes >= CHECKED_BYTES && bytes > free_memory().0 {
@@ -39,13 +42,25 @@ impl Allocation {
             .ok()
             .and_then(|len| bytemuck::try_zeroed_vec(len).ok())
             .ok_or_else(|| self.refusal(bytes))?;
-        prefer_huge_pages(bytemuck::cast_slice_mut(&mut values));
+        prefer_huge_pages(&mut values);
         Ok(values)
+    }
+
+    /// Makes room for `len` more values.
+    pub fn reserve<T>(&self, values: &mut Vec<T>, len: u128) -> Result<()> {
+        let bytes = len.saturating_mul(size_of::<T>() as u128);
+        self.check(bytes)?;
+        usize::try_from(len)
+            .ok()
+            .and_then(|len| values.try_reserve(len).ok())
+            .ok_or_else(|| self.refusal(bytes))?;
+        prefer_huge_pages(values.spare_capacity_mut());
+        Ok(())
     }
 
     fn refusal(&self, bytes: u128) -> Error {
         Error::OutOfMemory {
-            what: self.what.clone(),
+            what: self.what.to_string(),
             needed: Bytes(bytes),
             available: free_memory(),
             advice: self.advice,
@@ -70,21 +85,19 @@ fn free_memory() -> Bytes {
 
 /// Faulting a matrix in by small pages can take longer than computing it.
 #[cfg(target_os = "linux")]
-fn prefer_huge_pages(bytes: &mut [u8]) {
+fn prefer_huge_pages<T>(values: &mut [T]) {
     const HUGE_PAGE: usize = 2 << 20;
-    let start = bytes.as_ptr().align_offset(HUGE_PAGE);
-    if let Some(pages) = bytes
-        .get_mut(start..)
-        .filter(|rest| rest.len() >= HUGE_PAGE)
-    {
-        let len = pages.len() / HUGE_PAGE * HUGE_PAGE;
-        // SAFETY: the range lies inside `bytes`, and this advice changes no contents.
-        unsafe { libc::madvise(pages.as_mut_ptr().cast(), len, libc::MADV_HUGEPAGE) };
+    let bytes = values.as_mut_ptr().cast::<u8>();
+    let start = bytes.align_offset(HUGE_PAGE);
+    let len = size_of_val(values).saturating_sub(start) / HUGE_PAGE * HUGE_PAGE;
+    if len > 0 {
+        // SAFETY: the range lies inside `values`, and this advice changes no contents.
+        unsafe { libc::madvise(bytes.add(start).cast(), len, libc::MADV_HUGEPAGE) };
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages(_: &mut [u8]) {}
+fn prefer_huge_pages<T>(_: &mut [T]) {}
 
 /// Starts loading `values[index]` into the cache. An index out of range is harmless.
 #[inline(always)]

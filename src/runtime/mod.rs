@@ -16,15 +16,17 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 pub(crate) use file::{replaceable, write_atomically};
-pub(crate) use lanes::Lanes;
+pub(crate) use lanes::{Lanes, MAX_WIDTH};
 pub(crate) use mapping::Mapping;
-pub(crate) use memory::{AlignedBuffer, Allocation, SharedSlice, prefetch};
+pub(crate) use memory::{AlignedBuffer, Allocation, Need, SharedSlice, prefetch};
 pub use simd::SimdLevel;
 pub(crate) use simd::with_simd;
 pub(crate) use stored::Stored;
 
 use crate::{Error, Result};
 
+/// About as many table cells as one thread fills while another wakes.
+pub(crate) const WAKING_CELLS: usize = 1 << 18;
 const MAX_THREADS: usize = 1024;
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -34,6 +36,8 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 #[derive(Debug, Default)]
 pub struct Runtime {
     threads: Option<NonZeroUsize>,
+    /// Whether the calling thread is a pool of its own, and does all the work.
+    alone: bool,
     simd: SimdLevel,
     cancelled: AtomicBool,
     counters: Counters,
@@ -145,7 +149,27 @@ impl Runtime {
     /// Runs `work` where rayon's parallel iterators use this runtime's threads.
     pub(crate) fn install<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         self.check()?;
+        if self.alone {
+            return work();
+        }
         pool::get(self.threads)?.install(work)
+    }
+
+    /// A runtime like this one for work that would end before another thread could wake. It must
+    /// be used on the calling thread.
+    #[cfg(feature = "python")]
+    pub(crate) fn alone(&self) -> Self {
+        let alone = pool::adopt_this_thread();
+        Self {
+            threads: if alone {
+                NonZeroUsize::new(1)
+            } else {
+                self.threads
+            },
+            alone,
+            simd: self.simd,
+            ..Self::default()
+        }
     }
 
     /// How many threads [`Runtime::install`] has.

@@ -2,6 +2,7 @@
 
 use super::space::MAX_MAGNITUDE;
 use super::{Collection, Space, Trajectories};
+use crate::runtime::{Need, SimdLevel, with_simd};
 use crate::{Error, PointFault, Result};
 
 /// Builds [`Trajectories`] one path at a time.
@@ -23,6 +24,57 @@ impl TrajectoriesBuilder {
     pub fn build(self) -> Trajectories {
         self.0
     }
+
+    /// Makes room for this many more coordinates.
+    pub(crate) fn reserve(&mut self, numbers: u128) -> Result<()> {
+        let allocation = Need {
+            what: format_args!("paths of {numbers} coordinates in all"),
+            advice: "take fewer paths at a time",
+        };
+        allocation.reserve(self.0.coordinates.to_mut(), numbers)
+    }
+}
+
+/// For paths whose dimension is known only once the first has come.
+#[cfg(feature = "python")]
+impl TrajectoriesBuilder {
+    /// Forgets paths that have no times, and keeps their memory.
+    pub(crate) fn restart(&mut self, space: Space) {
+        let paths = &mut self.0;
+        (paths.space, paths.largest) = (space, 0.0);
+        paths.coordinates.to_mut().clear();
+        paths.offsets.truncate(1);
+        paths.vectors.take();
+    }
+
+    /// As [`TrajectoriesBuilder::push`].
+    pub(crate) fn push_points(
+        &mut self,
+        coordinates: &[f64],
+        dimension: usize,
+        times: Option<&[f64]>,
+    ) -> Result<()> {
+        let path = self.0.len();
+        if coordinates.is_empty() {
+            return Err(Error::EmptyPath { path });
+        } else if path == 0 {
+            Trajectories::check_dimension(dimension, self.0.space)?;
+            self.0.dimension = dimension;
+        }
+        check_count(path, "coordinates a point", dimension, self.0.dimension)?;
+        self.push(coordinates, times)
+    }
+
+    pub(crate) fn so_far(&self) -> &Trajectories {
+        &self.0
+    }
+}
+
+/// Of 2-D planar paths.
+impl Default for TrajectoriesBuilder {
+    fn default() -> Self {
+        Self(Trajectories::empty(2, Space::Planar))
+    }
 }
 
 impl Trajectories {
@@ -34,22 +86,6 @@ impl Trajectories {
             return Err(Error::GeographicDimension { dimension });
         }
         Ok(())
-    }
-
-    /// Replaces paths that have no times or ids, and keeps their memory.
-    #[cfg(feature = "python")]
-    pub(crate) fn refill(
-        &mut self,
-        dimension: usize,
-        space: Space,
-        paths: [&[f64]; 2],
-    ) -> Result<()> {
-        Self::check_dimension(dimension, space)?;
-        (self.dimension, self.space, self.largest) = (dimension, space, 0.0);
-        self.coordinates.to_mut().clear();
-        self.offsets.truncate(1);
-        self.vectors.take();
-        paths.into_iter().try_for_each(|path| self.push(path, None))
     }
 
     fn push(&mut self, coordinates: &[f64], times: Option<&[f64]>) -> Result<()> {
@@ -78,19 +114,33 @@ impl Trajectories {
         if points == 0 {
             return Err(Error::EmptyPath { path });
         }
-        let count = |what, found, expected| {
-            (found == expected).then_some(()).ok_or(Error::PathCount {
-                path,
-                what,
-                found,
-                expected,
-            })
-        };
-        count("coordinates", coordinates.len(), points * self.dimension)?;
+        check_count(
+            path,
+            "coordinates",
+            coordinates.len(),
+            points * self.dimension,
+        )?;
         let expects_times = self.times.is_some() || (path == 0 && times.is_some());
         let times = times.unwrap_or_default();
-        count("times", times.len(), if expects_times { points } else { 0 })
+        check_count(
+            path,
+            "times",
+            times.len(),
+            if expects_times { points } else { 0 },
+        )
     }
+}
+
+fn check_count(path: usize, what: &'static str, found: usize, expected: usize) -> Result<()> {
+    if found == expected {
+        return Ok(());
+    }
+    Err(Error::PathCount {
+        path,
+        what,
+        found,
+        expected,
+    })
 }
 
 fn append<'a>(values: &'a mut Vec<f64>, more: &[f64]) -> &'a mut [f64] {
@@ -124,9 +174,13 @@ pub(super) fn check_points(
 }
 
 /// NaN if any value is. Magnitudes are ordered as their bits are, which needs no branch.
-fn largest_magnitude(values: &[f64]) -> f64 {
-    let bits = values.iter().map(|value| value.abs().to_bits());
-    f64::from_bits(bits.fold(0, u64::max))
+pub(super) fn largest_magnitude(values: &[f64]) -> f64 {
+    if values.is_empty() {
+        return 0.0;
+    }
+    // Signed, since AVX2 compares no other way.
+    let bits = values.iter().map(|value| value.abs().to_bits() as i64);
+    f64::from_bits(with_simd!(SimdLevel::default(), _simd => bits.fold(0, i64::max)) as u64)
 }
 
 /// Puts one path's points in time order, ties as they came.

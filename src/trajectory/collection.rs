@@ -57,7 +57,11 @@ impl Trajectories {
     /// If `dimension` is 0, or is not 2 in geographic space.
     pub fn builder(dimension: usize, space: Space) -> Result<TrajectoriesBuilder> {
         Self::check_dimension(dimension, space)?;
-        Ok(TrajectoriesBuilder(Self {
+        Ok(TrajectoriesBuilder(Self::empty(dimension, space)))
+    }
+
+    pub(super) fn empty(dimension: usize, space: Space) -> Self {
+        Self {
             space,
             dimension,
             coordinates: Stored::default(),
@@ -66,7 +70,7 @@ impl Trajectories {
             ids: None,
             largest: 0.0,
             vectors: OnceLock::new(),
-        }))
+        }
     }
 
     /// A collection over arrays from a file, if they are what a builder could have made.
@@ -159,8 +163,13 @@ impl Trajectories {
     /// If an index is out of range.
     pub fn select(&self, indices: &[usize]) -> Result<Self> {
         let mut builder = Self::builder(self.dimension, self.space)?;
+        let mut numbers = 0;
         for &index in indices {
             Error::check_index(index, self.len())?;
+            numbers += self.path(index).len() as u128;
+        }
+        builder.reserve(numbers)?;
+        for &index in indices {
             builder.push(self.path(index), self.path_times(index))?;
         }
         match self.ids() {
@@ -238,6 +247,10 @@ impl Collection for Trajectories {
 
     fn item_len(&self, index: usize) -> usize {
         self.points(index).len()
+    }
+
+    fn total_len(&self) -> usize {
+        self.offsets[self.len()]
     }
 
     fn select(&self, indices: &[usize]) -> Result<Self> {

@@ -36,6 +36,11 @@ pub trait Collection: Sync {
     /// The number of points or tokens in one item.
     fn item_len(&self, index: usize) -> usize;
 
+    /// The number of points or tokens in all items.
+    fn total_len(&self) -> usize {
+        (0..self.len()).map(|index| self.item_len(index)).sum()
+    }
+
     /// The given items, in the given order.
     ///
     /// # Errors

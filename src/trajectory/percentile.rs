@@ -1,6 +1,6 @@
 //! Giving every path the same number of points, all of them recorded ones.
 
-use super::resample::{Respaced, odometer, respace};
+use super::resample::{Place, respace};
 use super::{Spacing, Trajectories};
 use crate::{Result, Runtime};
 
@@ -18,35 +18,29 @@ pub fn percentile_paths(
     spacing: Spacing,
     runtime: &Runtime,
 ) -> Result<Trajectories> {
-    respace(paths, points, spacing, runtime, percentile_path)
+    respace(paths, points, spacing, runtime, nearest_points)
 }
 
-fn percentile_path(
-    paths: &Trajectories,
-    index: usize,
-    points: usize,
-    spacing: Spacing,
-) -> Respaced {
-    let readings = odometer(paths, index, spacing);
-    let last = readings.len() - 1;
-    let nearest = |rank: usize| {
-        // Scaling the readings, where dividing the target would round, keeps exact ties.
+fn nearest_points(readings: &[f64], places: &mut [Place]) {
+    let (last, steps) = (readings.len() - 1, (places.len() - 1) as f64);
+    // Scaling the readings, where dividing the target would round, keeps exact ties.
+    let scaled = |point: usize| readings[point] * steps;
+    // The first point at or past the target, and the first at the reading before that.
+    let (mut before, mut after) = (0, 0);
+    for (rank, place) in places.iter_mut().enumerate() {
         let target = readings[last] * rank as f64;
-        let scaled = |reading: f64| reading * (points - 1) as f64;
-        let after = readings.partition_point(|&reading| scaled(reading) < target);
-        match after.checked_sub(1).map(|before| readings[before]) {
-            Some(before) if target - scaled(before) <= scaled(readings[after]) - target => {
-                readings.partition_point(|&reading| reading < before)
+        while after < last && scaled(after) < target {
+            if readings[after] > readings[before] {
+                before = after;
             }
-            _ => after,
+            after += 1;
         }
-    };
-    let picks: Vec<_> = (0..points - 1).map(nearest).chain([last]).collect();
-    let dimension = paths.dimension();
-    let point = |&pick: &usize| &paths.path(index)[pick * dimension..][..dimension];
-    let times = |times: &[f64]| picks.iter().map(|&pick| times[pick]).collect();
-    (
-        picks.iter().flat_map(point).copied().collect(),
-        paths.path_times(index).map(times),
-    )
+        let pick = if target - scaled(before) <= scaled(after) - target {
+            before
+        } else {
+            after
+        };
+        *place = (pick, pick, 0.0);
+    }
+    places[places.len() - 1] = (last, last, 0.0);
 }

@@ -2,9 +2,13 @@
 
 use rayon::prelude::*;
 
+use super::builder::largest_magnitude;
 use super::{Collection, Trajectories};
-use crate::runtime::Allocation;
+use crate::runtime::Need;
 use crate::{Error, Result, Runtime};
+
+/// About how many points a thread takes at a time.
+const BATCH_POINTS: usize = 4096;
 
 /// What points along a path are evenly spaced in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -28,19 +32,20 @@ pub fn resample(
     spacing: Spacing,
     runtime: &Runtime,
 ) -> Result<Trajectories> {
-    respace(paths, points, spacing, runtime, resample_path)
+    respace(paths, points, spacing, runtime, even_places)
 }
 
-/// One path's new coordinates and times.
-pub(super) type Respaced = (Vec<f64>, Option<Vec<f64>>);
+/// A place on a path: two neighbouring points, and a fraction of the way between them.
+pub(super) type Place = (usize, usize, f64);
 
-/// Replaces each path by the `points` points that `respace_path` gives for its index.
+/// Replaces each path by `points` of its places, which `choose` picks from each point's reading:
+/// how far along the path it is.
 pub(super) fn respace(
     paths: &Trajectories,
     points: usize,
     spacing: Spacing,
     runtime: &Runtime,
-    respace_path: fn(&Trajectories, usize, usize, Spacing) -> Respaced,
+    choose: fn(&[f64], &mut [Place]),
 ) -> Result<Trajectories> {
     if points < 2 {
         return Err(Error::option("points", "at least 2", points));
@@ -49,80 +54,102 @@ pub(super) fn respace(
         return Err(Error::NoTimes);
     }
     let dimension = paths.dimension();
-    let allocation = Allocation {
-        what: format!("{} paths of {points} points", paths.len()),
+    let allocation = Need {
+        what: format_args!("{} paths of {points} points", paths.len()),
         advice: "use fewer points",
     };
-    let numbers = paths.len() as u128 * (dimension as u128 + 1);
-    allocation.check(numbers.saturating_mul(points as u128 * 8))?;
-
-    let mut builder = Trajectories::builder(dimension, paths.space())?;
-    runtime.plan(paths.len() as u64);
-    // Batches keep the pieces that wait to be joined small.
-    let batch = (1 << 20) / points + 1;
-    for first in (0..paths.len()).step_by(batch) {
-        let resampled: Vec<_> = runtime.install(|| {
-            (first..paths.len().min(first + batch))
-                .into_par_iter()
-                .map(|index| {
-                    runtime.advance(1)?;
-                    Ok(respace_path(paths, index, points, spacing))
-                })
-                .collect()
-        })?;
-        for (coordinates, times) in resampled {
-            builder.push(&coordinates, times.as_deref())?;
-        }
+    let total = paths.len() as u128 * points as u128;
+    // The times, and the places of the paths in hand, come beside the coordinates.
+    let places = 3 * points as u128 * runtime.thread_count().min(paths.len()) as u128;
+    allocation.check(
+        total
+            .saturating_mul(dimension as u128 + 1)
+            .saturating_add(places)
+            .saturating_mul(8),
+    )?;
+    let mut respaced = Trajectories::empty(dimension, paths.space());
+    if paths.is_empty() {
+        return Ok(respaced);
     }
+    let mut coordinates = allocation.zeros(total * dimension as u128)?;
+    let mut times = allocation.zeros(paths.times().map_or(0, |_| total))?;
+
+    runtime.plan(paths.len() as u64);
+    let batch = BATCH_POINTS.div_ceil(points.max(paths.total_len() / paths.len()));
+    let mut free_times = times.chunks_mut(batch * points);
+    let batches = coordinates.chunks_mut(batch * points * dimension);
+    let batches: Vec<_> = batches
+        .map(|part| (part, free_times.next().unwrap_or_default()))
+        .collect();
+    let fill = |(number, (coordinates, times)): (usize, (&mut [f64], &mut [f64]))| {
+        let (mut readings, mut places) = (Vec::new(), vec![(0, 0, 0.0); points]);
+        let mut times = times.chunks_mut(points);
+        for (index, out) in (number * batch..).zip(coordinates.chunks_mut(points * dimension)) {
+            read_odometer(paths, index, spacing, &mut readings);
+            choose(&readings, &mut places);
+            interpolate(paths, index, &places, out, times.next().unwrap_or_default());
+        }
+        runtime.advance((coordinates.len() / (points * dimension)) as u64)?;
+        Ok(largest_magnitude(coordinates))
+    };
+    respaced.largest = runtime.install(|| {
+        let batches = batches.into_par_iter().enumerate();
+        batches.map(fill).try_reduce(|| 0.0, |a, b| Ok(a.max(b)))
+    })?;
+    respaced.offsets = (0..=paths.len()).map(|path| path * points).collect();
+    respaced.coordinates = coordinates.into();
+    respaced.times = paths.times().map(|_| times.into());
     match paths.ids() {
-        Some(ids) => builder.build().with_ids(ids),
-        None => Ok(builder.build()),
+        Some(ids) => respaced.with_ids(ids),
+        None => Ok(respaced),
     }
 }
 
-fn resample_path(paths: &Trajectories, index: usize, points: usize, spacing: Spacing) -> Respaced {
-    let dimension = paths.dimension();
-    let point = |at: usize| &paths.path(index)[at * dimension..][..dimension];
-    let places = even_places(&odometer(paths, index, spacing), points);
-    let mut coordinates = vec![0.0; points * dimension];
-    for (out, &(from, to, fraction)) in coordinates.chunks_exact_mut(dimension).zip(&places) {
+/// Writes the coordinates of places on one path, and their times if it has any.
+fn interpolate(
+    paths: &Trajectories,
+    index: usize,
+    places: &[Place],
+    coordinates: &mut [f64],
+    times: &mut [f64],
+) {
+    let (path, dimension) = (paths.path(index), paths.dimension());
+    let point = |at: usize| &path[at * dimension..][..dimension];
+    for (out, &(from, to, fraction)) in coordinates.chunks_exact_mut(dimension).zip(places) {
         paths
             .space()
             .interpolate(point(from), point(to), fraction, out);
     }
-    let times = paths.path_times(index).map(|times| {
-        let at = |&(from, to, fraction): &(usize, usize, f64)| {
-            (times[from] + fraction * (times[to] - times[from])).min(times[to])
-        };
-        places.iter().map(at).collect()
-    });
-    (coordinates, times)
+    let known = paths.path_times(index).unwrap_or_default();
+    for (time, &(from, to, fraction)) in times.iter_mut().zip(places) {
+        *time = (known[from] + fraction * (known[to] - known[from])).min(known[to]);
+    }
 }
 
 /// How far along the path each point is, in length or time since the first.
-pub(super) fn odometer(paths: &Trajectories, index: usize, spacing: Spacing) -> Vec<f64> {
+fn read_odometer(paths: &Trajectories, index: usize, spacing: Spacing, readings: &mut Vec<f64>) {
+    readings.clear();
     if let (Spacing::Time, Some(times)) = (spacing, paths.path_times(index)) {
-        return times.iter().map(|time| time - times[0]).collect();
+        return readings.extend(times.iter().map(|time| time - times[0]));
     }
     let points = paths.path(index).chunks_exact(paths.dimension());
-    let steps = points.clone().zip(points.skip(1));
     let mut travelled = 0.0;
-    let rest = steps.map(|(from, to)| {
+    readings.push(travelled);
+    readings.extend(points.clone().zip(points.skip(1)).map(|(from, to)| {
         travelled += paths.space().distance(from, to);
         travelled
-    });
-    std::iter::once(0.0).chain(rest).collect()
+    }));
 }
 
-/// `count` places at even readings, each as two neighbouring points and a fraction between them.
-fn even_places(readings: &[f64], count: usize) -> Vec<(usize, usize, f64)> {
-    let last = readings.len() - 1;
+/// Places at even readings.
+fn even_places(readings: &[f64], places: &mut [Place]) {
+    let (last, count) = (readings.len() - 1, places.len());
     if readings[last] == 0.0 && last > 0 {
         // With nothing to measure by, the recorded points count as evenly spaced.
         let ranks: Vec<_> = (0..=last).map(|rank| rank as f64).collect();
-        return even_places(&ranks, count);
+        return even_places(&ranks, places);
     }
-    let mut places = vec![(0, 0, 0.0); count];
+    places.fill((0, 0, 0.0));
     let mut to = last.min(1);
     for (place, rank) in places[1..].iter_mut().zip(1_usize..) {
         let reading = readings[last] * rank as f64 / (count - 1) as f64;
@@ -135,5 +162,4 @@ fn even_places(readings: &[f64], count: usize) -> Vec<(usize, usize, f64)> {
         }
     }
     places[count - 1] = (last, last, 0.0);
-    places
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::builder::{check_points, sort_by_time};
 use super::{Space, Trajectories};
-use crate::runtime::Allocation;
+use crate::runtime::Need;
 use crate::{Error, Result, Runtime};
 
 /// Every share reads all the ids, so more shares would only compete for memory.
@@ -50,8 +50,8 @@ impl Trajectories {
         for column in columns.iter().chain(&times) {
             Error::check_count("values in a column", column.len(), rows)?;
         }
-        let allocation = Allocation {
-            what: format!("a collection of {rows} points"),
+        let allocation = Need {
+            what: format_args!("a collection of {rows} points"),
             advice: "read fewer rows at a time",
         };
         let times = times.filter(|times| !times.is_empty());

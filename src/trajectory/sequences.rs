@@ -38,7 +38,7 @@ impl Sequences {
     pub fn from_text(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut sequences = Self::default();
         for text in texts {
-            sequences.push(text.as_ref().chars().map(u32::from));
+            sequences.push_text(text.as_ref());
         }
         sequences
     }
@@ -74,9 +74,29 @@ impl Sequences {
         (&self.symbols, &self.offsets)
     }
 
-    /// One more than the largest symbol.
+    /// More than the largest symbol.
     pub(crate) fn alphabet_len(&self) -> usize {
         self.alphabet_len
+    }
+
+    /// Forgets all sequences, and keeps their memory.
+    #[cfg(feature = "python")]
+    pub(crate) fn clear(&mut self) {
+        self.symbols.to_mut().clear();
+        self.offsets.truncate(1);
+        self.alphabet_len = 0;
+        self.coordinates.take();
+    }
+
+    pub(crate) fn push_text(&mut self, text: &str) {
+        if text.is_ascii() {
+            // Their number is known, so they are widened a vector at a time.
+            self.symbols.to_mut().extend(text.bytes().map(u32::from));
+            self.offsets.push(self.symbols.len());
+            self.alphabet_len = self.alphabet_len.max(128);
+        } else {
+            self.push(text.chars().map(u32::from));
+        }
     }
 
     pub(crate) fn push(&mut self, symbols: impl IntoIterator<Item = u32>) {
@@ -96,6 +116,10 @@ impl Collection for Sequences {
 
     fn item_len(&self, index: usize) -> usize {
         self.offsets[index + 1] - self.offsets[index]
+    }
+
+    fn total_len(&self) -> usize {
+        self.symbols.len()
     }
 
     fn select(&self, indices: &[usize]) -> Result<Self> {

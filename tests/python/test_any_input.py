@@ -2,11 +2,14 @@
 
 import warnings
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pathkin as pk
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from numpy.testing import assert_allclose
 
 numbers = st.sampled_from([0, 1, -1, 0.5, 3, 89.9, 180, 1e-170, 1e-99, 1e99, -1e100, 5400000.01])
 odd = st.sampled_from([-1, 0, np.nan, np.inf, 2**70, 1e300, "1", None, True, np.int8(2)])
@@ -74,3 +77,78 @@ def test_a_result_is_finite_or_the_error_is_ordinary():
     with warnings.catch_warnings(action="ignore"):
         attempt()
     assert min(results) > 0, results
+
+
+def outcome(call, **options):
+    try:
+        found = call(**options)
+    except (ValueError, TypeError) as error:
+        return type(error), str(error)
+    if isinstance(found, pk.Alignment):
+        return found.distance, found.pairs.tolist()
+    return np.shape(found), np.asarray(found).tolist()
+
+
+def rectangles(*sides):
+    dtypes = st.sampled_from(["f8", "f8", "f8", ">f8", "f4", "i2", "?", "c16", "O"])
+    shapes = st.tuples(*(st.integers(0, 3) | st.just(2) for _ in sides))
+    whole = shapes.flatmap(lambda shape: arrays("f8", shape, elements=st.integers(-3, 99)))
+    forms = st.sampled_from([np.asarray, np.asarray, np.asfortranarray, np.ndarray.tolist])
+    return st.builds(lambda array, dtype, form: form(array.astype(dtype)), whole, dtypes, forms)
+
+
+values = numbers | numbers | odd
+points = st.tuples(values, values) | st.lists(numbers, max_size=2) | values
+items = st.one_of(
+    rectangles("n", "d"),
+    rectangles("n"),
+    st.lists(st.tuples(numbers, numbers), max_size=3),
+    st.lists(points, max_size=3),
+    st.text("ab\u00e9\ud800\U0001f600", max_size=4),
+    st.binary(max_size=3),
+)
+groups = rectangles("count", "n", "d") | st.lists(items, max_size=3) | st.none()
+any_measure = st.sampled_from([pk.DTW(), pk.Euclidean(), pk.Edit(), pk.LCSS(0), pk.SSPD()])
+
+
+@settings(max_examples=300)
+@given(items, items, groups, groups, any_measure, st.sampled_from([None, None, True, False]))
+def test_small_calls_end_as_large_ones_would(a, b, X, Y, measure, geographic):
+    """Plain input of little work takes a way of its own, unless `threads` is given."""
+    for call in (
+        partial(pk.distance, a, b, measure, geographic=geographic),
+        partial(pk.align, a, b, measure, geographic=geographic),
+        partial(pk.pdist, X, measure),
+        partial(pk.cdist, X, Y, measure),
+    ):
+        assert outcome(call) == outcome(call, threads=1)
+
+
+@given(st.lists(st.lists(points, max_size=3), max_size=3) | rectangles("count", "n", "d"))
+def test_lists_and_blocks_are_read_as_numpy_reads_each_path(paths):
+    def read(convert):
+        with suppress(ValueError, TypeError):
+            return [path.tolist() for path in pk.Trajectories(convert(paths))]
+
+    if len(paths):
+        assert read(lambda same: same) == read(lambda _: [np.asarray(path) for path in paths])
+
+
+small_points = st.tuples(st.integers(-9, 9), st.integers(-9, 9))
+
+
+@given(st.lists(st.lists(small_points, min_size=4, max_size=4), min_size=2, max_size=4), st.data())
+def test_huge_and_tiny_units_lose_nothing(paths, data):
+    unit = 2.0 ** data.draw(st.sampled_from([-330, -100, 100, 328]))
+    paths = np.array(paths, float)
+    for make, power in [
+        *((lambda _, name=name: name, 1) for name in ("dtw", "euclidean", "discrete_frechet")),
+        *((lambda _, name=name: name, 1) for name in ("frechet", "hausdorff", "sspd")),
+        (lambda unit: pk.DTW(cost="squared"), 2),
+        (lambda unit: pk.ERP([unit, 0]), 1),
+        (lambda unit: pk.LCSS(5 * unit), 0),
+        (lambda unit: pk.EDR(5 * unit), 0),
+    ]:
+        scaled = pk.pdist(paths * unit, make(unit)) / unit**power
+        assert_allclose(scaled, pk.pdist(paths, make(1)), rtol=1e-9, atol=1e-12)
+    assert_allclose(pk.resample(paths * unit, 9).points / unit, pk.resample(paths, 9).points)

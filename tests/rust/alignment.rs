@@ -2,7 +2,7 @@
 
 use pathkin::{
     Collection, DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Lcss, Match, Measure,
-    Runtime, Space, Step, Tile, Trajectories, Vocabulary, Workspace, align, distance,
+    Runtime, Space, Step, Tile, Trajectories, Vocabulary, Warping, Workspace, align, distance,
 };
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
@@ -143,11 +143,24 @@ fn check_tokens(lengths: [usize; 2], alphabet: u32, seed: u64) {
             .collect::<Vec<_>>()
     });
     let sequences = Vocabulary::default().encode([&a, &b]);
+    let distance_of = |measure: &dyn Measure<_>, runtime: &Runtime| {
+        distance((&sequences, 0), (&sequences, 1), measure, runtime).unwrap()
+    };
     for runtime in each_level() {
         let (steps, distance) = steps_of(&sequences, &Edit, None, &runtime);
         let is_edit = |step: &&Step| !matches!(step, Step::Both(i, j) if a[*i] == b[*j]);
         assert_eq!(steps.iter().filter(is_edit).count() as f64, distance);
-        steps_of(&sequences, &Lcss::new(0.0).unwrap(), None, &runtime);
+        // A window that binds nowhere takes the table, which shares no step with the bits.
+        let (lcss, whole) = (Lcss::new(0.0).unwrap(), usize::MAX);
+        let by_table = distance_of(&lcss.windowed(whole), &runtime);
+        let (steps, distance) = steps_of(&sequences, &lcss, None, &runtime);
+        assert_eq!(distance, by_table);
+        assert!(
+            steps
+                .iter()
+                .filter(is_edit)
+                .all(|step| !matches!(step, Step::Both(..)))
+        );
     }
 }
 
@@ -160,6 +173,7 @@ fn long_and_empty_sequences() {
         [4200, 2300],
         [2048, 2048],
         [130, 5000],
+        [300, 17_000],
     ] {
         check_tokens(lengths, 4, 1);
     }

@@ -211,7 +211,7 @@ proptest! {
     }
 
     #[test]
-    fn euclidean(sample in prop_oneof![samples(1..2), samples(7..8), samples(130..131)]) {
+    fn euclidean(sample in prop_oneof![samples(1..2), samples(7..8), samples(8..9), samples(130..131), samples(400..401)]) {
         check(&sample.collection(), &Euclidean, Some(sample.slack()), |i, j| {
             let cost = sample.cost(i, j);
             (0..sample.paths[i].len()).map(|p| cost(p, p).powi(2)).sum::<f64>().sqrt()

@@ -77,6 +77,28 @@ fn resampling_is_even_in_length_or_in_time() {
 }
 
 #[test]
+fn every_batch_of_paths_is_resampled_as_it_would_be_alone() {
+    let mut builder = Trajectories::builder(1, Space::Planar).unwrap();
+    for path in 0..300_u32 {
+        let values: Vec<_> = (0..=path % 7)
+            .map(|i| f64::from(path + i * i % 5))
+            .collect();
+        let times: Vec<_> = (0..=path % 7).map(f64::from).collect();
+        builder.push(&values, Some(&times)).unwrap();
+    }
+    let (paths, runtime) = (builder.build(), Runtime::new());
+    for respace in [resample, pathkin::percentile_paths] {
+        let all = respace(&paths, 50, Spacing::Length, &runtime).unwrap();
+        for index in 0..300 {
+            let one = paths.select(&[index]).unwrap();
+            let alone = respace(&one, 50, Spacing::Length, &runtime).unwrap();
+            assert_eq!(all.path(index), alone.path(0));
+            assert_eq!(all.path_times(index), alone.path_times(0));
+        }
+    }
+}
+
+#[test]
 fn geographic_paths_take_the_short_way_round() {
     let paths =
         Trajectories::from_paths([[[179.0, 0.0], [-179.0, 0.0]]], Space::Geographic).unwrap();

@@ -7,10 +7,8 @@ use std::borrow::Cow;
 use fearless_simd::Simd;
 
 use super::layout::Slots;
+use crate::engine::ANY;
 use crate::runtime::Lanes;
-
-/// As a dimension known at compile time: one that is not.
-pub(super) const ANY: usize = 0;
 
 pub(crate) trait Geometry: Copy {
     const ON_SPHERE: bool = false;
@@ -74,6 +72,20 @@ pub(crate) trait Geometry: Copy {
     fn towards<S: Simd>(self, point: &Slots<'_, S, Self>, segment: &Slots<'_, S, Self>)
     -> Lanes<S>;
 
+    /// [`Geometry::towards`] for several vectors of points.
+    #[inline(always)]
+    fn each_towards<S: Simd, const N: usize>(
+        self,
+        points: &[Slots<'_, S, Self>; N],
+        segment: &Slots<'_, S, Self>,
+    ) -> [Lanes<S>; N] {
+        let mut squares = [segment.get(0); N];
+        for (square, point) in squares.iter_mut().zip(points) {
+            *square = self.towards(point, segment);
+        }
+        squares
+    }
+
     /// The first and last positions on a segment within `square` of a point. Positions rise from
     /// 0 along the segment. If there are none, the first is past the last. The square must be a
     /// convex one.
@@ -89,36 +101,51 @@ pub(crate) trait Geometry: Copy {
 #[derive(Clone, Copy)]
 pub(super) struct Flat<const D: usize>(pub usize);
 
+/// These take an axis at a time, so that with many axes the vectors' sums advance side by side.
 impl<const D: usize> Flat<D> {
-    /// The position on the segment's line that is nearest to the point.
+    /// The positions on the segment's line that are nearest to the points.
     #[inline(always)]
-    fn foot<S: Simd>(self, point: &Slots<'_, S, Self>, segment: &Slots<'_, S, Self>) -> Lanes<S> {
-        let dimension = self.dimension();
-        let mut total = (point.get(0) - segment.get(0)) * segment.get(dimension);
-        for axis in 1..dimension {
-            let offset = point.get(axis) - segment.get(axis);
-            total = offset.mul_add(segment.get(dimension + axis), total);
+    fn feet<S: Simd, const N: usize>(
+        self,
+        points: &[Slots<'_, S, Self>; N],
+        segment: &Slots<'_, S, Self>,
+    ) -> [Lanes<S>; N] {
+        let mut totals = [segment.get(0); N];
+        for axis in 0..self.dimension() {
+            let (start, direction) = (segment.get(axis), segment.get(self.dimension() + axis));
+            for (total, point) in totals.iter_mut().zip(points) {
+                let offset = point.get(axis) - start;
+                *total = if axis == 0 {
+                    offset * direction
+                } else {
+                    offset.mul_add(direction, *total)
+                };
+            }
         }
-        total
+        totals
     }
 
-    /// The square from the point to a position. Pythagoras would lose half of a near one's digits.
+    /// The squares from the points to positions. Pythagoras would lose half of a near one's digits.
     #[inline(always)]
-    fn square_at<S: Simd>(
+    fn squares_at<S: Simd, const N: usize>(
         self,
-        position: Lanes<S>,
-        point: &Slots<'_, S, Self>,
+        positions: [Lanes<S>; N],
+        points: &[Slots<'_, S, Self>; N],
         segment: &Slots<'_, S, Self>,
-    ) -> Lanes<S> {
-        let dimension = self.dimension();
-        let first = position.mul_sub(segment.get(dimension), point.get(0) - segment.get(0));
-        let mut total = first * first;
-        for axis in 1..dimension {
-            let offset = point.get(axis) - segment.get(axis);
-            let difference = position.mul_sub(segment.get(dimension + axis), offset);
-            total = difference.mul_add(difference, total);
+    ) -> [Lanes<S>; N] {
+        let mut totals = positions;
+        for axis in 0..self.dimension() {
+            let (start, direction) = (segment.get(axis), segment.get(self.dimension() + axis));
+            for n in 0..N {
+                let gap = positions[n].mul_sub(direction, points[n].get(axis) - start);
+                totals[n] = if axis == 0 {
+                    gap * gap
+                } else {
+                    gap.mul_add(gap, totals[n])
+                };
+            }
         }
-        total
+        totals
     }
 }
 
@@ -175,9 +202,21 @@ impl<const D: usize> Geometry for Flat<D> {
         point: &Slots<'_, S, Self>,
         segment: &Slots<'_, S, Self>,
     ) -> Lanes<S> {
+        self.each_towards(std::array::from_ref(point), segment)[0]
+    }
+
+    #[inline(always)]
+    fn each_towards<S: Simd, const N: usize>(
+        self,
+        points: &[Slots<'_, S, Self>; N],
+        segment: &Slots<'_, S, Self>,
+    ) -> [Lanes<S>; N] {
         let length = segment.get(2 * self.dimension());
-        let nearest = self.foot(point, segment).max(length.constant(0.0));
-        self.square_at(nearest.min(length), point, segment)
+        let mut nearest = self.feet(points, segment);
+        for position in &mut nearest {
+            *position = position.max(length.constant(0.0)).min(length);
+        }
+        self.squares_at(nearest, points, segment)
     }
 
     #[inline(always)]
@@ -188,8 +227,9 @@ impl<const D: usize> Geometry for Flat<D> {
         square: Lanes<S>,
     ) -> [Lanes<S>; 2] {
         let (zero, length) = (square.constant(0.0), segment.get(2 * self.dimension()));
-        let foot = self.foot(point, segment);
-        let spare = square - self.square_at(foot, point, segment);
+        let point = std::array::from_ref(point);
+        let [foot] = self.feet(point, segment);
+        let spare = square - self.squares_at([foot], point, segment)[0];
         let reach = spare.max(zero).fast_sqrt();
         let last = zero.if_at_most(spare, (foot + reach).min(length), zero.constant(-1.0));
         [(foot - reach).max(zero), last]

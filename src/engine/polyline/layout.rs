@@ -188,8 +188,13 @@ impl<S: Simd, G: Geometry> Slots<'_, S, G> {
 
     #[inline(always)]
     fn load(&self, field: usize) -> Lanes<S> {
-        // Every field gets one length, so that one check of the slot serves them all.
-        let values = &self.path.fields[field * self.path.stride..][..self.path.span];
+        let values = &self.path.fields[field * self.path.stride..];
+        // Fields that are held get one length, so that one check of the slot serves them all.
+        let values = if G::FIXED {
+            &values[..self.path.span]
+        } else {
+            values
+        };
         let first = match self.pick {
             Pick::One(slot) => return Lanes::splat(self.simd, values[MARGIN + slot]),
             Pick::From(slot) | Pick::Reversed(slot) => MARGIN + slot,

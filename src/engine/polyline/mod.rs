@@ -12,14 +12,14 @@ mod walk;
 
 use fearless_simd::Simd;
 
-use self::geometry::{ANY, Flat};
+use self::geometry::Flat;
 use self::layout::Plan;
 use self::sphere::Sphere;
 pub(crate) use self::{
     geometry::Geometry,
     layout::{Layout, Polyline, Polylines},
 };
-use super::{Tile, Workspace};
+use super::{ANY, Tile, Workspace};
 use crate::runtime::{Lanes, with_simd};
 use crate::trajectory::Cartesian;
 use crate::{Runtime, Space, Trajectories};
@@ -75,6 +75,7 @@ fn run<M: Shape, G: Geometry>(
     let columns = Plan::new(geometry, M::LAYOUT, tile.targets.cartesian(), tile.columns);
     let scratch_len = rows.slots().max(columns.slots());
     let buffer = workspace
+        .scratch
         .buffer
         .take(rows.size() + columns.size() + scratch_len);
     let (row_fields, rest) = buffer.split_at_mut(rows.size());

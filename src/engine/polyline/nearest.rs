@@ -61,8 +61,9 @@ impl<S: Simd, G: Geometry> Kernel<'_, S, G> {
         let mut least = [self.splat(f64::INFINITY); N];
         for slot in 0..line.len {
             let segment = self.segments(line, Pick::One(slot));
+            let squares = self.geometry.each_towards(&points, &segment);
             for v in 0..N {
-                least[v] = least[v].min(self.geometry.towards(&points[v], &segment));
+                least[v] = least[v].min(squares[v]);
             }
         }
         for (v, &least) in least.iter().enumerate() {

@@ -12,15 +12,15 @@ const SIDE: usize = 16;
 
 /// The steps from the first cell to the last. It leaves `edges` as a sweep does.
 pub(super) fn align(grid: Grid<'_>, whole: &Block, edges: &mut Edges<'_>) -> Vec<Step> {
-    let mut steps = Vec::new();
+    let mut steps = Vec::with_capacity(whole.rows.end + whole.columns.end);
     let (mut i, mut j) = (whole.rows.end, whole.columns.end);
-    if i > 0 && j > 0 {
+    if i.min(j) > 0 && i.max(j) <= STRIP_ROWS {
+        (i, j) = grid.table.walk(whole, 0.0, edges, &mut steps);
+        grid.table.fill(whole, 0.0, edges);
+    } else if i.min(j) > 0 {
         (i, j) = cross(grid, whole, 0.0, edges, &mut steps);
     }
-    steps.extend((0..i).rev().map(Step::OnlyA));
-    steps.extend((0..j).rev().map(Step::OnlyB));
-    steps.reverse();
-    steps
+    Step::from_the_start(steps, (i, j))
 }
 
 /// As [`Table::walk`](super::Table::walk), for a block of any size.

@@ -1,73 +1,71 @@
-//! The edit distance of one long pair, with consecutive words of the target in the lanes.
+//! One long pair, with consecutive words of the target in the lanes.
 //!
 //! A word needs the carries of the word before, so each lane lags one stretch of the query behind
 //! its neighbour.
 
 use fearless_simd::prelude::*;
 
-use super::Workspace;
-use super::bit_parallel::{Steps, VECTORS, last_columns, number_symbols};
+use super::packs::{VECTORS, last_columns};
+use super::{BITS, Rule, Steps, change, forget_symbols, number_symbols};
+use crate::engine::Workspace;
 
-const BITS: usize = u64::BITS as usize;
 /// Lanes in flight at the widest level.
 const MOST_LANES: usize = VECTORS * 8;
 
-/// Whether `pairs` pairs of these lengths are quicker one by one than side by side.
-pub(super) fn pays<S: Simd>(pairs: usize, query_len: usize, target_len: usize) -> bool {
-    let (stretches, words) = (query_len.div_ceil(BITS), target_len.div_ceil(BITS));
+/// About how long [`count`] takes. Each lane's matches are fetched singly.
+#[inline(always)]
+pub(super) fn cycles<S: Simd, R: Rule>(_: S, [target, query]: [usize; 2]) -> usize {
+    let (stretches, words) = (query.div_ceil(BITS), target.div_ceil(BITS));
     let lanes = VECTORS * S::u64s::LEN;
-    // Fetching every lane's matches singly makes a step about three times as slow.
-    3 * pairs * words.div_ceil(lanes) * (stretches + words.min(lanes)) < stretches * words
+    let steps = (words.div_ceil(lanes) * BITS).saturating_mul(stretches + words.min(lanes));
+    let fetches = query.saturating_mul(words);
+    steps
+        .saturating_mul(3 * R::COST)
+        .saturating_add(fetches)
+        .saturating_add(8 * target + 1000)
 }
 
 #[inline(always)]
-pub(super) fn distance<S: Simd>(
+pub(super) fn count<S: Simd, R: Rule>(
     simd: S,
-    query: &[u32],
     target: &[u32],
+    query: &[u32],
     workspace: &mut Workspace<'_>,
-) -> f64 {
-    // A shared start or end changes no distance. So it can be cut off, and one can be added that
-    // makes the query a whole number of stretches.
-    let start = query.iter().zip(target).take_while(|(a, b)| a == b).count();
-    let (query, target) = (&query[start..], &target[start..]);
-    let end = query
-        .iter()
-        .rev()
-        .zip(target.iter().rev())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let (n, m) = (query.len() - end, target.len() - end);
-    let filler = n.next_multiple_of(BITS) - n;
+) -> usize {
+    // A shared end changes no count, and makes the query a whole number of stretches.
+    let filler = query.len().next_multiple_of(BITS) - query.len();
     let padded = |symbols: &[u32]| [symbols, &[0; BITS][..filler]].concat();
-    let (query, target) = (padded(&query[..n]), padded(&target[..m]));
+    let (query, target) = (padded(query), padded(target));
 
     // Rises are stored inverted, so this is row 0 of the table, which rises at every step.
     let mut carries = vec![[0_u64; 2]; query.len() / BITS];
-    let mut distance = query.len() as i64;
+    let mut edits = query.len() as isize;
     for words in target.chunks(VECTORS * S::u64s::LEN * BITS) {
         if workspace.runtime.is_cancelled() {
             break;
         }
-        distance += sweep(simd, &query, words, &mut carries, workspace);
+        edits += sweep::<S, R>(simd, &query, words, &mut carries, workspace);
     }
-    distance as f64
+    edits as usize
 }
 
 /// Runs the query past one word a lane, and gives the change down their part of the last column.
 #[inline(always)]
-fn sweep<S: Simd>(
+fn sweep<S: Simd, R: Rule>(
     simd: S,
     query: &[u32],
     symbols: &[u32],
     carries: &mut [[u64; 2]],
     workspace: &mut Workspace<'_>,
-) -> i64 {
+) -> isize {
     let (width, words) = (S::u64s::LEN, symbols.len().div_ceil(BITS));
     let lanes = VECTORS * width;
-    let slots = &mut workspace.symbol_slots;
-    let entries = number_symbols(symbols.iter(), slots);
-    let buffer = workspace.buffer.take::<u64>(lanes * (BITS + entries));
+    let slots = &mut workspace.scratch.symbol_slots;
+    let entries = number_symbols(symbols, slots);
+    let buffer = workspace
+        .scratch
+        .buffer
+        .take::<u64>(lanes * (BITS + entries));
     buffer.fill(0);
     let (fetched, matches) = buffer.split_at_mut(lanes * BITS);
     for (position, &symbol) in symbols.iter().enumerate() {
@@ -75,14 +73,12 @@ fn sweep<S: Simd>(
             1 << (position % BITS);
     }
     let query: Vec<u16> = query.iter().map(|&symbol| slots[symbol as usize]).collect();
-    for &symbol in symbols {
-        slots[symbol as usize] = 0;
-    }
+    forget_symbols(symbols, slots);
 
     let (mut rises, mut falls) = ([0; MOST_LANES], [0; MOST_LANES]);
     let mut edges = [0; 2 * MOST_LANES];
     let edge = |lane: usize| lane / width * 2 * width + lane % width;
-    let mut change = 0;
+    let mut total = 0;
     for step in 0..carries.len() + words - 1 {
         let active = (step + 1).saturating_sub(carries.len())..words.min(step + 1);
         for lane in active.clone() {
@@ -109,7 +105,7 @@ fn sweep<S: Simd>(
         );
         let stretches = std::iter::once(fetched.chunks_exact(lanes));
         let columns =
-            last_columns::<S, u64, true>(simd, columns, stretches, &mut edges[..2 * lanes]);
+            last_columns::<S, R, u64, true>(simd, columns, stretches, &mut edges[..2 * lanes]);
         for (v, column) in columns.into_iter().enumerate() {
             column.rises.store_slice(&mut rises[v * width..][..width]);
             column.falls.store_slice(&mut falls[v * width..][..width]);
@@ -117,11 +113,10 @@ fn sweep<S: Simd>(
         for lane in active {
             carries[step - lane] = [edges[edge(lane)], edges[edge(lane) + width]];
             if step - lane + 1 == carries.len() {
-                let in_use = u64::MAX >> (BITS - (symbols.len() - lane * BITS).min(BITS));
-                change += i64::from((rises[lane] & in_use).count_ones())
-                    - i64::from((falls[lane] & in_use).count_ones());
+                let (rises, falls) = (rises[lane], falls[lane]);
+                total += change(Steps { rises, falls }, symbols.len() - lane * BITS);
             }
         }
     }
-    change
+    total
 }

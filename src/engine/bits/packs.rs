@@ -1,16 +1,13 @@
-//! Edit distance by Myers's bit-vector algorithm, with one target a lane.
-//!
-//! A column of the table is stored as its steps: bit `j` of `rises` or `falls` says that cell
-//! `j + 1` is one more or one less than cell `j`. Short targets use narrow lanes, so more fit in a
-//! register. Long ones go a word at a time, leaving carries for the next word at each query token,
-//! which keeps the match table small whatever the alphabet.
+//! Many pairs at once, with one target a lane. Short targets use narrow lanes, so more fit in a
+//! register. Long ones go a word at a time.
 
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
 
-use super::{Tile, Workspace, long_edit};
+use super::{BITS, Rule, Steps, cycles_alone, forget_symbols};
+use crate::engine::{Tile, Workspace};
 use crate::runtime::with_simd;
-use crate::{Collection, Sequences};
+use crate::trajectory::{Collection, Sequences};
 
 /// Independent vectors in flight, since each step waits on the one before.
 pub(super) const VECTORS: usize = 4;
@@ -38,74 +35,54 @@ macro_rules! words {
 }
 words!(u16 u16s, u32 u32s, u64 u64s);
 
-/// Writes the tile's edit distances to `out`, row after row.
-pub(crate) fn fill(tile: Tile<'_, Sequences>, out: &mut [f64], workspace: &mut Workspace<'_>) {
-    let alphabet_len = tile
-        .queries
-        .alphabet_len()
-        .max(tile.targets.alphabet_len())
-        .max(1);
-    if workspace.symbol_slots.len() < alphabet_len {
-        workspace.symbol_slots = vec![0; alphabet_len];
+/// Fills as many of the tile's first columns as are quicker side by side, and says how many.
+pub(super) fn fill<R: Rule>(
+    tile: Tile<'_, Sequences>,
+    out: &mut [f64],
+    workspace: &mut Workspace<'_>,
+) -> usize {
+    if tile.columns.len() == 1 {
+        return 0;
     }
-    with_simd!(workspace.runtime.simd(), simd => run(simd, tile, out, workspace));
+    with_simd!(workspace.runtime.simd(), simd => run::<_, R>(simd, tile, out, workspace))
 }
 
 #[inline(always)]
-fn run<S: Simd>(
+fn run<S: Simd, R: Rule>(
     simd: S,
     tile: Tile<'_, Sequences>,
     out: &mut [f64],
     workspace: &mut Workspace<'_>,
-) {
-    let mut start = 0;
+) -> usize {
+    let (mut start, n) = (0, tile.mean_query_len());
     while start < tile.columns.len() {
-        let longest = |lanes: usize| {
-            let members = tile.columns[start..].iter().take(VECTORS * lanes);
-            members
-                .map(|&index| tile.targets.item_len(index))
-                .max()
-                .unwrap_or(0)
-        };
-        start += if longest(S::u16s::LEN) <= 16 {
-            pack::<S, u16, false>(simd, tile, start, 1, out, workspace)
-        } else if longest(S::u32s::LEN) <= 32 {
-            pack::<S, u32, false>(simd, tile, start, 1, out, workspace)
-        } else {
-            match longest(S::u64s::LEN).div_ceil(64) {
-                1 => pack::<S, u64, false>(simd, tile, start, 1, out, workspace),
-                _ if is_sparse::<S>(tile, start, longest(S::u64s::LEN)) => {
-                    one_by_one(tile, start, out, workspace)
-                }
-                words => pack::<S, u64, true>(simd, tile, start, words, out, workspace),
+        let lengths = tile.columns[start..]
+            .iter()
+            .map(|&target| tile.targets.item_len(target));
+        let longest = |lanes: usize| lengths.clone().take(VECTORS * lanes).max().unwrap_or(0);
+        let words = longest(S::u64s::LEN).div_ceil(BITS);
+        if lengths.len() <= VECTORS * S::u64s::LEN {
+            let alone = lengths.clone().map(|m| cycles_alone::<S, R>(simd, [n, m]));
+            if alone.fold(0, usize::saturating_add) < words * (3 * R::COST * n + 100) {
+                break;
             }
+        }
+        start += if words > 1 {
+            pack::<S, R, u64, true>(simd, tile, start, words, out, workspace)
+        } else if longest(S::u16s::LEN) <= 16 {
+            pack::<S, R, u16, false>(simd, tile, start, 1, out, workspace)
+        } else if longest(S::u32s::LEN) <= 32 {
+            pack::<S, R, u32, false>(simd, tile, start, 1, out, workspace)
+        } else {
+            pack::<S, R, u64, false>(simd, tile, start, 1, out, workspace)
         };
     }
-}
-
-/// Whether the columns from `start` are too few, for their length, to go side by side.
-fn is_sparse<S: Simd>(tile: Tile<'_, Sequences>, start: usize, longest: usize) -> bool {
-    long_edit::pays::<S>(tile.columns.len() - start, tile.mean_query_len(), longest)
-}
-
-/// Measures every row against the columns from `start`, and says how many those were.
-#[inline(never)]
-fn one_by_one(
-    tile: Tile<'_, Sequences>,
-    start: usize,
-    out: &mut [f64],
-    workspace: &mut Workspace<'_>,
-) -> usize {
-    tile.fill_columns(start..tile.columns.len(), out, |query, target| {
-        let (query, target) = (tile.queries.symbols(query), tile.targets.symbols(target));
-        with_simd!(workspace.runtime.simd(), simd => long_edit::distance(simd, query, target, workspace))
-    });
-    tile.columns.len() - start
+    start
 }
 
 /// Measures every row against as many columns from `start` as fit, and says how many that was.
 #[inline(always)]
-fn pack<S: Simd, W: Word, const CARRY: bool>(
+fn pack<S: Simd, R: Rule, W: Word, const CARRY: bool>(
     simd: S,
     tile: Tile<'_, Sequences>,
     start: usize,
@@ -118,12 +95,13 @@ fn pack<S: Simd, W: Word, const CARRY: bool>(
     let members = &tile.columns[start..tile.columns.len().min(start + entry_len)];
     let first_row = tile.first_row(start).min(tile.rows.len());
     let rows = &tile.rows[first_row..];
-    let slots = &mut workspace.symbol_slots;
+    let scratch = &mut workspace.scratch;
+    let slots = &mut scratch.symbol_slots;
     let carries_len = |row: usize| {
         let stretches = tile.queries.item_len(row).div_ceil(W::SIZE);
         if CARRY { stretches * 2 * entry_len } else { 0 }
     };
-    let carries = workspace
+    let carries = scratch
         .carries
         .take::<W>(rows.iter().copied().map(carries_len).sum());
     // Rises are stored inverted, so this is row 0 of the table, which rises at every step.
@@ -141,16 +119,22 @@ fn pack<S: Simd, W: Word, const CARRY: bool>(
                 .unwrap_or(&[]);
             &rest[..rest.len().min(W::SIZE)]
         };
-        let entries = number_symbols(members.iter().flat_map(|&member| piece(member)), slots);
-        let buffer = workspace.buffer.take::<W>((entries + 2) * entry_len);
-        buffer.fill(W::truncate(0));
+        let most_entries = 1 + slots.len().min(members.len() * W::SIZE);
+        let buffer = scratch.buffer.take::<W>((most_entries + 2) * entry_len);
+        buffer[..3 * entry_len].fill(W::truncate(0));
         let (in_use, buffer) = buffer.split_at_mut(entry_len);
         let (changes, matches) = buffer.split_at_mut(entry_len);
         for (lane, &member) in members.iter().enumerate() {
             let piece = piece(member);
             in_use[lane] = W::truncate(((1_u128 << piece.len()) - 1) as u64);
             for (bit, &symbol) in piece.iter().enumerate() {
-                let mask = &mut matches[usize::from(slots[symbol as usize]) * entry_len + lane];
+                let slot = &mut slots[symbol as usize];
+                if *slot == 0 {
+                    scratch.symbols.push(symbol);
+                    *slot = scratch.symbols.len() as u16;
+                    matches[usize::from(*slot) * entry_len..][..entry_len].fill(W::truncate(0));
+                }
+                let mask = &mut matches[usize::from(*slot) * entry_len + lane];
                 *mask = W::truncate((*mask).into() | 1 << bit);
             }
         }
@@ -165,8 +149,12 @@ fn pack<S: Simd, W: Word, const CARRY: bool>(
             };
             let stretches = query.chunks(if CARRY { W::SIZE } else { usize::MAX });
             let stretches = stretches.map(|stretch| stretch.iter().map(entry));
-            let columns =
-                last_columns::<S, W, CARRY>(simd, [rising::<S, W>(simd); VECTORS], stretches, own);
+            let columns = last_columns::<S, R, W, CARRY>(
+                simd,
+                [rising::<S, W>(simd); VECTORS],
+                stretches,
+                own,
+            );
             for (v, Steps { rises, falls }) in columns.into_iter().enumerate() {
                 let in_use = W::Vector::<S>::from_slice(simd, &in_use[v * lanes..][..lanes]);
                 // Counting the cells that do not fall keeps the sum unsigned.
@@ -184,43 +172,15 @@ fn pack<S: Simd, W: Word, const CARRY: bool>(
             }
         }
 
-        for &symbol in members.iter().flat_map(|&member| piece(member)) {
-            slots[symbol as usize] = 0;
-        }
+        forget_symbols(&scratch.symbols, slots);
+        scratch.symbols.clear();
     }
     members.len()
 }
 
-/// One word of a column or row, as the steps along it.
-#[derive(Clone, Copy)]
-pub(super) struct Steps<V> {
-    pub rises: V,
-    pub falls: V,
-}
-
 #[inline(always)]
 fn rising<S: Simd, W: Word>(simd: S) -> Steps<W::Vector<S>> {
-    let zero = W::Vector::<S>::splat(simd, W::truncate(0));
-    Steps {
-        rises: !zero,
-        falls: zero,
-    }
-}
-
-/// Gives each of `symbols` a slot from 1, and counts the slots. Slot 0 serves all other symbols.
-#[inline(always)]
-pub(super) fn number_symbols<'a>(
-    symbols: impl Iterator<Item = &'a u32>,
-    slots: &mut [u16],
-) -> usize {
-    let mut entries = 1;
-    for &symbol in symbols {
-        if slots[symbol as usize] == 0 {
-            slots[symbol as usize] = entries;
-            entries += 1;
-        }
-    }
-    entries.into()
+    Steps::either(!W::Vector::<S>::splat(simd, W::truncate(0)))
 }
 
 /// Runs the query past one word of every target. `stretches` gives each token's matches.
@@ -229,7 +189,7 @@ pub(super) fn number_symbols<'a>(
 /// the highest first, say where the row above this word rises and falls. They are shifted in at
 /// the bottom of the word, and what leaves at its top takes their place, for the next word.
 #[inline(always)]
-pub(super) fn last_columns<'a, S: Simd, W: Word, const CARRY: bool>(
+pub(super) fn last_columns<'a, S: Simd, R: Rule, W: Word, const CARRY: bool>(
     simd: S,
     mut columns: [Steps<W::Vector<S>>; VECTORS],
     stretches: impl Iterator<Item = impl ExactSizeIterator<Item = &'a [W]>>,
@@ -249,21 +209,18 @@ pub(super) fn last_columns<'a, S: Simd, W: Word, const CARRY: bool>(
         }
         for entry in stretch {
             for v in 0..VECTORS {
-                let Steps { rises, falls } = columns[v];
                 let edge = if CARRY { edges[v] } else { rising };
                 let equal = W::Vector::<S>::from_slice(simd, &entry[v * lanes..][..lanes]);
-                let equal = equal | (edge.falls >> top);
-                let same_as_diag = (((equal & rises) + rises) ^ rises) | equal | falls;
-                let above_left = falls | !(same_as_diag | rises);
-                let below_left = same_as_diag & rises;
+                let above = edge.map(
+                    #[inline(always)]
+                    |bits| bits >> top,
+                );
+                let [next, across] = R::advance(columns[v], equal, above);
+                columns[v] = next;
                 if CARRY {
-                    edges[v].rises = (edge.rises << 1) | (above_left >> top);
-                    edges[v].falls = (edge.falls << 1) | (below_left >> top);
+                    edges[v].rises = (edge.rises << 1) | (across.rises >> top);
+                    edges[v].falls = (edge.falls << 1) | (across.falls >> top);
                 }
-                let above_left = (above_left << 1) | (edge.rises >> top);
-                let below_left = (below_left << 1) | (edge.falls >> top);
-                columns[v].rises = below_left | !(same_as_diag | above_left);
-                columns[v].falls = above_left & same_as_diag;
             }
         }
         for (edge, stored) in edges.iter().zip(stored.chunks_exact_mut(2 * lanes)) {
