@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # Cargo picks its own number of jobs.
 unexport MAKEFLAGS MFLAGS
 
-.PHONY: build demo test test-rust test-python lint lint-rust bench bench-rust
+.PHONY: build demo test test-rust test-python lint lint-rust bench
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
@@ -49,6 +49,3 @@ lint: lint-rust $(VENV)/lint.installed
 bench:
 	$(MAKE) VENV=.venv-peers .venv-peers/peers.installed build
 	.venv-peers/bin/python benches/peers $(ONLY)
-
-bench-rust:
-	cargo bench

@@ -13,7 +13,7 @@ names = sorted(
 )
 if unknown := set(sys.argv[1:]) - set(names):
     sys.exit(f"no benchmark named {', '.join(unknown)}: choose from {', '.join(names)}")
-if not DATA.is_dir():
+if not DATA.is_dir() and sys.argv[1:] != ["wide"]:
     sys.exit(f"the benchmarks need the public data sets, which are not at {DATA}: set PATHKIN_DATA")
 
 simd = os.environ.get("PATHKIN_SIMD", pk.simd_levels()[0])

@@ -10,12 +10,9 @@ import pathkin as pk
 import traj_dist_rs
 from aeon import distances as aeon
 from dtaidistance import dtw_ndim
-from harness import CORES, Call, compare, heading, real_paths
+from harness import CORES, EQUATOR_OVER_MEAN_RADIUS, Call, compare, heading, real_paths
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import squareform
-
-# traj-dist-rs puts lon/lat on a sphere of the equator's radius.
-EQUATOR_OVER_MEAN_RADIUS = 6_378_137 / 6_371_008.8
 
 
 def run() -> None:

@@ -15,8 +15,10 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 DATA = Path(os.environ.get("PATHKIN_DATA", Path(__file__).parents[3] / "shared" / "data"))
 
 _SECONDS_A_CONTENDER = float(os.environ.get("PATHKIN_BENCH_SECONDS", 1.5))
-# Three runs at least, or two if those have taken this long.
-_SLOW_SECONDS = 5
+# Shorter calls are timed in batches, so that reading the clock does not count.
+_SHORTEST_TIMED = 1e-4
+# traj-dist-rs puts lon/lat on a sphere of the equator's radius.
+EQUATOR_OVER_MEAN_RADIUS = 6_378_137 / 6_371_008.8
 
 Call = Callable[[], Any]
 
@@ -27,14 +29,24 @@ def real_paths(name: str) -> pk.Trajectories:
     return pk.read(DATA / "trajectories" / f"{name}.csv.gz")
 
 
-def best_time(call: Call) -> tuple[float, Any]:
-    """The shortest of several runs, and the result. The best never includes a peer's compiling."""
+def best_time(
+    call: Call, seconds: float = _SECONDS_A_CONTENDER, runs: int = 2
+) -> tuple[float, Any]:
+    """The shortest run, and the result. The best of two never includes a peer's compiling.
+
+    It makes `runs` at least, and goes on until those after the first have taken `seconds`.
+    """
     times: list[float] = []
-    while len(times) < 2 + (sum(times) < _SLOW_SECONDS) or sum(times[1:]) < _SECONDS_A_CONTENDER:
+    repeats, spent = 1, 0.0
+    while len(times) < runs or max(spent, times[0] * (runs == 1)) < seconds:
         result = None  # Freeing the last result is no part of the next run.
         start = time.perf_counter()
-        result = call()
-        times.append(time.perf_counter() - start)
+        for _ in range(repeats):
+            result = call()
+        took = time.perf_counter() - start
+        spent += took if times else 0
+        times.append(took / repeats)
+        repeats *= 2 if took < _SHORTEST_TIMED else 1
     return min(times), result
 
 

@@ -1,0 +1,57 @@
+"""TRACLUS and retail. Their peers are too slow for these sizes, and are timed apart."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import pathkin as pk
+
+from wide import inputs
+from wide.case import CASES, Setting, Work, case
+
+
+def some_trips(at: Setting) -> inputs.Paths:
+    return inputs.trips(at, inputs.usual_lengths(at, at.count(5, 300)))
+
+
+@case("traclus")
+def _(at: Setting) -> Work:
+    paths = some_trips(at)
+    rust = {"call": "traclus", "x": paths}
+    return Work(partial(pk.traclus, paths), rust=rust, command=["traclus", paths])
+
+
+@case("partition")
+def _(at: Setting) -> Work:
+    paths = some_trips(at)
+    return Work(partial(pk.partition, paths), rust={"call": "partition", "x": paths})
+
+
+@case("segment_distance")
+def _(at: Setting) -> Work:
+    """It takes one pair, so it has one size."""
+    return Work(partial(pk.segment_distance, *inputs.trips(at, [2, 2])))
+
+
+def retail(name: str, at: Setting) -> Work:
+    options = {"visits": at.count(10, 100), "seed": int(at.random.integers(1000))}
+    made = pk.datasets.supermarket(**options)
+    visits = pk.retail.extract_visits(made.log, made.store)
+    cleaned = pk.retail.clean(visits, made.store)
+    calls = {
+        "datasets.supermarket": partial(pk.datasets.supermarket, **options),
+        "retail.extract_visits": partial(pk.retail.extract_visits, made.log, made.store),
+        "retail.clean": partial(pk.retail.clean, visits, made.store),
+        "retail.occupancy": partial(pk.retail.occupancy, cleaned, made.store),
+        "retail.shopping_styles": partial(pk.retail.shopping_styles, cleaned),
+    }
+    command = None
+    if name == "retail.shopping_styles":
+        log, shop = made.save(at.folder)
+        command = ["styles", log, "--store", shop]
+    return Work(calls[name], rust={"call": name, **options}, command=command)
+
+
+CASES["datasets.supermarket"] = partial(retail, "datasets.supermarket")
+for name in ("extract_visits", "clean", "occupancy", "shopping_styles"):
+    CASES[f"retail.{name}"] = partial(retail, f"retail.{name}")
