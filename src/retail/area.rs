@@ -7,6 +7,8 @@ pub type Point = [f64; 2];
 
 /// Every fix is tested against every corner, so a drawing's worth of them would take hours.
 const MOST_CORNERS: usize = 20_000;
+/// A polygon with more corners was traced, not typed, and a slip of the pen does it no harm.
+const MOST_TYPED_CORNERS: usize = 64;
 
 /// The union of some polygons. The default is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -20,7 +22,8 @@ impl Area {
     /// a rectangle.
     ///
     /// # Errors
-    /// If a corner is not finite, a polygon has no area, or there are over 20,000 corners.
+    /// If a corner is not finite, a polygon has no area, the edges of one with up to 64 corners
+    /// cross, or there are over 20,000 corners.
     pub fn new(polygons: impl IntoIterator<Item = impl AsRef<[Point]>>) -> Result<Self> {
         let in_full = |corners: &[Point]| match *corners {
             [[left, low], [right, high]] => {
@@ -46,11 +49,12 @@ impl Area {
             {
                 return Err(Error::option("a corner", "finite", corner));
             }
-            if surface(polygon) == 0.0 {
+            let typed = &polygon[..polygon.len().min(MOST_TYPED_CORNERS)];
+            if surface(polygon) == 0.0 || (typed == polygon && crosses_itself(polygon)) {
                 return Err(Error::option(
                     "a polygon",
                     "corners in order around an area",
-                    polygon,
+                    typed,
                 ));
             }
         }
@@ -98,8 +102,12 @@ impl Area {
         })
     }
 
+    pub(super) fn corners(&self) -> impl Iterator<Item = Point> + Clone {
+        self.polygons.iter().flatten().copied()
+    }
+
     pub(super) fn bounds(&self) -> Bounds {
-        Bounds::around(self.polygons.iter().flatten().copied())
+        Bounds::around(self.corners())
     }
 
     pub(super) fn map(&self, to: impl Fn(Point) -> Point) -> Self {
@@ -158,6 +166,18 @@ fn edges(polygon: &[Point]) -> impl Iterator<Item = (Point, Point)> {
 fn surface(polygon: &[Point]) -> f64 {
     let trapezoid = |(a, b): (Point, Point)| (b[0] - a[0]) * (a[1].midpoint(b[1]) - polygon[0][1]);
     edges(polygon).map(trapezoid).sum::<f64>().abs()
+}
+
+/// Whether two edges pass through each other. Those that only touch or overlap do not, to within
+/// the rounding of their corners.
+fn crosses_itself(polygon: &[Point]) -> bool {
+    let slack = 1e-6 * Bounds::around(polygon.iter().copied()).diagonal();
+    let separates = |(a, b): (Point, Point), (c, d): (Point, Point)| {
+        let side = |p: Point| (b[0] - a[0]) * (p[1] - a[1]) - (b[1] - a[1]) * (p[0] - a[0]);
+        let least = slack * distance(a, b);
+        side(c).min(side(d)) < -least && side(c).max(side(d)) > least
+    };
+    edges(polygon).any(|one| edges(polygon).any(|two| separates(one, two) && separates(two, one)))
 }
 
 /// Whether a ray to the right crosses an odd number of edges.

@@ -39,10 +39,10 @@ impl<'a> Floor<'a> {
                 &store.cashier,
                 &store.shelves,
             ];
-            let mut corners = areas.iter().flat_map(|area| area.polygons()).flatten();
+            let mut corners = areas.iter().flat_map(|area| area.corners());
             if let Some(corner) = corners
                 .clone()
-                .find(|corner| Space::Geographic.fault(*corner).is_some())
+                .find(|corner| Space::Geographic.fault(corner).is_some())
             {
                 return Err(Error::option(
                     "a corner of the shop",
@@ -51,7 +51,7 @@ impl<'a> Floor<'a> {
                 ));
             }
             let middle = floor.point(paths.offsets()[paths.len()] / 2);
-            let origin = corners.next().copied().unwrap_or(middle);
+            let origin = corners.next().unwrap_or(middle);
             let degree = EARTH_RADIUS.to_radians();
             floor.projection = Some((origin, [degree * origin[1].to_radians().cos(), degree]));
             let [outline, entrance, cashier, shelves] =
@@ -88,7 +88,8 @@ impl<'a> Floor<'a> {
             .times()
             .or(paths.is_empty().then_some(&[]))
             .ok_or(Error::UntimedLog)?;
-        let mut ends = paths.offsets()[1..].iter().map(|end| times[end - 1]);
+        let spans = paths.offsets().windows(2);
+        let mut ends = spans.flat_map(|span| [times[span[1] - 1], times[span[0]]]);
         match ends.find(|time| time.abs() > LATEST_TIME) {
             Some(time) => Err(Error::NotSeconds { time }),
             None => Ok(times),

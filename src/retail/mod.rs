@@ -20,6 +20,7 @@
 mod area;
 mod clean;
 mod floor;
+mod grid;
 mod hours;
 mod occupancy;
 mod removal;

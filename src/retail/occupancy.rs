@@ -4,12 +4,12 @@ use rayon::prelude::*;
 
 use super::area::{Bounds, between, distance};
 use super::floor::Floor;
+use super::grid::Grid;
 use super::spots::{Spot, hot_and_cold};
 use super::survey::Survey;
 use super::{Point, Store, check_length, check_positive};
 use crate::{Collection, Error, Result, Runtime, Trajectories};
 
-const MOST_CELLS: f64 = 1e6;
 /// The visits are summed in this many parts, whatever the number of threads.
 const PARTS: usize = 8;
 /// Over a silence of more ticks the way is unknown, and a straight line might cross a shelf.
@@ -76,7 +76,11 @@ pub fn occupancy(
         return Err(Error::NoPaths);
     }
     let floor = Floor::new(visits, store)?;
-    let (times, tick) = (floor.times()?, Survey::of(&floor).tick);
+    let times = floor.times()?;
+    let silences = Silences {
+        direct: options.max_gap.min(MOST_TICKS * Survey::of(&floor).tick),
+        placed: options.max_gap,
+    };
     let Store {
         outline, shelves, ..
     } = &floor.store;
@@ -90,21 +94,7 @@ pub fn occupancy(
     let tally_part = |part: usize| {
         let mut tally = Tally::new(&grid);
         for visit in (part..visits.len()).step_by(PARTS) {
-            let fixes = visits.points(visit);
-            tally.add(visit, floor.point(fixes.start), 0.0);
-            for to in fixes.clone().skip(1) {
-                let (ends, mut seconds) = (
-                    [to - 1, to].map(|fix| floor.point(fix)),
-                    times[to] - times[to - 1],
-                );
-                let is_direct = seconds <= options.max_gap.min(MOST_TICKS * tick);
-                if seconds > options.max_gap {
-                    tally.unplaced += std::mem::take(&mut seconds);
-                }
-                tally.add_step(visit, ends, seconds, is_direct);
-                runtime.check()?;
-            }
-            runtime.advance(fixes.len() as u64)?;
+            tally.add_visit(&floor, times, visit, silences, runtime)?;
         }
         Ok(tally)
     };
@@ -154,79 +144,18 @@ pub fn occupancy(
     })
 }
 
-/// Square cells on the map, numbered row after row.
-pub(super) struct Grid {
-    low: Point,
-    pub cell: f64,
-    /// Columns and rows.
-    pub shape: [usize; 2],
-}
-
-impl Grid {
-    fn new(bounds: Bounds, cell: Option<f64>) -> Result<Self> {
-        let cell = cell.unwrap_or_else(|| round_number(bounds.diagonal() / 60.0));
-        let low = bounds.low.map(|low| ((low / cell).floor() * cell).min(low));
-        let shape = [0, 1].map(|axis| ((bounds.high[axis] - low[axis]) / cell).ceil().max(1.0));
-        if shape[0] * shape[1] > MOST_CELLS {
-            return Err(Error::option(
-                "cell",
-                "large enough for at most a million cells",
-                cell,
-            ));
-        }
-        Ok(Self {
-            low,
-            cell,
-            shape: shape.map(|count| count as usize),
-        })
-    }
-
-    pub fn len(&self) -> usize {
-        self.shape[0] * self.shape[1]
-    }
-
-    pub fn centre(&self, cell: usize) -> Point {
-        let place = [cell % self.shape[0], cell / self.shape[0]];
-        [0, 1].map(|axis| self.low[axis] + (place[axis] as f64 + 0.5) * self.cell)
-    }
-
-    /// The corners along a diagonal, one for each border on an axis.
-    fn edges(&self, axis: usize) -> impl Iterator<Item = Point> {
-        (0..=self.shape[axis]).map(|border| self.low.map(|low| low + border as f64 * self.cell))
-    }
-
-    /// The last row and column include their far border.
-    #[inline]
-    fn cell_at(&self, point: Point) -> Option<usize> {
-        let place = |axis: usize| {
-            let place = (point[axis] - self.low[axis]) / self.cell;
-            (0.0..=self.shape[axis] as f64)
-                .contains(&place)
-                .then(|| (place as usize).min(self.shape[axis] - 1))
-        };
-        Some(place(1)? * self.shape[0] + place(0)?)
-    }
-}
-
-/// The nearest of 1, 2 and 5 times a power of ten.
-fn round_number(value: f64) -> f64 {
-    if !value.is_normal() {
-        return 1.0;
-    }
-    let power = 10_f64.powf(value.log10().floor());
-    let steps = [(1.4, 1.0), (3.2, 2.0), (7.1, 5.0)];
-    power
-        * steps
-            .iter()
-            .find(|(below, _)| value / power < *below)
-            .map_or(10.0, |&(_, round)| round)
-}
-
 #[derive(Clone, Copy, Default)]
 struct Cell {
     dwell: f64,
     visits: u32,
     last_visit: Option<usize>,
+}
+
+/// The most seconds between two fixes that are spread along the step, and that count at all.
+#[derive(Clone, Copy)]
+struct Silences {
+    direct: f64,
+    placed: f64,
 }
 
 struct Tally<'a> {
@@ -242,6 +171,29 @@ impl<'a> Tally<'a> {
             cells: vec![Cell::default(); grid.len()],
             unplaced: 0.0,
         }
+    }
+
+    fn add_visit(
+        &mut self,
+        floor: &Floor<'_>,
+        times: &[f64],
+        visit: usize,
+        longest: Silences,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let fixes = floor.paths.points(visit);
+        self.add(visit, floor.point(fixes.start), 0.0);
+        for to in fixes.clone().skip(1) {
+            let ends = [to - 1, to].map(|fix| floor.point(fix));
+            let mut seconds = times[to] - times[to - 1];
+            let is_direct = seconds <= longest.direct;
+            if seconds > longest.placed {
+                self.unplaced += std::mem::take(&mut seconds);
+            }
+            self.add_step(visit, ends, seconds, is_direct);
+            runtime.check()?;
+        }
+        runtime.advance(fixes.len() as u64)
     }
 
     /// Shares a step's time among points on it at most half a cell apart, or between its ends.

@@ -20,6 +20,27 @@ pub(super) struct SpeedLimit<'a> {
 impl SpeedLimit<'_> {
     /// Those of one path's fixes that are sound.
     pub fn sound(&self, fixes: &[usize], runtime: &Runtime) -> Result<Vec<usize>> {
+        let kept = self.follow(fixes, runtime)?;
+        if !self.strict || kept.len() == fixes.len() {
+            return Ok(kept);
+        }
+        // A receiver can begin with many stale fixes, from which the true ones are out of reach.
+        let is_kept = |fix: &usize| kept.binary_search(fix).is_ok();
+        let lost = fixes
+            .chunk_by(|a, b| is_kept(a) == is_kept(b))
+            .filter(|run| !is_kept(&run[0]))
+            .max_by_key(|run| run.len());
+        let start = lost.map_or(0, |run| fixes.partition_point(|&fix| fix < run[0]));
+        let later = self.follow(&fixes[start..], runtime)?;
+        Ok(if later.len() > kept.len() {
+            later
+        } else {
+            kept
+        })
+    }
+
+    /// The fixes that can be reached one from another, trusting the earlier ones.
+    fn follow(&self, fixes: &[usize], runtime: &Runtime) -> Result<Vec<usize>> {
         let mut kept = Vec::with_capacity(fixes.len());
         let mut rest = fixes;
         while let [fix, later @ ..] = rest {

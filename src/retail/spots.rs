@@ -2,7 +2,7 @@
 
 use super::area::distance;
 use super::floor::Floor;
-use super::occupancy::Grid;
+use super::grid::Grid;
 use super::{Occupancy, Point};
 use crate::Runtime;
 

@@ -107,8 +107,8 @@ pub fn shopping_styles(
     options: &StyleOptions,
     runtime: &Runtime,
 ) -> Result<Styles> {
-    options.check(visits)?;
     let floor = Floor::new(visits, &Store::default())?;
+    options.check(&floor)?;
     let min_step = options
         .min_step
         .unwrap_or_else(|| Survey::of(&floor).jitter);
@@ -143,7 +143,7 @@ pub fn shopping_styles(
 }
 
 impl StyleOptions {
-    fn check(&self, visits: &Trajectories) -> Result<()> {
+    fn check(&self, floor: &Floor<'_>) -> Result<()> {
         check_length("min_step", self.min_step)?;
         let splits = &self.duration_splits;
         if !splits.is_sorted_by(|a, b| a < b)
@@ -155,11 +155,11 @@ impl StyleOptions {
                 splits,
             ));
         }
-        if visits.is_empty() {
+        if floor.paths.is_empty() {
             return Err(Error::NoPaths);
         }
-        if !splits.is_empty() && visits.times().is_none() {
-            return Err(Error::UntimedLog);
+        if !splits.is_empty() {
+            floor.times()?;
         }
         Ok(())
     }

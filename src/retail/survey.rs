@@ -3,13 +3,17 @@
 use std::ops::Range;
 
 use super::Point;
-use super::area::{Bounds, between, distance};
+use super::area::{between, distance};
 use super::floor::Floor;
 use crate::{Collection, Space, Trajectories};
 
 const SAMPLES: usize = 50_000;
 /// Fixes looked at together: enough that a burst of three wild ones leaves a sound step.
 const WINDOW: usize = 6;
+/// A log is nearly all stops if fewer than one window in this many is at a new place...
+const MOSTLY_PARKED: usize = 32;
+/// ...and has moves to go by if there are this many places.
+const LEAST_PLACES: usize = 8;
 /// In metres. GPS tracks can span a continent, but no receiver wanders by a share of that.
 const MOST_GPS_WANDER: f64 = 50.0;
 /// In metres a second. A walker who takes a train has not made an error.
@@ -29,19 +33,21 @@ pub(super) struct Survey {
 impl Survey {
     pub fn of(floor: &Floor<'_>) -> Self {
         let windows = windows(floor.paths);
+        let noise = 3.0 * swerve(floor, &windows);
+        let windows = without_long_stops(floor, windows, noise);
         let (tick, speed) = pace(floor, &windows);
         let outline = &floor.store.outline;
-        let bounds = if outline.is_empty() {
+        let diagonal = if outline.is_empty() {
             ground(floor, &windows)
         } else {
-            outline.bounds()
+            outline.bounds().diagonal()
         };
         let (least_limit, most_wander) = match floor.paths.space() {
             Space::Planar => (0.0, f64::INFINITY),
             Space::Geographic => (LEAST_GPS_SPEED_LIMIT, MOST_GPS_WANDER),
         };
-        let share = |share: f64| (share * bounds.diagonal()).min(most_wander);
-        let jitter = (3.0 * swerve(floor, &windows)).min(share(0.05));
+        let share = |share: f64| (share * diagonal).min(most_wander);
+        let jitter = noise.min(share(0.05));
         Self {
             tick,
             speed_limit: (4.0 * speed).max(least_limit),
@@ -63,6 +69,28 @@ fn windows(paths: &Trajectories) -> Vec<Range<usize>> {
         .step_by((total / SAMPLES) | 1)
         .map(window)
         .collect()
+}
+
+/// Where tags are parked nearly always, all their moves would pass for wild. Each stop then
+/// counts once.
+fn without_long_stops(
+    floor: &Floor<'_>,
+    windows: Vec<Range<usize>>,
+    noise: f64,
+) -> Vec<Range<usize>> {
+    let mut places: Vec<_> = windows
+        .iter()
+        .map(|window| (middle(floor, window), window))
+        .collect();
+    places.dedup_by(|a, b| distance(a.0, b.0) <= noise);
+    if (LEAST_PLACES..windows.len() / MOSTLY_PARKED).contains(&places.len()) {
+        places
+            .into_iter()
+            .map(|(_, window)| window.clone())
+            .collect()
+    } else {
+        windows
+    }
 }
 
 /// The tick, and nearly the highest speed that lasts for a window.
@@ -114,20 +142,19 @@ fn swerve(floor: &Floor<'_>, windows: &[Range<usize>]) -> f64 {
     .unwrap_or(0.0)
 }
 
-/// The ground that the log covers, wild fixes aside.
-fn ground(floor: &Floor<'_>, windows: &[Range<usize>]) -> Bounds {
-    let corner = |points: &[Point], share| {
-        [0, 1].map(|axis| quantile(points.iter().map(|point| point[axis]), share).unwrap_or(0.0))
-    };
-    let middle = |window: &Range<usize>| {
-        let points: Vec<_> = window.clone().map(|fix| floor.point(fix)).collect();
-        corner(&points, 0.5)
-    };
-    let middles: Vec<_> = windows.iter().map(middle).collect();
-    Bounds {
-        low: corner(&middles, 0.001),
-        high: corner(&middles, 0.999),
-    }
+/// The diagonal of the ground that the log covers, wild fixes aside.
+fn ground(floor: &Floor<'_>, windows: &[Range<usize>]) -> f64 {
+    let middles: Vec<_> = windows.iter().map(|window| middle(floor, window)).collect();
+    distance(corner(&middles, 0.001), corner(&middles, 0.999))
+}
+
+fn middle(floor: &Floor<'_>, window: &Range<usize>) -> Point {
+    let points: Vec<_> = window.clone().map(|fix| floor.point(fix)).collect();
+    corner(&points, 0.5)
+}
+
+fn corner(points: &[Point], share: f64) -> Point {
+    [0, 1].map(|axis| quantile(points.iter().map(|point| point[axis]), share).unwrap_or(0.0))
 }
 
 /// The value that `share` of the others are below, or the mean of the two nearest to that.

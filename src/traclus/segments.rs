@@ -64,7 +64,9 @@ impl Segments {
     /// Unless there is one weight a path, each from 0 to 1e30.
     pub fn with_weights(mut self, weights: &[f64]) -> Result<Self> {
         check_weights(weights, self.path_weights.len())?;
-        self.path_weights = weights.to_vec();
+        // Shares of a subnormal weight vanish, and their logarithms with them.
+        let usable = |&weight: &f64| if weight.is_normal() { weight } else { 0.0 };
+        self.path_weights = weights.iter().map(usable).collect();
         Ok(self)
     }
 

@@ -14,7 +14,7 @@ use super::floor::{Floor, gather};
 use super::removal::{record, total};
 use super::spikes::SpeedLimit;
 use super::survey::Survey;
-use super::{OpeningHours, Removals, Rule, Store, check_length, check_positive};
+use super::{Area, OpeningHours, Removals, Rule, Store, check_length, check_positive};
 use crate::{Collection, Result, Runtime, Trajectories};
 
 /// How long after closing a visit may go on, in seconds.
@@ -75,8 +75,19 @@ pub fn extract_visits(
     check_positive("max_stop", options.max_stop)?;
     check_length("tolerance", options.tolerance)?;
     store.hours.iter().try_for_each(OpeningHours::check)?;
-    let floor = Floor::new(log, store)?;
+    let mut floor = Floor::new(log, store)?;
     let (times, survey) = (floor.times()?, Survey::of(&floor));
+    let Store {
+        entrance, cashier, ..
+    } = &mut floor.store;
+    // A till within the entrance could never be reached, so the two are one door.
+    let slack = 1e-6 * entrance.bounds().diagonal();
+    if cashier
+        .corners()
+        .all(|corner| entrance.is_near(corner, slack))
+    {
+        *cashier = Area::default();
+    }
     let splitter = Splitter {
         floor: &floor,
         times,

@@ -37,6 +37,16 @@ struct Passage {
     paid: Option<usize>,
 }
 
+impl Passage {
+    fn new(start: usize, entered: bool) -> Self {
+        Self {
+            start,
+            entered,
+            ..Self::default()
+        }
+    }
+}
+
 impl Splitter<'_> {
     /// The visits in one outing, and whether each is complete.
     pub(super) fn passages(
@@ -87,27 +97,18 @@ impl Splitter<'_> {
                             + usize::from(
                                 has_shopped && returned == position && passage.paid.is_none(),
                             );
-                        passage = Passage {
-                            start,
-                            entered: true,
-                            ..Passage::default()
-                        };
+                        passage = Passage::new(start, true);
                     }
                 }
                 Zone::Cashier if has_shopped => passage.paid = Some(position),
-                Zone::Cashier => {
-                    passage = Passage {
-                        start: position,
-                        ..Passage::default()
-                    }
-                }
+                // The way in may lead past the tills.
+                Zone::Cashier
+                    if passage.entered && time(position) - time(passage.start) <= GIVEN_UP => {}
+                Zone::Cashier => passage = Passage::new(position, false),
                 Zone::Floor => {
                     if !has_entrance && passage.paid.is_some() {
                         finish(passage, position);
-                        passage = Passage {
-                            start: position,
-                            ..Passage::default()
-                        };
+                        passage = Passage::new(position, false);
                     }
                     // A silence is not counted, or one wild fix after it would pass for shopping.
                     let elapsed = time(position) - time(position.saturating_sub(1));
