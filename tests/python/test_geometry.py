@@ -241,3 +241,16 @@ def test_a_single_path_keeps_its_reference_system():
     assert pk.distance(a[0], a[0], "dtw") == 0
     with pytest.raises(ValueError, match="different reference systems"):
         pk.distance(a[0], b[0], "dtw")
+
+
+def test_the_srid_that_postgis_writes_is_the_reference_system(save):
+    def read(*srids):
+        lines = shapely.set_srid(shapely.LineString([(10, 20), (30, 40)]), srids)
+        return pk.read(
+            save("\n".join(["geom", *shapely.to_wkb(lines, hex=True, include_srid=True)]))
+        )
+
+    assert read(4326).geographic
+    assert read(3857, 3857).crs == "EPSG:3857"
+    with pytest.raises(ValueError, match="SRIDs 3857 and 4326"):
+        read(4326, 3857)

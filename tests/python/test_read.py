@@ -10,7 +10,7 @@ import pathkin as pk
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from pathkin._io.database import connect
+from pathkin._io.database import connect, one_database
 from pathkin.cli._input import reads_trajectories, refuse_overwriting
 from reading_helpers import NOON, contents
 
@@ -222,6 +222,22 @@ def test_parquet_keeps_types_and_takes_any_column_name(tmp_path):
         assert paths.times[0].tolist() == [NOON, NOON + 1]
 
 
+def test_typed_times_of_day_must_not_pass_midnight(tmp_path):
+    file, clock = tmp_path / "a.parquet", pa.array([86_399, 1], pa.time32("s"))
+    pq.write_table(pa.table({"t": clock, "x": [1, 2], "y": [0, 0]}), file)
+    with pytest.raises(ValueError, match="pass midnight"):
+        pk.read(file)
+    assert pk.read(file, time_format="%H:%M:%S").times[0].tolist() == [1, 86_399]
+
+
+@pytest.mark.parametrize(
+    "name", ["geographic", "decimal_comma", "per_file", "time_format", "layer"]
+)
+def test_an_option_of_the_wrong_type_is_named(save, name):
+    with pytest.raises(TypeError, match=f"{name} must be"):
+        pk.read(save(CLEAN), **{name: b"no"})
+
+
 def test_several_files(save, tmp_path):
     first, twin = save(CLEAN, "a.csv"), save(CLEAN, "b.csv")
     later = save("y,x,t,id\n0,9,5,7\n1,9,6,7\n", "c.csv")
@@ -318,9 +334,11 @@ def test_real_files(real_data, name, paths, points):
 
 def test_ctrl_c_in_a_query_is_a_keyboard_interrupt():
     def run_until_interrupted():
-        with connect() as shared, connect(shared) as database:
-            threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
-            database.execute("SELECT sum(hash(i)) FROM range(10000000000) r(i)").fetchall()
+        with one_database(), connect() as database:
+            threading.Timer(0.02, signal.raise_signal, [signal.SIGINT]).start()
+            database.rows("SELECT sum(hash(i)) FROM range(1000000000000) r(i)")
 
-    with pytest.raises(KeyboardInterrupt):
-        run_until_interrupted()
+    # Left to itself, DuckDB would miss the signal in about one run of three.
+    for _ in range(4):
+        with pytest.raises(KeyboardInterrupt):
+            run_until_interrupted()

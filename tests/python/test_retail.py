@@ -83,6 +83,24 @@ def test_passing_through_an_area_does_not_end_a_visit(place):
     assert found.starts[0] < 5
 
 
+def test_the_way_in_may_lead_past_the_tills():
+    store = Store(**WALLS, **DOOR, cashier=[(6, 0), (14, 4)])
+    found = split(log_of(walk(IN, (10, 2), (10, 20), (20, 20), (12, 2))), store)
+    assert list(found.complete) == [True]
+    assert found.starts[0] < 5
+
+
+@pytest.mark.parametrize("tills", [DOOR["entrance"], [(1, 1), (5, 3)]])
+def test_tills_within_the_entrance_are_one_door(tills):
+    log = log_of(walk(IN, (3, 20), IN, 20, (20, 20), IN))
+    assert list(split(log, Store(**WALLS, **DOOR, cashier=tills)).complete) == [True, True]
+
+
+def test_a_tag_that_is_parked_nearly_always_is_split_with_no_store():
+    found = split(log_of(walk(IN, 60_000, *ROUND[1:], 60_000, (3, 20), noise=0.1)), None)
+    assert_allclose(found.ends - found.starts, [58, 28], atol=3)
+
+
 def test_a_cart_that_is_brought_back_unpaid_ends_its_visit():
     log = log_of(walk(IN, (3, 20), IN, 100, *ROUND[1:]))
     assert list(split(log).complete) == [False, True]
@@ -179,6 +197,13 @@ def test_a_coarse_clock_and_a_fast_stretch_are_not_errors():
     assert len(clean(track).points) == len(ride)
 
 
+def test_a_stale_start_does_not_cost_the_track():
+    points, times = walk(*ROUND)
+    points[:15] = points[40] = (5000, 5000)
+    cleaned = clean(log_of((points, times)), max_speed=2)
+    assert_array_equal(cleaned.times[0], np.delete(times, [*range(15), 40]))
+
+
 @given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 3)), min_size=1, max_size=40))
 def test_no_step_is_left_above_a_given_speed(points):
     cleaned = clean(log_of((points, np.arange(len(points)))), max_speed=2, min_fixes=1)
@@ -214,6 +239,8 @@ def test_times_that_are_missing_or_not_seconds_are_refused():
             step(log_of((points, (MONDAY + times) * 1000)))
     with pytest.raises(ValueError, match="no times"):
         shopping_styles([points], duration_splits=[60])
+    with pytest.raises(ValueError, match="milliseconds"):
+        shopping_styles(log_of((points, (MONDAY + times) * 1000)), duration_splits=[60])
     assert np.isnan(shopping_styles([points]).styles[0].speed)
 
 

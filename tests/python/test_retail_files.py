@@ -31,7 +31,7 @@ def files(simulated, tmp_path):
 
 def test_a_shop_is_read_as_it_was_saved(simulated, tmp_path):
     week = dict.fromkeys(["mon", "tue", "wed", "thu", "fri", "sat", "sun"], "9:00-17:30")
-    store = replace(simulated.store, name='Café "A"\n🛒', hours=week, timezone="Asia/Tokyo")
+    store = replace(simulated.store, name='Café "A"\n\x7f🛒', hours=week, timezone="Asia/Tokyo")
     store.save(tmp_path / "shop.toml")
     assert repr(vars(Store.read(tmp_path / "shop.toml"))) == repr(vars(store))
 
@@ -65,6 +65,13 @@ def test_toml_and_geojson_say_the_same(tmp_path, name, text):
         ("a.toml", "cashier = [[0, 0], [1, 1, 1]]", "cashier must be corners"),
         ("a.toml", "cashier = [[0, 0], [1, nan]]", "cashier: a corner must be finite"),
         ("a.toml", "entrance = [[0, 0], [1, 0], [0, 1], [1, 1]]", "entrance: .* in order"),
+        ("a.toml", "outline = [[0, 0], [10, 0], [0, 5], [12, 6]]", "outline: .* in order"),
+        ("a.toml", 'cashier = ""', "cashier must be corners"),
+        pytest.param("a.toml", "a" + '."a"' * 3000 + " = 1", "32 parts", id="long key"),
+        pytest.param("a.json", "[" * 100_000, "not valid JSON", id="deep"),
+        pytest.param("a.json", " " * 10_000_001, "10 MB", id="large"),
+        pytest.param("a.toml", f"shelves = {[[[0, 0], [1, 1]]] * 5001}", "20000", id="corners"),
+        ("a.json", geojson(coordinates=[[{"x": 0}] * 4]), "ring of positions"),
         ("a.toml", 'hours = "8-25"', "08:00-22:00"),
         ("a.toml", 'hours.mon = "08:00-20:00"', "must name mon, tue"),
         ("a.toml", 'timezone = "Paris"', "Europe/Paris"),
@@ -80,6 +87,11 @@ def test_a_bad_shop_is_refused_with_its_cause(tmp_path, name, text, message):
         Store.read(tmp_path / name)
 
 
+def test_an_outline_may_touch_itself():
+    around_a_yard = [*SQUARE, (1, 1), (1, 3), (3, 3), (3, 1), (1, 1)]
+    assert len(Store(outline=around_a_yard).outline[0]) == 10
+
+
 def test_disordered_and_repeated_rows_and_milliseconds_change_no_style(command, files, tmp_path):
     def styles(log, *options):
         status, out, err = command("styles", log, "--store", files[1], *options)
@@ -92,6 +104,8 @@ def test_disordered_and_repeated_rows_and_milliseconds_change_no_style(command, 
     assert styles(other) == expected
     rows.assign(t=(rows.t * 1000).round()).to_csv(other, index=False)
     assert "--time-unit ms" in command("styles", other)[2]
+    assert styles(other, "--time-unit", "ms") == expected
+    rows.assign(t=pd.to_datetime(rows.t, unit="s").dt.round("ms")).to_csv(other, index=False)
     assert styles(other, "--time-unit", "ms") == expected
 
 

@@ -11,7 +11,11 @@ from pathkin._io.atomic import replacing
 from pathkin._io.tables import check_table_path, make_frame, write_table
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.TSV", "a.csv.gz", "it's [1].parquet"])
+@pytest.mark.parametrize(
+    "name",
+    ["a.csv", "a.TSV", "a.csv.gz", "it's [1].parquet", f"v1.{'a' * 240}.csv"],
+    ids=lambda name: name[-20:],
+)
 @pytest.mark.parametrize("ids", [[1372636858620000589, -2], ["007", 'é,"\t\r\n7'], ["a\rb", "c"]])
 def test_round_trip(tmp_path, name, ids):
     x, y = [5400000.01, 5400000.02], [0.1 + 0.2, -1e-50]

@@ -83,6 +83,23 @@ def test_geojson_ids_and_times(save):
         assert contents(pk.read(save(json.dumps(document), "a.json"))) == {0: [[1, 2], [3, 4]]}
 
 
+def test_the_id_of_a_feature_may_be_any_number(save):
+    text = collection(feature(LINE, id=1.5), feature(LINE, id=2))
+    assert pk.read(save(text, "a.json")).ids.tolist() == [1.5, 2]
+
+
+def test_gpx_1_0_in_every_spelling_of_its_schema(save):
+    times = [
+        "\n 2024-01-31T12:00:00\t",
+        "2024-01-31T11:30:00.500000000-00:30",
+        "2024-01-31T24:00:00Z",
+    ]
+    text = gpx(track("a", "".join(point("+1.", " .5 ", time) for time in times)))
+    paths = pk.read(save(text.replace("GPX/1/1", "GPX/1/0"), "a.gpx"))
+    assert contents(paths) == {"a": [[1, 0.5]] * 3}
+    assert paths.times[0].tolist() == [NOON, NOON + 0.5, NOON + 12 * 3600]
+
+
 def test_geojson_points(save):
     rows = [("a", 1, [1, 2]), ("b", 0, [5, 6]), ("a", 0, [3, 4])]
     points = (feature({"type": "Point", "coordinates": at}, trip=id, t=t) for id, t, at in rows)
@@ -114,6 +131,12 @@ def test_a_geolife_folder(save, tmp_path):
         ("a.json", collection(feature(LINE | {"type": "Polygon"})), "'Polygon'"),
         ("a.json", collection(feature(LINE, coordTimes=[1])), "list of 2 times"),
         ("a.json", collection(feature(LINE, trip=1), feature(LINE)), "row 2 .* no id"),
+        ("a.json", collection(feature("line"), feature(LINE)), "row 1 has 'line'"),
+        ("a.json", collection(feature("\ud800")), "row 1 has"),
+        ("a.csv", 'wkt\n"POINT(1 2)"\n"CIRCULARSTRING(0 0,1 1,2 0)"', "curved"),
+        pytest.param(
+            "a.csv", 'wkt\n"POINT(1 2)"\n' + "GEOMETRYCOLLECTION(" * 50_000, "row 2", id="nested"
+        ),
         ("a.plt", PLT[:-25], "a row is not"),
         ("a.plt", PLT[PLT.index("39.5") :], "header"),
         ("a.plt", PLT[: PLT.index("39.5")], "no line"),

@@ -10,10 +10,11 @@ import numpy as np
 
 from pathkin._arrays import AnyArray, Floats, as_seconds
 from pathkin._io.columns import Options
-from pathkin._io.database import Database, connect
+from pathkin._io.database import connect
 from pathkin._io.labels import Labels
 from pathkin._io.shapes import Shapes, of_cells
-from pathkin._io.sql_table import SqlTable, is_polyline
+from pathkin._io.spelling import is_polyline
+from pathkin._io.sql_table import SqlTable
 
 
 class ArrayTable:
@@ -26,10 +27,9 @@ class ArrayTable:
         *,
         crs: Any = None,
         row_ids: Sequence[Any] | None = None,
-        within: Database | None = None,
     ) -> None:
         self.names = [str(name) for name in columns]
-        self.crs, self._row_ids, self.database = crs, row_ids, within
+        self.crs, self._row_ids = crs, row_ids
         self.holds_objects = False
         self._columns, self._options = list(columns.values()), options
 
@@ -43,8 +43,9 @@ class ArrayTable:
     def seconds(self, columns: Sequence[int]) -> Floats:
         if len(columns) == 1:
             values = self._array(columns[0])
-            is_number = values.dtype.kind in "iuf" and not self._options.time_format
-            if is_number or values.dtype.kind in "Mm":
+            if values.dtype.kind in "iuf" and self._options.time_format is None:
+                return self._options.in_seconds(self.numbers(columns[0]))
+            if values.dtype.kind in "Mm":
                 return as_seconds(values, "the time column")
         with self._as_text(columns) as table:
             return table.seconds(columns)
@@ -78,13 +79,13 @@ class ArrayTable:
             labels = self.labels(column)
             texts = [_spelled(value) for value in labels.values]
             arrays[f"c{column}"] = np.array(texts, object)[labels.codes]
-        with connect(self.database) as database:
+        with connect() as database:
             database.register("frame", arrays)
-            database.execute("CREATE TEMP TABLE points AS SELECT COLUMNS(*)::VARCHAR FROM frame")
+            database.rows("CREATE TEMP TABLE points AS SELECT COLUMNS(*)::VARCHAR FROM frame")
             yield SqlTable(database, self.names, self._options)
 
 
 def _spelled(value: Any) -> str:
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, "auto"))
-    return "" if value is None else str(value)
+    return "" if value is None else str(value).strip()

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+_LONGEST_ENDING = 16
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def check_writable(path: Path) -> None:
@@ -29,12 +33,18 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     path = Path(path)
     check_writable(path)
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".pathkin-{os.urandom(8).hex()}{''.join(path.suffixes[-2:])}")
+    ending = "".join(path.suffixes[-2:])[-_LONGEST_ENDING:]
+    draft = target.with_name(f".pathkin-{os.urandom(8).hex()}{ending}")
     draft.touch(0o600 if target.exists() else 0o666, exist_ok=False)
     try:
         yield draft
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+    except OSError as error:
+        # A failed write does not say which file it was.
+        if error.errno in _NO_ROOM and error.filename in (None, str(draft)):
+            error.filename = str(path)
+        raise
     finally:
         draft.unlink(missing_ok=True)

@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
+from pathkin._arrays import Floats
+from pathkin._io.notice import option
+
 ColumnNames: TypeAlias = str | Sequence[str] | Literal[False] | None
 
 # Patterns for a name in lower case without punctuation or units. Earlier ones are preferred.
@@ -56,10 +59,15 @@ class Options:
     geographic: bool | None = None
     time_format: str | None = None
     decimal_comma: bool | None = None
+    # Numeric times are divided by this. Dates are not.
+    ticks_a_second: float = 1
 
     def __post_init__(self) -> None:
-        if self.geographic not in (None, True, False):
-            raise TypeError(f"geographic must be True, False or None, not {self.geographic!r}")
+        check_flag("geographic", self.geographic)
+        check_flag("decimal_comma", self.decimal_comma)
+        for name in ("layer", "time_format"):
+            if not isinstance(text := getattr(self, name), str | None):
+                raise TypeError(f"{name} must be text or None, not {text!r}")
         has_degrees = self.lon is not None or self.lat is not None
         if has_degrees and (self.x is not None or self.y is not None):
             raise ValueError("name either x and y, or lon and lat, but not both")
@@ -68,10 +76,20 @@ class Options:
         if self.geometry is not None and self.names_axes:
             raise ValueError("name either a geometry column or the coordinates, but not both")
 
+    def in_seconds(self, ticks: Floats) -> Floats:
+        """Numeric times in seconds."""
+        return ticks if self.ticks_a_second == 1 else ticks / self.ticks_a_second
+
     @property
     def names_axes(self) -> bool:
         """Whether the user named a column of coordinates."""
         return any(name is not None for name in (self.x, self.y, self.z, self.lon, self.lat))
+
+
+def check_flag(name: str, value: object) -> None:
+    """Refuse such as "no", which would count as true."""
+    if value not in (None, True, False):
+        raise TypeError(f"{name} must be True, False or None, not {value!r}")
 
 
 _NO_ALTITUDE = "geographic points are (lon, lat), so z cannot be used; project them to x and y"
@@ -91,11 +109,6 @@ class Columns:
     unused_times: list[int] = field(default_factory=list)
     # Instead of axes. The other roles wait until it is known to hold points or lines.
     geometry: int | None = None
-
-
-def option(name: str, value: str = "COLUMN") -> str:
-    """An option as Python and the command line spell it."""
-    return f"{name}={value} (--{name.replace('_', '-')} {value})"
 
 
 def listing(names: Sequence[str]) -> str:

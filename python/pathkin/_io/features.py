@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pathkin._extras import require
 from pathkin._io.array_table import ArrayTable
-from pathkin._io.columns import Options, find_columns, option
-from pathkin._io.database import Database
+from pathkin._io.columns import Options, find_columns
 from pathkin._io.gzipped import opened
 from pathkin._io.lines import take_table
+from pathkin._io.notice import option
 from pathkin._io.rows import NoPoints, Rows
 from pathkin._io.space import LON_LAT
 
@@ -21,14 +24,14 @@ _MOST_PROPERTIES = 1_000
 _LON_LAT_NAMES = ("urn:ogc:def:crs:OGC:1.3:CRS84", "urn:ogc:def:crs:EPSG::4326", "EPSG:4326")
 
 
-def read_geojson(database: Database, file: Path, options: Options, name: str) -> Rows:
+def read_geojson(file: Path, options: Options, name: str) -> Rows:
     """A collection of features, one feature, or a bare geometry.
 
     GDAL is not used, as it drops a line with one bad position without a word.
     """
     with opened(file, "rb") as stream:
         try:
-            document = json.load(stream)
+            document = json.load(stream, object_hook=_packed)
         except (json.JSONDecodeError, RecursionError) as error:
             raise ValueError(f"this is not a whole JSON file: {error}") from error
     try:
@@ -39,16 +42,16 @@ def read_geojson(database: Database, file: Path, options: Options, name: str) ->
             raise ValueError(f"the features have more than {_MOST_PROPERTIES:,} properties")
         columns = {key: [each.get(key) for each in properties] for key in keys}
         columns[_GEOMETRY] = [feature["geometry"] for feature in features]
-        ids = [id if isinstance(id := f.get("id"), str | int) else None for f in features]
+        ids = [id if isinstance(id := f.get("id"), str | int | float) else None for f in features]
         # The first edition of GeoJSON could name a reference system.
         crs = document["crs"]["properties"]["name"] if document.get("crs") else LON_LAT
     except (TypeError, KeyError, AttributeError) as error:
         raise ValueError("this is JSON, but not GeoJSON features or a geometry") from error
     crs = LON_LAT if crs in _LON_LAT_NAMES else crs
-    return _take(columns, ids, crs, database, options, name)
+    return _take(columns, ids, crs, options, name)
 
 
-def read_layer(database: Database, file: Path, options: Options, name: str) -> Rows:
+def read_layer(file: Path, options: Options, name: str) -> Rows:
     """One layer of a GeoPackage, a shapefile or a FlatGeobuf file."""
     require("pyogrio", "geo")
     import pyogrio
@@ -64,7 +67,16 @@ def read_layer(database: Database, file: Path, options: Options, name: str) -> R
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise ValueError(f"this is not a whole {file.suffix} file: {error}") from error
     columns = {**dict(zip(about["fields"], fields, strict=True)), _GEOMETRY: geometries}
-    return _take(columns, ids.tolist(), about["crs"], database, options, name)
+    return _take(columns, ids.tolist(), about["crs"], options, name)
+
+
+def _packed(member: dict[str, Any]) -> dict[str, Any]:
+    """Lists of a line's positions take eight times its array. Ctrl-C is heard here, too."""
+    if member.get("type") == "LineString":
+        # What fails here is named later, with its row.
+        with suppress(KeyError, TypeError, ValueError, OverflowError):
+            member["coordinates"] = np.array(member["coordinates"], np.float64)
+    return member
 
 
 def _features(document: Any) -> list[Any]:
@@ -85,12 +97,7 @@ def _choose_layer(layers: Any, wanted: str | None) -> str:
 
 
 def _take(
-    columns: dict[str, Any],
-    ids: Sequence[Any],
-    crs: Any,
-    database: Database,
-    options: Options,
-    name: str,
+    columns: dict[str, Any], ids: Sequence[Any], crs: Any, options: Options, name: str
 ) -> Rows:
-    table = ArrayTable(columns, options, crs=crs, row_ids=ids, within=database)
+    table = ArrayTable(columns, options, crs=crs, row_ids=ids)
     return take_table(table, find_columns(table.names, options, _GEOMETRY), options, name)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,17 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from pathkin._io import features, tracks
-from pathkin._io.columns import Options, find_columns
-from pathkin._io.database import Database, connect, file_literal
+from pathkin._io import delimited, features, parquet, tracks
+from pathkin._io.columns import Options
+from pathkin._io.database import one_database
 from pathkin._io.labels import Labels
-from pathkin._io.lines import take_table
 from pathkin._io.names import format_of, short_names
 from pathkin._io.notice import Left
 from pathkin._io.rows import NoPoints, Rows, fit_int64
-from pathkin._io.space import LON_LAT
 from pathkin._io.spelling import PLAIN_INTEGER
-from pathkin._io.sql_table import SqlTable
 
 
 def read_rows(files: Sequence[Path], options: Options, per_file: bool | None) -> Rows:
@@ -42,10 +38,10 @@ def _read_each(
 ) -> tuple[dict[Path, Rows], list[NoPoints]]:
     """The rows of the files that have points, and why the others have none."""
     parts, empty = {}, []
-    with connect() as shared:
+    with one_database():
         for file, name in zip(files, short_names(files), strict=True):
             try:
-                rows = _reader(file, options)(shared, file, options, name)
+                rows = _reader(file, options)(file, options, name)
             except NoPoints as error:
                 empty.append(NoPoints(f"{file}: {error}", error.rows))
                 continue
@@ -57,50 +53,20 @@ def _read_each(
     return parts, empty
 
 
-def _reader(file: Path, options: Options) -> Callable[[Database, Path, Options, str], Rows]:
+def _reader(file: Path, options: Options) -> Callable[[Path, Options, str], Rows]:
     kind = format_of(file)
     if kind is None:
         raise ValueError("this is a saved index: open it with VPTree.load or `pathkin search`")
     if options.layer is not None and kind not in ("gpx", "layers"):
         raise ValueError("only a GeoPackage or a GPX file has layers to choose from")
     return {
-        "text": _read_delimited,
-        "parquet": _read_parquet,
+        "text": delimited.read_delimited,
+        "parquet": parquet.read_parquet,
         "gpx": tracks.read_gpx,
         "geolife": tracks.read_geolife,
         "geojson": features.read_geojson,
         "layers": features.read_layer,
     }[kind]
-
-
-def _read_delimited(shared: Database, file: Path, options: Options, name: str) -> Rows:
-    from pathkin._io.delimited import open_delimited
-
-    with connect(shared) as database:
-        return take_table(*open_delimited(database, file, options), options, name)
-
-
-def _read_parquet(shared: Database, file: Path, options: Options, name: str) -> Rows:
-    with connect(shared) as database:
-        source = f"read_parquet({file_literal(file)}, hive_partitioning = false)"
-        names = [name for name, *_ in database.execute(f"FROM {source} LIMIT 0").description]
-        positions = ", ".join(f"c{i}" for i in range(len(names)))
-        database.execute(f"CREATE TEMP VIEW points({positions}) AS FROM {source}")
-        primary, systems = _geoparquet_columns(database, file)
-        columns = find_columns(names, options, primary)
-        crs = None if columns.geometry is None else systems.get(names[columns.geometry])
-        table = SqlTable(database, names, options, numeric=columns.axes + columns.t, crs=crs)
-        return take_table(table, columns, options, name)
-
-
-def _geoparquet_columns(database: Database, file: Path) -> tuple[str | None, dict[str, object]]:
-    """The primary geometry column, and the reference system of each."""
-    query = f"SELECT value FROM parquet_kv_metadata({file_literal(file)}) WHERE key = 'geo'"
-    for (value,) in database.execute(query).fetchall():
-        geo = json.loads(value)
-        systems = {name: about.get("crs", LON_LAT) for name, about in geo["columns"].items()}
-        return geo.get("primary_column"), systems
-    return None, {}
 
 
 def _named_after(rows: Rows, name: str) -> Rows:

@@ -12,28 +12,14 @@ import numpy as np
 
 from pathkin._arrays import Floats, Indices
 from pathkin._io.array_table import ArrayTable
-from pathkin._io.columns import (
-    Columns,
-    Options,
-    find_beside_lines,
-    find_beside_points,
-    name_column,
-    option,
-)
+from pathkin._io.columns import Columns, Options, find_beside_lines, find_beside_points, name_column
+from pathkin._io.guessed_ids import refuse_damaged_ids
 from pathkin._io.labels import Labels
-from pathkin._io.notice import Left
-from pathkin._io.rows import (
-    Again,
-    NoPoints,
-    Rows,
-    Table,
-    describe,
-    joined_labels,
-    refuse_damaged_ids,
-    refuse_gaps,
-    take_rows,
-)
+from pathkin._io.notice import Left, option
+from pathkin._io.points import take_rows
+from pathkin._io.rows import Again, NoPoints, Rows
 from pathkin._io.shapes import Shapes, unreadable
+from pathkin._io.source import Table, describe, joined_labels, refuse_gaps
 from pathkin._io.space import Placed, place
 
 
@@ -43,7 +29,8 @@ def take_table(table: Table, columns: Columns, options: Options, default_id: Any
     if geometry is None:
         return take_rows(table, columns, options, default_id)
     shapes = table.shapes(geometry)
-    placed = place(shapes.axes, table.crs, options.geographic, guess=not table.holds_objects)
+    crs = shapes.crs if table.crs is None else table.crs
+    placed = place(shapes.axes, crs, options.geographic, guess=not table.holds_objects)
     if shapes.is_point[shapes.lengths > 0].all():
         axes = [np.full(len(shapes.lengths), np.nan) for _ in placed.axes]
         for axis, values in zip(axes, placed.axes, strict=True):
@@ -129,7 +116,7 @@ def _point_times(table: Table, column: int, shapes: Shapes, options: Options) ->
     for row, (cell, length, is_point) in enumerate(cells):
         try:
             times = None if is_point else _as_times(cell)
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, RecursionError):
             times = []
         if times is not None and len(times) != length:
             raise unreadable(
@@ -140,7 +127,7 @@ def _point_times(table: Table, column: int, shapes: Shapes, options: Options) ->
             )
         flat += [None] * length if times is None else times
     name = table.names[column]
-    return ArrayTable({name: flat}, options, within=table.database).seconds([0])
+    return ArrayTable({name: flat}, options).seconds([0])
 
 
 def _as_times(cell: Any) -> list[Any] | None:

@@ -1,4 +1,4 @@
-"""Telling the user what a reader left out or assumed."""
+"""Telling the user what a reader left out or assumed, and which option to pass."""
 
 import sys
 import warnings
@@ -29,6 +29,11 @@ _SENTENCES = {
     Left.GUESSED_DEGREES: ("", "took the points as lon, lat (if not: geographic=False, --planar)"),
     Left.GUESSED_PLANE: ("", "took the points as planar (if not: geographic=True, --geographic)"),
 }
+
+
+def option(name: str, value: str = "COLUMN") -> str:
+    """An option as Python and the command line spell it."""
+    return f"{name}={value} (--{name.replace('_', '-')} {value})"
 
 
 def count_of(number: int, noun: str) -> str:

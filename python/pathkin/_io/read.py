@@ -48,11 +48,12 @@ def read(
         per_file: Whether one id in two files means two paths, named "file/id", or one. By default
             it is one if the files follow each other in time, and otherwise an error.
     """
-    from pathkin._io.columns import Options
+    from pathkin._io.columns import Options, check_flag
     from pathkin._io.files import read_rows
     from pathkin._io.names import find_files
     from pathkin._io.rows import group
 
+    check_flag("per_file", per_file)
     options = Options(
         id=id,
         t=t,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -17,6 +18,10 @@ from pathkin._io.spelling import MISSING
 _KINDS = ("Point", "LineString", "LinearRing", "MultiLineString")
 # shapely's numbers for those, and for a missing geometry.
 _TYPE_IDS = (0, 1, 2, 5, -1)
+# These are no lines, and GEOS overflows its stack on deeply nested ones.
+_WKT_COLLECTION = re.compile(
+    r"(?i)\s*(geometrycollection|compoundcurve|curvepolygon|multi[cs])[^(]*\("
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,8 @@ class Shapes:
     lengths: Indices
     axes: list[Floats]
     is_point: AnyArray
+    # The reference system that the cells themselves name, as those of PostGIS do.
+    crs: str | None = None
 
     @classmethod
     def of_lines(cls, lengths: Indices, axes: list[Floats]) -> Shapes:
@@ -104,13 +111,8 @@ def _of_geometries(cells: Sequence[Any], first: object) -> Shapes:
     import shapely
 
     given = np.fromiter(cells, object, len(cells))
-    geometries = given
-    if isinstance(first, str | bytes):
-        # WKB in hexadecimal, as PostGIS exports it, begins with its byte order.
-        is_wkt = isinstance(first, str) and not first.startswith(("00", "01"))
-        parse = shapely.from_wkt if is_wkt else shapely.from_wkb
-        with np.errstate(invalid="ignore"):
-            geometries = parse(given, on_invalid="ignore")
+    is_spelled = isinstance(first, str | bytes)
+    geometries = _parsed(cells, first) if is_spelled else given
     broken = ~shapely.is_geometry(geometries) & np.array([cell is not None for cell in cells])
     if broken.any():
         problem = "is not a point, or a line of two points or more, in JSON, WKT or WKB"
@@ -121,4 +123,29 @@ def _of_geometries(cells: Sequence[Any], first: object) -> Shapes:
         raise unreadable(others.argmax(), geometries[others.argmax()])
     has_z = bool(shapely.has_z(geometries[lengths > 0]).all())
     points = shapely.get_coordinates(geometries, include_z=has_z)
-    return Shapes(lengths, list(points.T), kinds == 0)
+    systems: Any = np.unique(shapely.get_srid(geometries[lengths > 0])) if is_spelled else []
+    if len(systems) > 1:
+        raise ValueError(f"the geometries mix the SRIDs {systems[0]} and {systems[1]}")
+    crs = next((f"EPSG:{system}" for system in systems if system > 0), None)
+    return Shapes(lengths, list(points.T), kinds == 0, crs)
+
+
+def _parsed(cells: Sequence[Any], first: object) -> AnyArray:
+    """WKT or WKB as shapely's objects, with None for a cell that is not as the first is."""
+    import shapely
+
+    # WKB in hexadecimal, as PostGIS exports it, begins with its byte order.
+    is_wkt = isinstance(first, str) and not first.startswith(("00", "01"))
+
+    def fits(cell: object) -> bool:
+        if isinstance(cell, str):
+            return cell.isascii() and not (is_wkt and _WKT_COLLECTION.match(cell))
+        return isinstance(cell, bytes) and not is_wkt
+
+    texts = np.array([cell if fits(cell) else None for cell in cells], object)
+    try:
+        with np.errstate(invalid="ignore"):
+            parse = shapely.from_wkt if is_wkt else shapely.from_wkb
+            return np.asarray(parse(texts, on_invalid="ignore"))
+    except NotImplementedError:
+        raise ValueError("there are curved geometries: turn them into lines first") from None

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathkin._arrays import Floats
-from pathkin._io.columns import option
 from pathkin._io.database import Database, literal
+from pathkin._io.notice import option
 
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
 MISSING_SQL = f"({', '.join(map(literal, MISSING))})"
@@ -52,10 +52,10 @@ class Text:
 
     def first(self, condition: str) -> str | None:
         """The first value `v` that is not missing and meets the condition."""
-        found = self.database.execute(
+        found = self.database.rows(
             f"SELECT v FROM (SELECT trim({self.sql}) v FROM {self.table}) "
             f"WHERE lower(v) NOT IN {MISSING_SQL} AND ({condition}) LIMIT 1"
-        ).fetchall()
+        )
         return str(found[0][0]) if found else None
 
     def floats(self, expression: str) -> Floats:
@@ -74,10 +74,24 @@ class Text:
         return f"data row {failed.argmax() + 1:,} has {value!r} in column {self.name!r}"
 
 
+def is_polyline(text: str | None) -> bool:
+    """Whether `text` begins as a list of points does."""
+    return text is not None and text.lstrip().startswith(("[", "("))
+
+
+def is_number(text: str) -> bool:
+    """Whether `text` is a number, with either decimal mark."""
+    try:
+        float(text.replace(",", "."))
+    except ValueError:
+        return False
+    return True
+
+
 def fetch_floats(database: Database, expression: str, table: str) -> Floats:
     """An SQL expression for every row, with NaN for NULL."""
     query = f"SELECT coalesce(({expression})::DOUBLE, 'nan'::DOUBLE) AS v FROM {table}"
-    return np.asarray(database.sql(query).fetchnumpy()["v"], np.float64)
+    return np.asarray(database.arrays(query)[0], np.float64)
 
 
 def has_decimal_commas(columns: Sequence[Text]) -> bool:
@@ -135,7 +149,7 @@ def parse_dates(column: Text, time_format: str | None) -> Floats:
     for spelling, expression in _spellings(column, time_format):
         values = column.floats(expression)
         if expression == _TIME_OF_DAY:
-            _refuse_midnight(column, values)
+            refuse_midnight(column.name, values)
         if place := column.unreadable(expression, values):
             faults.append((np.count_nonzero(np.isnan(values)), place))
         elif not readings or not np.array_equal(values, readings[0][1], equal_nan=True):
@@ -168,10 +182,11 @@ def _uniform_iso_dates(column: Text) -> Floats | None:
     return None if np.isnan(values).any() else values
 
 
-def _refuse_midnight(column: Text, seconds: Floats) -> None:
+def refuse_midnight(name: str, seconds: Floats) -> None:
+    """Refuse times of day that would put each morning before the previous evening."""
     if (np.diff(seconds[~np.isnan(seconds)]) < _MIDNIGHT_STEP_SECONDS).any():
         raise ValueError(
-            f"the times in column {column.name!r} have no date and seem to pass midnight: add the "
+            f"the times in column {name!r} have no date and seem to pass midnight: add the "
             "date with t=[DATE, TIME] (--t DATE --t TIME), keep the rows' order with t=False "
             f"(--no-t), or take them as one day with {option('time_format', repr('%H:%M:%S'))}"
         )
@@ -189,7 +204,7 @@ def _spellings(column: Text, time_format: str | None) -> list[tuple[str, str]]:
 
     def fits(expressions: Sequence[str]) -> list[bool]:
         query = f"SELECT {', '.join(expressions)} FROM (SELECT {example} v)"
-        return [value is not None for value in column.database.execute(query).fetchall()[0]]
+        return [value is not None for value in column.database.rows(query)[0]]
 
     is_iso, is_clock = fits([iso, _TIME_OF_DAY])
     if is_iso or is_clock:

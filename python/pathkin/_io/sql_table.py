@@ -15,11 +15,13 @@ from pathkin._io.columns import Options
 from pathkin._io.database import Database
 from pathkin._io.labels import Labels
 from pathkin._io.shapes import Shapes, of_cells, unreadable
+from pathkin._io.spelling import is_number, is_polyline
 
 _INTEGERS = {
     f"{sign}{size}" for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
 }
 _NUMBERS = _INTEGERS | {"FLOAT", "DOUBLE", "DECIMAL"}
+_TIMES_OF_DAY = ("TIME", "TIME_NS", "TIME WITH TIME ZONE")
 _INTEGER_WITH_POINT = re.compile(r"(0|-?[1-9][0-9]{0,14})\.0")
 
 
@@ -44,8 +46,8 @@ class SqlTable:
         self.holds_objects = False
         self._options = options
         self._from_text_file = from_text_file
-        described = database.execute("FROM points LIMIT 0").description
-        self._types = {int(name[1:]): str(kind).split("(")[0] for name, kind, *_ in described}
+        described = database.describe("points")
+        self._types = {int(name[1:]): kind.split("(")[0] for name, kind in described}
         self._numeric = list(self._types) if numeric is None else numeric
 
     def numbers(self, column: int) -> Floats:
@@ -56,15 +58,17 @@ class SqlTable:
     def seconds(self, columns: Sequence[int]) -> Floats:
         kind = self._types[columns[0]] if len(columns) == 1 else "VARCHAR"
         if kind.startswith(("TIME", "DATE", "INTERVAL")):
-            return spelling.fetch_floats(self.database, f"epoch(c{columns[0]})", "points")
+            seconds = spelling.fetch_floats(self.database, f"epoch(c{columns[0]})", "points")
+            if kind in _TIMES_OF_DAY and self._options.time_format is None:
+                spelling.refuse_midnight(self.names[columns[0]], seconds)
+            return seconds
         if len(columns) == 1 and self._is_numeric_time(columns[0]):
-            return self.numbers(columns[0])
+            return self._options.in_seconds(self.numbers(columns[0]))
         return spelling.parse_dates(self._text(columns), self._options.time_format)
 
     def labels(self, column: int) -> Labels:
-        query = self.database.sql
         if self._types[column] in _NUMBERS - {"DECIMAL"}:
-            return Labels.of_numbers(query(f"SELECT c{column} v FROM points").fetchnumpy()["v"])
+            return Labels.of_numbers(self.database.arrays(f"SELECT c{column} FROM points")[0])
         text = f"coalesce(c{column}::VARCHAR, '')"
         if not self._from_text_file:
             labels = self._enumerated(text, f"SELECT DISTINCT {text} FROM points")
@@ -82,7 +86,7 @@ class SqlTable:
             cell = f"ST_AsWKB({cell})"
         elif kind.endswith("]"):
             cell = f"to_json({cell})"
-        rows = self.database.execute(f"SELECT {cell} FROM points").fetchall()
+        rows = self.database.rows(f"SELECT {cell} FROM points")
         return [value for (value,) in rows]
 
     def row_labels(self) -> None:
@@ -107,42 +111,37 @@ class SqlTable:
 
         def fetch(axes: range, *more: str) -> list[AnyArray]:
             values = [*(f"coalesce(point[{axis + 1}], 'nan'::DOUBLE)" for axis in axes), *more]
-            query = self.database.sql(f"SELECT {', '.join(values)} FROM {points}")
-            return [np.asarray(column) for column in query.fetchnumpy().values()]
+            query = f"SELECT {', '.join(values)} FROM {points}"
+            return list(map(np.asarray, self.database.arrays(query)))
 
         *axes, rows, widths = fetch(range(2), "number", "coalesce(len(point), 0)::INTEGER")
         width = int(widths.min()) if len(widths) else 2
         if width < 2:
             row = int(rows[np.argmax(widths < 2)])
-            found = self.database.execute(f"SELECT {cell} FROM points LIMIT 1 OFFSET {row}")
+            found = self.database.rows(f"SELECT {cell} FROM points LIMIT 1 OFFSET {row}")
             problem = "is not a list of points such as [[1, 2], [3, 4]]"
-            raise unreadable(row, found.fetchall()[0][0], problem)
+            raise unreadable(row, found[0][0], problem)
         if width > 2 and not self._options.geographic:
             axes += fetch(range(2, width))
-        count = self.database.execute("SELECT count(*) FROM points").fetchall()[0][0]
+        count = self.database.rows("SELECT count(*) FROM points")[0][0]
         return Shapes.of_lines(np.diff(np.searchsorted(rows, np.arange(count + 1))), axes)
 
     def _spans(self, text: str) -> Labels | None:
         """If each label's rows stand together, their counts give the codes."""
-        execute = self.database.execute
-        execute(
+        self.database.rows(
             f"CREATE OR REPLACE TEMP TABLE spans AS SELECT {text} v, count(*) size, "
             "min(rowid) low, max(rowid) high FROM points GROUP BY v"
         )
-        if execute("FROM spans WHERE high - low >= size LIMIT 1").fetchall():
+        if self.database.rows("FROM spans WHERE high - low >= size LIMIT 1"):
             return None
-        spans = execute("SELECT v, size FROM spans ORDER BY low").fetchnumpy()
-        sizes = np.asarray(spans["size"], np.intp)
-        return Labels(list(spans["v"]), np.arange(len(sizes)), sizes)
+        values, sizes = self.database.arrays("SELECT v, size FROM spans ORDER BY low")
+        return Labels(list(values), np.arange(len(sizes)), np.asarray(sizes, np.intp))
 
     def _enumerated(self, text: str, distinct: str) -> Labels:
         """An enumeration numbers the labels without making a Python string for every row."""
-        execute = self.database.execute
-        execute(f"CREATE OR REPLACE TYPE label AS ENUM ({distinct})")
-        values = execute("SELECT enum_range(NULL::label)").fetchall()[0][0]
-        codes = self.database.sql(f"SELECT enum_code({text}::label) v FROM points").fetchnumpy()[
-            "v"
-        ]
+        self.database.rows(f"CREATE OR REPLACE TYPE label AS ENUM ({distinct})")
+        values = self.database.rows("SELECT enum_range(NULL::label)")[0][0]
+        (codes,) = self.database.arrays(f"SELECT enum_code({text}::label) FROM points")
         return Labels(values, np.asarray(codes, np.intp))
 
     def _text(self, columns: Sequence[int]) -> spelling.Text:
@@ -166,17 +165,3 @@ class SqlTable:
 
     def refuse_thousands_points(self, columns: Sequence[int]) -> None:
         spelling.refuse_thousands_points([self._text([column]) for column in columns])
-
-
-def is_polyline(text: str | None) -> bool:
-    """Whether `text` begins as a list of points does."""
-    return text is not None and text.lstrip().startswith(("[", "("))
-
-
-def is_number(text: str) -> bool:
-    """Whether `text` is a number, with either decimal mark."""
-    try:
-        float(text.replace(",", "."))
-    except ValueError:
-        return False
-    return True

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
@@ -19,7 +19,9 @@ from pathkin._arrays import AnyArray
 from pathkin._io import geojson
 from pathkin._io.atomic import check_writable, replacing
 from pathkin._io.database import connect, literal
-from pathkin._trajectories import Trajectories
+
+if TYPE_CHECKING:
+    from pathkin._trajectories import Trajectories
 
 _BACKENDS = ("pandas", "polars", "pyarrow")
 _FORMATS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
@@ -120,7 +122,7 @@ def _write_parquet(columns: Mapping[str, AnyArray], path: Path) -> None:
         }
         database.register("result", arrays)
         target = literal(str(path.absolute()))
-        database.execute(f"COPY result TO {target} (FORMAT parquet, USE_TMP_FILE false)")
+        database.rows(f"COPY result TO {target} (FORMAT parquet, USE_TMP_FILE false)")
 
 
 def _of_one_type(column: AnyArray) -> AnyArray | list[Any]:

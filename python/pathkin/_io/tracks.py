@@ -11,7 +11,6 @@ import numpy as np
 
 from pathkin._io.array_table import ArrayTable
 from pathkin._io.columns import Options
-from pathkin._io.database import Database
 from pathkin._io.gzipped import opened
 from pathkin._io.lines import are_names, line_rows
 from pathkin._io.notice import Left
@@ -25,7 +24,7 @@ _PLT_HEADER_LINES = 6
 _PLT_DAYS_BEFORE_1970 = 25_569
 
 
-def read_gpx(database: Database, file: Path, options: Options, _name: str) -> Rows:
+def read_gpx(file: Path, options: Options, _name: str) -> Rows:
     """One path a track, or a route if there is no track.
 
     GDAL is not used, as it reads lat="45,5" as 45 and lat="n/a" as 0 without a word.
@@ -35,7 +34,8 @@ def read_gpx(database: Database, file: Path, options: Options, _name: str) -> Ro
         raise ValueError(f"the layer of a GPX file is 'tracks' or 'routes', not {options.layer!r}")
     try:
         with opened(file, "rb") as stream:
-            root = ElementTree.parse(stream).getroot()
+            # With a parser given, it is fed from Python, and so answers Ctrl-C.
+            root = ElementTree.parse(stream, ElementTree.XMLParser()).getroot()
     except (ElementTree.ParseError, LookupError) as error:
         raise ValueError(f"this is not a whole GPX file: {error}") from error
     if root.tag.rpartition("}")[2] != "gpx":
@@ -51,7 +51,7 @@ def read_gpx(database: Database, file: Path, options: Options, _name: str) -> Ro
     cells = {axis: [point.get(axis) for point in points] for axis in ("lon", "lat")}
     time_tag = f"{root.tag.removesuffix('gpx')}time"
     cells["time"] = [point.findtext(time_tag) for point in points]
-    table = ArrayTable(cells, options, within=database)
+    table = ArrayTable(cells, options)
     placed = Placed([table.numbers(0), table.numbers(1)], options.geographic is not False)
     times = None if options.t is False else table.seconds([2])
     names = [line.findtext("{*}name", "").strip() or None for line in lines]
@@ -64,7 +64,7 @@ def read_gpx(database: Database, file: Path, options: Options, _name: str) -> Ro
     return replace(rows, roles={"id": id, "t": "<time>", "points": "lon, lat"}, local_ids=True)
 
 
-def read_geolife(_database: Database, file: Path, options: Options, name: str) -> Rows:
+def read_geolife(file: Path, options: Options, name: str) -> Rows:
     """One path a file. There are thousands of them, so NumPy's lighter reader is used."""
     _refuse_columns(options, ".plt")
     # The last field is asked for so that a row that was cut short is noticed.

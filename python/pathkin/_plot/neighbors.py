@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from pathkin._arrays import Indices
 from pathkin._plot.paths import draw_bold, draw_thin, flat_lines, frame_paths
-from pathkin._plot.style import PALETTE, cluster_colors
+from pathkin._plot.style import PALETTE, as_text, cluster_colors
 from pathkin._trajectories import Trajectories
 
 _MOST_IN_BACKGROUND = 2000
@@ -28,7 +28,7 @@ def draw_neighbors(
                 *next(lines).T, color=color, linewidth=1.1, marker=".", markersize=3, zorder=2.5
             )
     for color, id in zip(PALETTE, shown.ids, strict=False):
-        draw_bold(ax, next(lines), color, f" {id}".replace("$", r"\$"))
+        draw_bold(ax, next(lines), color, as_text(id))
     # The view fits the queries and their neighbours, not the background.
     view = ax.dataLim.frozen()
     draw_thin(ax, list(lines), cluster_colors(np.full(len(rest), -1)))

@@ -30,7 +30,8 @@ def cluster_colors(labels: Indices) -> Floats:
 
 def as_text(id: object) -> str:
     """An id as a label that matplotlib shows as it is: not as mathematics, and not hidden."""
-    text = str(id)[:40].replace("$", r"\$")
+    # A control character would also make an SVG file invalid.
+    text = "".join(c if c.isprintable() else " " for c in str(id)[:40]).replace("$", r"\$")
     return f" {text}" if text.startswith("_") else text
 
 

@@ -5,31 +5,48 @@ from __future__ import annotations
 import io
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
 from pathkin import __version__
-from pathkin.cli import cluster, info, matrix, search, stream, styles, traclus
 
 _USER_MISTAKE = 2
 _INTERRUPTED = 130
+_NAMES = ("cluster", "info", "matrix", "search", "stream", "styles", "traclus")
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+class _Commands(Mapping[str, click.Command]):
+    """Each is loaded when it is asked for, so that none waits for the imports of the others."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in _NAMES:
+            raise KeyError(name)
+        command: click.Command = getattr(import_module(f"{__name__}.{name}"), name)
+        return command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_NAMES)
+
+    def __len__(self) -> int:
+        return len(_NAMES)
+
+
+@click.group(
+    commands=_Commands(),
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
 @click.version_option(__version__)
 def pathkin() -> None:
     """Find which paths are alike."""
 
 
-pathkin.add_command(cluster.cluster)
-pathkin.add_command(info.info)
-pathkin.add_command(matrix.matrix)
-pathkin.add_command(search.search)
-pathkin.add_command(stream.stream)
-pathkin.add_command(styles.styles)
-pathkin.add_command(traclus.traclus)
+@pathkin.result_callback()
+def _flush(_: object = None) -> None:
+    """Meet a full disk here, and not as Python exits."""
+    print(end="", flush=True)
 
 
 def main(args: Sequence[str] | None = None) -> None:
@@ -56,5 +73,9 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def _fail(message: str) -> NoReturn:
+    try:
+        _flush()
+    except OSError:
+        sys.stdout = None  # Or Python would fail on it once more as it exits.
     click.echo(f"pathkin: error: {' '.join(message.split())}", err=True)
     sys.exit(_USER_MISTAKE)

@@ -67,7 +67,9 @@ _PARAMETERS = [
         help="Whether one id in two files means two paths or one.",
     ),
 ]
-_PASSED_ON = [field.name for field in fields(Options) if field.name not in ("id", "t")]
+_PASSED_ON = [
+    field.name for field in fields(Options) if field.name not in ("id", "t", "ticks_a_second")
+]
 
 
 def reads_trajectories(command: Callable[..., None]) -> Callable[..., None]:

@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
 from pathkin import retail
 from pathkin._extras import require
 from pathkin._io.atomic import check_writable, replacing
 from pathkin._io.tables import check_table_path, write_table
-from pathkin._trajectories import Trajectories
 from pathkin.cli import _options
 from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
 from pathkin.retail._store import as_store
@@ -102,7 +100,8 @@ def styles(
 
     shop = as_store(store)
     splitting = take("max_gap", "max_stop", "tolerance", "complete_only")
-    visits = retail.extract_visits(_in_seconds(source.read(), time_unit), shop, **splitting)
+    reading = replace(source.options, ticks_a_second=_TICKS_A_SECOND[time_unit])
+    visits = retail.extract_visits(replace(source, options=reading).read(), shop, **splitting)
     visits = retail.clean(visits, **take("max_speed", "margin", "min_fixes"))
     if len(visits) == 0:
         advice = "check that times are seconds, and that the shop has the log's unit of length"
@@ -115,15 +114,7 @@ def styles(
         if plot:
             outputs.enter_context(files.saving_picture(found.plot, plot))
         if report:
-            found.to_html(outputs.enter_context(replacing(report)), occupancy=maps)
+            page = found.to_html(occupancy=maps)
+            outputs.enter_context(replacing(report)).write_text(page, "utf-8")
         write_table(found._columns(), out)
     click.echo(f"pathkin: {visits._summary()}\npathkin: {found._summary()}", err=True)
-
-
-def _in_seconds(log: Trajectories, unit: str) -> Trajectories:
-    times = log._native.times
-    if unit == "s" or times is None:
-        return log
-    codes, seconds = np.repeat(np.arange(len(log)), log.lengths), times / _TICKS_A_SECOND[unit]
-    axes = list(log.points.T)
-    return Trajectories._from_rows(log.ids, codes, axes, seconds, log.geographic, log.crs)

@@ -1,12 +1,9 @@
-"""The description of a shop, and its file."""
+"""The description of a shop."""
 
 from __future__ import annotations
 
-import json
 import os
-import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -14,8 +11,8 @@ import numpy as np
 
 from pathkin import _core
 from pathkin._arrays import Floats, as_floats
-from pathkin._io.atomic import replacing
 from pathkin.retail._hours import Hours, as_week, as_zone, clock_offsets
+from pathkin.retail._store_file import AREAS, read_parts, write_parts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,10 +20,6 @@ if TYPE_CHECKING:
 # A polygon's corners, or a sequence of polygons.
 AreaLike: TypeAlias = Any
 StoreLike: TypeAlias = "Store | str | os.PathLike[str] | None"
-
-AREAS = ("outline", "entrance", "cashier", "shelves")
-_SETTINGS = ("name", "hours", "timezone")
-_LARGEST_FILE = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,40 +63,14 @@ class Store:
         In GeoJSON each polygon has a `role` property that names its area, and the other
         attributes stand beside `features`.
         """
-        path = Path(path)
         try:
-            if path.suffix.lower() not in (".toml", ".geojson", ".json"):
-                raise ValueError("a shop's file must end in .toml, .geojson or .json")
-            if path.stat().st_size > _LARGEST_FILE:
-                raise ValueError("a shop's file can have at most 10 MB")
-            text = path.read_text("utf-8-sig")
-            is_toml = path.suffix.lower() == ".toml"
-            parts = tomllib.loads(text) if is_toml else _from_geojson(json.loads(text))
-            if unknown := parts.keys() - {field.name for field in fields(cls)}:
-                known = ", ".join((*AREAS, *_SETTINGS))
-                raise ValueError(f"{min(unknown)!r} is not one of {known}")
-            if not parts:
-                raise ValueError("it describes nothing")
-            return cls(**parts)
-        except UnicodeError:
-            raise ValueError(f"{path}: it is not UTF-8 text; save it so") from None
-        except (ValueError, TypeError, RecursionError) as error:
+            return cls(**read_parts(Path(path)))
+        except (ValueError, TypeError) as error:
             raise ValueError(f"{path}: {error}") from None
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.toml` file for `read`."""
-        if Path(path).suffix.lower() != ".toml":
-            raise ValueError(f"cannot write {path}: the name must end in .toml")
-        settings = {name: getattr(self, name) for name in _SETTINGS}
-        if isinstance(self.hours, Mapping):
-            settings |= {"hours": None} | {f"hours.{day}": t for day, t in self.hours.items()}
-        # TOML reads JSON's strings, and its arrays of numbers.
-        lines = [f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in settings.items() if v]
-        for name in AREAS:
-            if polygons := [f"  {corners.tolist()}," for corners in getattr(self, name)]:
-                lines += [f"{name} = [", *polygons, "]"]
-        with replacing(path) as draft:
-            draft.write_text("\n".join(lines) + "\n", "utf-8")
+        write_parts(vars(self), Path(path))
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the floor plan."""
@@ -137,35 +104,10 @@ def _polygons(area: AreaLike, name: str) -> list[list[list[float]]]:
     try:
         is_one = len(area) > 0 and np.ndim(area[0]) == 1
         polygons = [as_floats(corners, name) for corners in ([area] if is_one else area)]
-        if all(corners.shape[1:] == (2,) for corners in polygons):
+        if all(corners.shape[1:] == (2,) for corners in polygons) and not isinstance(
+            area, str | dict
+        ):
             return [corners.tolist() for corners in polygons]
-    except (ValueError, TypeError, KeyError):
+    except (ValueError, TypeError, LookupError):
         pass
     raise ValueError(f"{name} must be corners in numbers, [[x, y], ...], or a list of such")
-
-
-def _from_geojson(document: Any) -> dict[str, Any]:
-    try:
-        features = list(document["features"])
-    except (KeyError, TypeError):
-        raise ValueError("it is not a GeoJSON FeatureCollection") from None
-    parts = {name: document[name] for name in _SETTINGS if document.get(name) is not None}
-    for number, feature in enumerate(features, 1):
-        match feature:
-            case {"geometry": {"type": "Polygon", "coordinates": list(rings)}}:
-                polygons = [rings]
-            case {"geometry": {"type": "MultiPolygon", "coordinates": list(polygons)}}:
-                pass
-            case _:
-                raise ValueError(f"feature {number} is not a Polygon or a MultiPolygon")
-        match feature:
-            case {"properties": {"role": str(role)}} if role.strip().lower() in AREAS:
-                area = parts.setdefault(role.strip().lower(), [])
-            case _:
-                raise ValueError(f'feature {number} needs a "role": one of {", ".join(AREAS)}')
-        if any(not isinstance(rings, list) or len(rings) != 1 for rings in polygons):
-            raise ValueError(
-                f"feature {number} must have one ring a polygon: mark holes as shelves"
-            )
-        area.extend([corner[:2] for corner in rings[0]] for rings in polygons)
-    return parts

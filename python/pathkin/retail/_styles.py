@@ -138,9 +138,9 @@ class Styles:
         """Draw each style's medoid over its members and the floor plan, or only one style's."""
         from pathkin._plot.retail import draw_styles
 
-        if style is not None and style not in range(self.k):
-            raise ValueError(f"style must be from 0 to {self.k - 1}, not {style}")
-        return draw_styles(self, style, ax)
+        if style is not None and not (isinstance(style, int | np.integer) and 0 <= style < self.k):
+            raise ValueError(f"style must be from 0 to {self.k - 1}, not {style!r}")
+        return draw_styles(self, None if style is None else int(style), ax)
 
     def to_html(
         self, path: str | os.PathLike[str] | None = None, *, occupancy: Occupancy | None = None

@@ -1,0 +1,95 @@
+"""The file that describes a shop, in TOML or GeoJSON."""
+
+from __future__ import annotations
+
+import json
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pathkin._io.atomic import replacing
+from pathkin._io.gzipped import opened
+
+AREAS = ("outline", "entrance", "cashier", "shelves")
+_SETTINGS = ("name", "hours", "timezone")
+_LARGEST_FILE = 10_000_000
+# tomllib takes time and memory that grow with the square of a dotted key's length.
+_LONG_KEY = re.compile(r"""(\.[ \t]*+([\w-]++|"([^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+
+
+def read_parts(path: Path) -> dict[str, Any]:
+    """The arguments of `Store`, as the file has them."""
+    if path.suffix.lower() not in (".toml", ".geojson", ".json"):
+        raise ValueError("a shop's file must end in .toml, .geojson or .json")
+    with opened(path, "rt", encoding="utf-8-sig") as file:
+        text = file.read(_LARGEST_FILE + 1)
+    if len(text) > _LARGEST_FILE:
+        raise ValueError("a shop's file can have at most 10 MB")
+    is_toml = path.suffix.lower() == ".toml"
+    try:
+        parts = _from_toml(text) if is_toml else _from_geojson(json.loads(text))
+    except (tomllib.TOMLDecodeError, json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"this is not valid {'TOML' if is_toml else 'JSON'}: {error}") from None
+    if not parts:
+        raise ValueError("it describes nothing")
+    return parts
+
+
+def write_parts(parts: Mapping[str, Any], path: Path) -> None:
+    """Write the attributes of a `Store` as TOML."""
+    if path.suffix.lower() != ".toml":
+        raise ValueError(f"cannot write {path}: the name must end in .toml")
+    settings = {name: parts[name] for name in _SETTINGS}
+    if isinstance(hours := parts["hours"], Mapping):
+        settings |= {"hours": None} | {f"hours.{day}": span for day, span in hours.items()}
+    lines = [f"{key} = {_quoted(text)}" for key, text in settings.items() if text is not None]
+    for name in AREAS:
+        if polygons := [f"  {corners.tolist()}," for corners in parts[name]]:
+            lines += [f"{name} = [", *polygons, "]"]
+    with replacing(path) as draft:
+        draft.write_text("\n".join(lines) + "\n", "utf-8")
+
+
+def _quoted(text: str) -> str:
+    """TOML's strings are JSON's, but for one more control character."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")
+
+
+def _from_toml(text: str) -> dict[str, Any]:
+    if _LONG_KEY.search(text):
+        raise ValueError("a key has over 32 parts, but hours.mon and its like have only two")
+    parts = tomllib.loads(text)
+    if unknown := parts.keys() - {*AREAS, *_SETTINGS}:
+        raise ValueError(f"{min(unknown)!r} is not one of {', '.join((*AREAS, *_SETTINGS))}")
+    return parts
+
+
+def _from_geojson(document: Any) -> dict[str, Any]:
+    try:
+        features = list(document["features"])
+    except (KeyError, TypeError):
+        raise ValueError("it is not a GeoJSON FeatureCollection") from None
+    parts = {name: document[name] for name in _SETTINGS if document.get(name) is not None}
+    for number, feature in enumerate(features, 1):
+        match feature:
+            case {"geometry": {"type": "Polygon", "coordinates": list(rings)}}:
+                polygons = [rings]
+            case {"geometry": {"type": "MultiPolygon", "coordinates": list(polygons)}}:
+                pass
+            case _:
+                raise ValueError(f"feature {number} is not a Polygon or a MultiPolygon")
+        match feature:
+            case {"properties": {"role": str(role)}} if role.strip().lower() in AREAS:
+                area = parts.setdefault(role.strip().lower(), [])
+            case _:
+                raise ValueError(f'feature {number} needs a "role": one of {", ".join(AREAS)}')
+        for rings in polygons:
+            match rings:
+                case [[*corners]] if all(isinstance(corner, list) for corner in corners):
+                    area.append([corner[:2] for corner in corners])
+                case _:
+                    rule = "one ring of positions a polygon: mark holes as shelves"
+                    raise ValueError(f"feature {number} must have {rule}")
+    return parts

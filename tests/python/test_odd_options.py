@@ -1,0 +1,158 @@
+"""Retail and TRACLUS give a sound result or an ordinary error, whatever the data and options."""
+
+import os
+import warnings
+from collections import Counter
+from contextlib import contextmanager
+
+import numpy as np
+import pathkin as pk
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pathkin import retail
+
+EXAMPLES = int(os.environ.get("PATHKIN_EXAMPLES", "120"))
+
+odd = st.sampled_from([-1, 0, np.nan, np.inf, 2**70, 1e300, 1e-300, 5e-324, "1", None, True])
+lengths = st.one_of(st.floats(0.1, 10), st.sampled_from([1, 2, 1e-90, 1e90]), odd)
+counts = st.one_of(st.integers(1, 3), st.integers(1, 9), odd)
+flags = st.booleans()
+scales = st.sampled_from([1, 1, 1, 1e-3, 1e-99, 1e-170, 1e98])
+
+
+def some(**options):
+    return st.fixed_dictionaries({}, optional=options)
+
+
+@st.composite
+def logs(draw):
+    """Makes paths on a small grid, so that ties abound, and a shop around them."""
+    point = st.tuples(*[st.integers(-6, 6)] * draw(st.sampled_from([2, 2, 2, 3, 1])))
+    paths = draw(st.lists(st.lists(point, min_size=1, max_size=12), max_size=5))
+    paths *= draw(st.integers(1, 3))
+    scale, tick = draw(scales), draw(st.sampled_from([1, 1, 10, 0, 1e-300, 1e9]))
+    times = [tick * np.arange(len(path)) for path in paths]
+    geographic = draw(st.sampled_from([False, False, True]))
+    areas = {"outline": [(-5, -5), (6, 6)], "entrance": [(-5, -5), (0, 0)]}
+    areas |= {"cashier": [(2, 2), (6, 6)], "shelves": [(-3, 1), (-1, 4)]}
+    parts = draw(st.sets(st.sampled_from(sorted(areas))))
+    hours = draw(st.sampled_from([None, "00:00-12:00", "closed"]))
+    return lambda: (
+        pk.Trajectories([scale * np.array(p) for p in paths], times=times, geographic=geographic),
+        retail.Store(hours=hours, **{name: scale * np.array(areas[name]) for name in parts}),
+    )
+
+
+class Outcomes(Counter):
+    @contextmanager
+    def of(self, name):
+        """Counts the blocks that end with no error, so that each is known to have been checked."""
+        self[name] += 0
+        try:
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                yield
+        except (ValueError, TypeError, MemoryError):
+            return
+        self[name] += 1
+
+
+def finite(*arrays):
+    return all(np.isfinite(array).all() for array in arrays)
+
+
+def test_retail():
+    outcomes = Outcomes()
+
+    @settings(max_examples=EXAMPLES)
+    @given(
+        logs(),
+        some(max_gap=lengths, max_stop=lengths, tolerance=lengths, complete_only=flags),
+        some(max_speed=lengths, margin=lengths, min_fixes=counts),
+        some(cell=st.sampled_from([0.5, 3]) | odd, max_gap=lengths, spots=counts),
+        some(
+            by=st.sampled_from(["length", "time"]),
+            k=counts,
+            ks=st.lists(counts, max_size=2),
+            criterion=st.sampled_from(["kl", "scree", "silhouette", "eigengap"]),
+            duration_splits=st.lists(lengths, max_size=2),
+            min_step=lengths,
+        ),
+    )
+    def attempt(make, splitting, cleaning, mapping, clustering):
+        for step, options in [(retail.extract_visits, splitting), (retail.clean, cleaning)]:
+            with outcomes.of(step):
+                log, store = make()
+                kept = step(log, store, **options)
+                assert len(kept.points) + sum(n for n, _ in kept.removed.values()) == len(
+                    log.points
+                )
+        with outcomes.of(retail.occupancy):
+            log, store = make()
+            maps = retail.occupancy(log, store, **mapping)
+            assert finite(maps.x_edges, maps.y_edges, maps.hot_spots, maps.cold_spots)
+            total = sum(times[-1] for times in log.times)
+            assert np.isclose(maps.dwell.sum() + maps.unplaced, total, atol=0)
+        with outcomes.of(retail.shopping_styles):
+            found = retail.shopping_styles(make()[0], **clustering)
+            assert finite(found.distances, found.lengths, found.durations)
+            assert found.labels[found.medoids].tolist() == list(range(found.k))
+
+    attempt()
+    assert min(outcomes.values()) > 0, outcomes
+
+
+def test_traclus():
+    outcomes = Outcomes()
+
+    @settings(max_examples=EXAMPLES)
+    @given(
+        logs(),
+        some(precision=lengths, cost_advantage=lengths, min_length=lengths, directed=flags),
+        some(eps=lengths, min_lines=counts, smoothing=lengths),
+        some(distance_weights=st.tuples(*[st.sampled_from([1, 1, 0, 2, 1e30, 1e-300, -1])] * 3)),
+        st.sampled_from([[1], [1], [0, 2], [0.1], [1e30, 1], [1e-300], [5e-324], [np.nan]]),
+    )
+    def attempt(make, cutting, grouping, distance, weights):
+        with outcomes.of(pk.traclus):
+            paths = make()[0]
+            weighted = {"sample_weight": np.resize(weights, len(paths))}
+            found = pk.traclus(paths, **cutting, **grouping, **distance, **weighted)
+            assert finite(found.quality, *found.representatives, *found.entropy or ())
+            assert (found.reason is None) == bool(found.representatives)
+            assert np.array_equal(
+                pk.traclus(paths, **found.params, **weighted).labels, found.labels
+            )
+        with outcomes.of(pk.partition):
+            paths = make()[0]
+            parts = pk.partition(paths, **cutting, sample_weight=np.resize(weights, len(paths)))
+            eps, lines = grouping.get("eps", 3), {"min_lines": grouping.get("min_lines", 1)}
+            labels = parts.group(eps=eps, **lines, **distance)
+            assert finite(parts.quality(labels, **distance), *parts.entropy([eps], **distance))
+            assert finite(*parts.representatives(labels, **lines, smoothing=0))
+        with outcomes.of(pk.segment_distance):
+            paths = make()[0]
+            a, b = (paths.points[rows] for rows in (slice(2), slice(-2, None)))
+            there, back = (pk.segment_distance(*pair, **distance) for pair in [(a, b), (b, a)])
+            assert finite(there)
+            assert there == back
+
+    attempt()
+    assert min(outcomes.values()) > 0, outcomes
+
+
+def test_the_simulator():
+    outcomes = Outcomes()
+    chances = st.sampled_from([0, 0.5, 1]) | odd
+
+    @settings(max_examples=EXAMPLES // 3)
+    @given(
+        some(styles=counts, carts=counts, noise=lengths, seed=counts),
+        some(interval=st.sampled_from([5, 60]) | odd, outliers=chances, dropouts=chances),
+    )
+    def attempt(shop, tags):
+        with outcomes.of(pk.datasets.supermarket):
+            made = pk.datasets.supermarket(2, **shop, **tags)
+            assert (made.starts < made.ends).tolist() == [True, True]
+
+    attempt()
+    assert min(outcomes.values()) > 0, outcomes

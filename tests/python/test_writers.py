@@ -1,0 +1,89 @@
+"""A full disk or a kill in the middle of a write leaves the earlier file as it was."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pathkin as pk
+import pytest
+
+resource = pytest.importorskip("resource")
+
+COMMANDS = {
+    "a.csv": ["traclus", "--out"],
+    "a.tsv.gz": ["traclus", "--out"],
+    "a.parquet": ["traclus", "--out"],
+    "a.geojson": ["traclus", "--out"],
+    "a.svg": ["traclus", "--plot"],
+    "a.html": ["styles", "-k", 1, "--report"],
+}
+
+
+@pytest.fixture(scope="module")
+def simulated():
+    return pk.datasets.supermarket(6, styles=1, interval=5)
+
+
+@pytest.fixture(scope="module")
+def log(simulated, tmp_path_factory):
+    return simulated.save(tmp_path_factory.mktemp("log"))[0]
+
+
+@contextmanager
+def full_disk():
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def texts(folder):
+    return {file.name: file.read_text() for file in folder.iterdir()}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_on_a_full_disk(command, log, save, name):
+    out = save("old", name)
+    with full_disk():
+        status, _, error = command(*COMMANDS[name], out, log)
+    assert (status, error.count("\n")) == (2, 1)
+    assert "File too large" in error
+    assert name in error or name == "a.parquet"
+    assert texts(out.parent) == {name: "old"}
+
+
+def test_standard_output_on_a_full_disk(log, tmp_path):
+    script = "from pathkin.cli import main; main()"
+    arguments = [sys.executable, "-EBc", script, "cluster", "-k", "1", log]
+    with (tmp_path / "a.csv").open("w") as out, full_disk():
+        run = subprocess.run(arguments, stdout=out, stderr=subprocess.PIPE, text=True)
+    assert run.returncode == 2
+    assert run.stderr.endswith("pathkin: error: [Errno 27] File too large\n")
+
+
+def test_a_shop_on_a_full_disk(simulated, save):
+    out = save("old", "a.toml")
+    with pytest.raises(OSError, match=r"File too large: .*a\.toml"), full_disk():
+        simulated.store.save(out)
+    assert texts(out.parent) == {"a.toml": "old"}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_kill_in_a_write_leaves_only_a_hidden_draft(simulated, save):
+    out = save("old", "a.toml")
+    if (child := os.fork()) == 0:
+        try:
+            # Python ignores this signal, which otherwise ends a process whose file is too large.
+            signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            with full_disk():
+                simulated.store.save(out)
+        finally:
+            os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGXFSZ
+    shown = {name: text for name, text in texts(out.parent).items() if name[0] != "."}
+    assert shown == {"a.toml": "old"}
