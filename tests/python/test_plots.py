@@ -1,4 +1,5 @@
 import io
+from xml.etree import ElementTree
 
 import numpy as np
 import pathkin as pk
@@ -92,3 +93,13 @@ def test_the_stages_of_traclus(ax):
     assert len(segments.plot(ax).collections[0].get_paths()) == len(segments) > 0
     curve = segments.entropy([1, 10, 100])
     assert curve.plot(ax).lines[0].get_ydata().tolist() == curve.entropy.tolist()
+
+
+def test_odd_ids_and_tokens_leave_an_svg_valid():
+    figure, svg = Figure(), io.BytesIO()
+    left, right = figure.subplots(2)
+    odd = ["a\0\v", r"$\bad{$"]
+    pk.Trajectories([[0], [1]], ids=odd).plot(left)
+    pk.align(odd, odd, "edit").plot(right)
+    figure.savefig(svg, format="svg")
+    assert ElementTree.fromstring(svg.getvalue()).tag.endswith("svg")

@@ -11,7 +11,7 @@ from matplotlib.collections import LineCollection
 
 from pathkin._arrays import Floats, Indices
 from pathkin._plot.paths import draw_bold, flat_lines, frame_paths
-from pathkin._plot.style import NOISE_COLOR, PALETTE, axes_or_new
+from pathkin._plot.style import NOISE_COLOR, PALETTE, as_text, axes_or_new
 from pathkin._trajectories import Trajectories
 
 # More would merge into one shade.
@@ -51,5 +51,5 @@ def _draw_tokens(ax: Axes, tokens: list[object], side: int) -> Floats:
     ax.plot(*places.T, "o", color=PALETTE[side], markersize=5)
     if len(tokens) <= _MOST_LETTERS:
         for token, (x, y) in zip(tokens, places, strict=True):
-            ax.text(x, y + (-0.1 if side else 0.06), str(token), ha="center", parse_math=False)
+            ax.text(x, y + (-0.1 if side else 0.06), as_text(token), ha="center")
     return places
