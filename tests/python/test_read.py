@@ -1,8 +1,10 @@
 import gzip
+import os
 import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import click
 import numpy as np
@@ -10,7 +12,7 @@ import pathkin as pk
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from pathkin._io.database import connect, one_database
+from pathkin._io.database import connect
 from pathkin.cli._input import reads_trajectories, refuse_overwriting
 from reading_helpers import NOON, contents
 
@@ -333,12 +335,27 @@ def test_real_files(real_data, name, paths, points):
 
 
 def test_ctrl_c_in_a_query_is_a_keyboard_interrupt():
-    def run_until_interrupted():
-        with one_database(), connect() as database:
+    def run_until_interrupted(size):
+        with connect(size) as database:
             threading.Timer(0.02, signal.raise_signal, [signal.SIGINT]).start()
             database.rows("SELECT sum(hash(i)) FROM range(1000000000000) r(i)")
 
     # Left to itself, DuckDB would miss the signal in about one run of three.
-    for _ in range(4):
+    for size in (0, 10**9) * 2:
         with pytest.raises(KeyboardInterrupt):
-            run_until_interrupted()
+            run_until_interrupted(size)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_threads_and_a_forked_child_read_beside_the_open_database(save):
+    files = [save(f"id,x,y\n{id},0,0\nb,1,1\n{id},2,2\n", f"{id}.csv") for id in "cdef"]
+    with ThreadPoolExecutor(4) as pool:
+        assert [T.ids[0] for T in pool.map(pk.read, files * 3)] == list("cdef") * 3
+    program = """
+import os, sys, pathkin as pk
+pk.read(sys.argv[1])
+if os.fork() == 0:
+    sys.exit(len(pk.read(sys.argv[1])))
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program, files[0]], timeout=60) == b"2\n"

@@ -79,7 +79,7 @@ class ArrayTable:
             labels = self.labels(column)
             texts = [_spelled(value) for value in labels.values]
             arrays[f"c{column}"] = np.array(texts, object)[labels.codes]
-        with connect() as database:
+        with connect(sum(array.nbytes for array in arrays.values())) as database:
             database.register("frame", arrays)
             database.rows("CREATE TEMP TABLE points AS SELECT COLUMNS(*)::VARCHAR FROM frame")
             yield SqlTable(database, self.names, self._options)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import glob
+import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from threading import Event, Thread
@@ -21,12 +21,13 @@ _Result = TypeVar("_Result")
 _SETTINGS = {
     "autoinstall_known_extensions": "false",
     "autoload_known_extensions": "false",
+    "enable_external_file_cache": "false",
     "python_enable_replacements": "false",
     "temp_directory": "",
 }
 _SECONDS_BETWEEN_CHECKS = 0.05
-
-_shared: ContextVar[Callable[[], DuckDBPyConnection] | None] = ContextVar("shared", default=None)
+# One thread reads this much in about the time that it takes to open a database.
+_SMALL_BYTES = 4_000_000
 
 
 class Database:
@@ -83,12 +84,12 @@ class Database:
 
 
 @contextmanager
-def connect() -> Iterator[Database]:
-    """A connection in memory, with temporary tables of its own and Python's own errors."""
+def connect(size: int) -> Iterator[Database]:
+    """A connection for `size` bytes, with temporary tables of its own and Python's own errors."""
     import duckdb
 
     try:
-        with shared().cursor() if (shared := _shared.get()) else _open() as connection:
+        with _kept(os.getpid()).cursor() if size <= _SMALL_BYTES else _open() as connection:
             database = Database(connection)
             database.rows("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
             yield database
@@ -100,19 +101,16 @@ def connect() -> Iterator[Database]:
         raise kinds.get(type(error), ValueError)(str(error).split("\n\n")[0]) from error
 
 
-@contextmanager
-def one_database() -> Iterator[None]:
-    """Let the connections within share a database, which takes longer to open than a small file."""
-    with ExitStack() as stack:
-        token = _shared.set(cache(lambda: stack.enter_context(_open())))
-        stack.callback(_shared.reset, token)
-        yield
+@cache
+def _kept(process: int) -> DuckDBPyConnection:
+    """A database that stays open. It starts no thread, which a forked child would wait for."""
+    return _open(threads="1", async_threads="0")
 
 
-def _open() -> DuckDBPyConnection:
+def _open(**settings: str) -> DuckDBPyConnection:
     import duckdb
 
-    return duckdb.connect(config=dict(_SETTINGS))
+    return duckdb.connect(config={**_SETTINGS, **settings})
 
 
 def literal(text: str) -> str:

@@ -33,7 +33,7 @@ def read_delimited(path: Path, options: Options, name: str) -> Rows:
     """A row is a point or a line."""
     header = find_header(path, options)
     columns = find_columns(header.names, options)
-    with connect() as database:
+    with connect(path.stat().st_size) as database:
         return take_table(_open(database, path, header, columns, options), columns, options, name)
 
 

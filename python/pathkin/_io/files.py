@@ -11,7 +11,6 @@ import numpy as np
 
 from pathkin._io import delimited, features, parquet, tracks
 from pathkin._io.columns import Options
-from pathkin._io.database import one_database
 from pathkin._io.labels import Labels
 from pathkin._io.names import format_of, short_names
 from pathkin._io.notice import Left
@@ -38,18 +37,17 @@ def _read_each(
 ) -> tuple[dict[Path, Rows], list[NoPoints]]:
     """The rows of the files that have points, and why the others have none."""
     parts, empty = {}, []
-    with one_database():
-        for file, name in zip(files, short_names(files), strict=True):
-            try:
-                rows = _reader(file, options)(file, options, name)
-            except NoPoints as error:
-                empty.append(NoPoints(f"{file}: {error}", error.rows))
-                continue
-            except ValueError as error:
-                raise ValueError(f"{file}: {error}") from error.__cause__
-            if (rows.local_ids and len(files) > 1) or (per_file and "id" in rows.roles):
-                rows = _named_after(rows, name)
-            parts[file] = rows
+    for file, name in zip(files, short_names(files), strict=True):
+        try:
+            rows = _reader(file, options)(file, options, name)
+        except NoPoints as error:
+            empty.append(NoPoints(f"{file}: {error}", error.rows))
+            continue
+        except ValueError as error:
+            raise ValueError(f"{file}: {error}") from error.__cause__
+        if (rows.local_ids and len(files) > 1) or (per_file and "id" in rows.roles):
+            rows = _named_after(rows, name)
+        parts[file] = rows
     return parts, empty
 
 

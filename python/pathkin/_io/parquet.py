@@ -15,7 +15,7 @@ from pathkin._io.sql_table import SqlTable
 
 def read_parquet(file: Path, options: Options, name: str) -> Rows:
     """A row is a point or a line."""
-    with connect() as database:
+    with connect(file.stat().st_size) as database:
         source = f"read_parquet({file_literal(file)}, hive_partitioning = false)"
         names = [name for name, _ in database.describe(source)]
         positions = ", ".join(f"c{i}" for i in range(len(names)))

@@ -139,7 +139,7 @@ class SqlTable:
 
     def _enumerated(self, text: str, distinct: str) -> Labels:
         """An enumeration numbers the labels without making a Python string for every row."""
-        self.database.rows(f"CREATE OR REPLACE TYPE label AS ENUM ({distinct})")
+        self.database.rows(f"CREATE OR REPLACE TEMP TYPE label AS ENUM ({distinct})")
         values = self.database.rows("SELECT enum_range(NULL::label)")[0][0]
         (codes,) = self.database.arrays(f"SELECT enum_code({text}::label) FROM points")
         return Labels(values, np.asarray(codes, np.intp))

@@ -113,7 +113,7 @@ def _inert(text: str) -> str:
 
 
 def _write_parquet(columns: Mapping[str, AnyArray], path: Path) -> None:
-    with connect() as database:
+    with connect(sum(column.nbytes for column in columns.values())) as database:
         arrays = {
             name: np.ascontiguousarray(column)
             if column.dtype.kind in "biufM"
