@@ -1,9 +1,11 @@
 //! A `.npy` file in the making, which a later run can take up.
 //!
 //! Until it is whole it has another name and a spoilt signature, so nothing loads it. After the
-//! values come two numbers: which job it is for, and how many of its pieces are safely on disk.
+//! values come two numbers: how many of its pieces are safely on disk, and a seal that ties that
+//! count to the job, the header and the length. A draft whose seal is wrong is begun anew.
 
 use std::fs::{self, File, TryLockError};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -17,13 +19,16 @@ const SUFFIX: &str = ".pathkin-partial";
 const WHOLE: [u8; 6] = *b"\x93NUMPY";
 const PARTIAL: [u8; 6] = *b"PARTLY";
 const RECORD_LEN: u64 = size_of::<[u64; 2]>() as u64;
+/// No header of one or two sides is longer.
+const LONGEST_HEADER: u64 = 256;
 const RECORD_EVERY: Duration = Duration::from_secs(1);
 
 pub(super) struct Draft {
     file: File,
     path: PathBuf,
     target: PathBuf,
-    job: u64,
+    /// A digest of the job, the header and the length.
+    identity: u64,
     /// Where the values start and end in the file.
     start: u64,
     end: u64,
@@ -37,6 +42,14 @@ impl Draft {
     pub fn open<T: Float>(target: &Path, shape: &[usize], job: Option<u64>) -> io::Result<Self> {
         let mut path = target.to_owned();
         path.as_mut_os_string().push(SUFFIX);
+        // The draft takes the target's permissions, and must stay writable to be continued.
+        if fs::metadata(target).is_ok_and(|found| found.permissions().readonly()) {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        if fs::symlink_metadata(&path).is_ok_and(|found| !found.is_file()) {
+            let cause = format!("{} is in the way, and is no draft", path.display());
+            return Err(io::Error::other(cause));
+        }
         let mut options = File::options();
         let file = options.read(true).write(true).create(true).open(&path)?;
         // Some network file systems have no locks. If the name is gone, a run has just finished.
@@ -48,7 +61,7 @@ impl Draft {
             file,
             path,
             target: target.to_owned(),
-            job: job.unwrap_or_default(),
+            identity: 0,
             start: 0,
             end: 0,
             done: 0,
@@ -56,27 +69,42 @@ impl Draft {
         };
         let bytes =
             shape.iter().map(|&side| side as u128).product::<u128>() * size_of::<T>() as u128;
-        match draft.read_record() {
-            Ok((PARTIAL, [found, done])) if Some(found) == job => draft.done = done,
-            _ => {
-                if let Err(error) = draft.begin::<T>(shape, bytes) {
-                    draft.discard();
-                    let cause = format!("no room for an array of {}: {error}", Bytes(bytes));
-                    return Err(io::Error::new(error.kind(), cause));
-                }
-            }
+        if job.is_some() && draft.resume(job, bytes).is_ok() {
+            return Ok(draft);
         }
-        draft.end = draft.file.metadata()?.len() - RECORD_LEN;
-        draft.start = draft.end - bytes as u64;
+        let begun = draft.begin::<T>(shape, bytes);
+        if let Err(error) = begun.and_then(|()| draft.identify(job, bytes)) {
+            draft.discard();
+            let cause = format!("no room for an array of {}: {error}", Bytes(bytes));
+            return Err(io::Error::new(error.kind(), cause));
+        }
         Ok(draft)
     }
 
-    fn read_record(&mut self) -> io::Result<([u8; 6], [u64; 2])> {
-        let (mut signature, mut record) = ([0; 6], [0; 2]);
-        self.file.read_exact(&mut signature)?;
-        self.file.seek(SeekFrom::End(-(RECORD_LEN as i64)))?;
+    /// Finds where `bytes` of values lie in the file, and what a seal must vouch for.
+    fn identify(&mut self, job: Option<u64>, bytes: u128) -> io::Result<()> {
+        self.end = self.file.metadata()?.len().saturating_sub(RECORD_LEN);
+        let start = u128::from(self.end).checked_sub(bytes);
+        let start = start.filter(|&start| start <= LONGEST_HEADER.into());
+        self.start = start.ok_or(io::ErrorKind::InvalidData)? as u64;
+        let mut header = vec![0; self.start as usize];
+        self.file.rewind()?;
+        self.file.read_exact(&mut header)?;
+        self.identity = digest((job, header, self.end));
+        Ok(())
+    }
+
+    fn resume(&mut self, job: Option<u64>, bytes: u128) -> io::Result<()> {
+        self.identify(job, bytes)?;
+        let mut record = [0_u64; 2];
+        self.file.seek(SeekFrom::Start(self.end))?;
         self.file.read_exact(bytemuck::bytes_of_mut(&mut record))?;
-        Ok((signature, record))
+        let [done, seal] = record;
+        if seal != digest((self.identity, done)) {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        self.done = done;
+        Ok(())
     }
 
     fn begin<T: Float>(&mut self, shape: &[usize], bytes: u128) -> io::Result<()> {
@@ -124,7 +152,8 @@ impl Draft {
     pub fn record(&mut self) -> io::Result<()> {
         self.file.sync_data()?;
         self.recorded = Instant::now();
-        self.write_at(self.end, bytemuck::bytes_of(&[self.job, self.done]))
+        let record = [self.done, digest((self.identity, self.done))];
+        self.write_at(self.end, bytemuck::bytes_of(&record))
     }
 
     /// Makes it a true `.npy` file, in the target's place.
@@ -140,4 +169,10 @@ impl Draft {
     pub fn discard(self) {
         let _ = fs::remove_file(&self.path);
     }
+}
+
+pub(super) fn digest(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }

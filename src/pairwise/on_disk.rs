@@ -1,10 +1,10 @@
 //! A matrix that goes to a file piece by piece, so that it can be larger than memory.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hash;
 use std::io;
 use std::path::Path;
 
-use super::draft::Draft;
+use super::draft::{Draft, digest};
 use super::schedule::Part;
 use super::{BLOCK, Float, Pairs, condensed_row_start};
 use crate::runtime::replaceable;
@@ -40,12 +40,16 @@ impl<C: Collection> Pairs<'_, C> {
     where
         C: Hash,
     {
-        let mut job = DefaultHasher::new();
         // The last bit of a distance can differ between versions and instruction sets.
-        (env!("CARGO_PKG_VERSION"), runtime.simd().name()).hash(&mut job);
-        (measure_name, size_of::<T>()).hash(&mut job);
-        (self.queries, self.targets).hash(&mut job);
-        self.write::<T>(path.as_ref(), Some(job.finish()), runtime)
+        let build = (env!("CARGO_PKG_VERSION"), runtime.simd().name());
+        let job = digest((
+            build,
+            measure_name,
+            size_of::<T>(),
+            self.queries,
+            self.targets,
+        ));
+        self.write::<T>(path.as_ref(), Some(job), runtime)
     }
 
     fn write<T: Float>(&self, path: &Path, job: Option<u64>, runtime: &Runtime) -> Result<()> {
