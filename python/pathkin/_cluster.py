@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from pathkin import _core
-from pathkin._arrays import AnyArray, Floats, as_floats
+from pathkin._arrays import AnyArray, Floats, Indices, as_floats
 from pathkin._choice import Criterion, KChoice
 from pathkin._clustering import Clustering
 from pathkin._items import Items, ItemsLike, as_items
@@ -67,19 +68,16 @@ def cluster(
     elif points is not None:
         X = resample(paths, points, threads=threads, progress=False)
 
-    options: dict[str, Any] = {"dtype": dtype, "threads": threads, "progress": progress}
+    options: dict[str, Any] = {"k": k, "dtype": dtype, "threads": threads, "progress": progress}
     choice = None
     if k is None and threshold is None:
-        choice = choose_k(
-            X, measure, criterion=criterion, sample_size=sample_size, seed=seed, **options
-        )
-    options["k"] = k if choice is None else choice.k
-    if method != "kmedoids":
-        result = agglomerative(X, measure, method=method, threshold=threshold, **options)
-    elif choice is None:
+        source, cut = Source(X, measure, dtype), None if method == "kmedoids" else method
+        with start_job(threads, progress) as job:
+            choice, result = _choose(source, None, criterion, None, seed, sample_size, cut, job)
+    elif method == "kmedoids":
         result = kmedoids(X, measure, sample_size=sample_size, seed=seed, **options)
     else:
-        result = choice.clustering
+        result = agglomerative(X, measure, method=method, threshold=threshold, **options)
     return replace(result, params={**result.params, "points": points}, choice=choice, _paths=paths)
 
 
@@ -107,14 +105,30 @@ def choose_k(
     `clustering` is still of all items.
     """
     source = Source(X, measure, dtype)
-    p = source.coordinate_count if p is None else p
     with start_job(threads, progress) as job:
-        chosen = _core.choose_k(
-            source.native, as_candidates(ks), criterion, p, seed, sample_size, job
-        )
+        return _choose(source, as_candidates(ks), criterion, p, seed, sample_size, None, job)[0]
+
+
+def _choose(
+    source: Source,
+    ks: list[int] | None,
+    criterion: Criterion,
+    p: int | None,
+    seed: int,
+    sample_size: int | None,
+    method: Linkage | None,
+    job: _core.Job,
+) -> tuple[KChoice, Clustering]:
+    """The choice, and the clustering at its k: by `method`, or else by k-medoids."""
+    p = source.coordinate_count if p is None else p
+    chosen, cut = _core.choose_k(source.native, ks, criterion, p, seed, sample_size, method, job)
     ranked, scree, arrays = chosen
-    params = {"method": "kmedoids", "k": ranked[0][0], "criterion": criterion, "seed": seed}
-    return KChoice._of(criterion, ranked, scree, source.clustering(arrays, **params))
+    k = ranked[0][0]
+    found = source.clustering(arrays, method="kmedoids", k=k, criterion=criterion, seed=seed)
+    choice = KChoice._of(criterion, ranked, scree, found)
+    if cut is not None:
+        found = source.clustering(*cut, method=method, k=k, threshold=None)
+    return choice, found
 
 
 def as_candidates(ks: Iterable[int] | None) -> list[int] | None:
@@ -139,15 +153,27 @@ def silhouette(
     average with `np.nanmean`. An item alone in its cluster gets 0. `X`, `measure` and `dtype` are
     as in `kmedoids`.
     """
-    labels = np.asarray(labels)
-    if labels.ndim != 1:
-        raise ValueError(f"labels must be one-dimensional, not of shape {labels.shape}")
-    codes = np.unique(labels, return_inverse=True)[1]
-    if labels.dtype.kind in "if":
-        codes[~(labels >= 0)] = -1
-    source = Source(X, measure, dtype)
+    codes, source = _label_codes(labels), Source(X, measure, dtype)
     with start_job(threads, progress) as job:
         return _core.silhouette(source.native, codes, job)
+
+
+def _label_codes(labels: ArrayLike) -> Indices:
+    """A number from 0 for each label, and -1 for noise."""
+    array = np.asarray(labels)
+    if array.ndim != 1:
+        raise ValueError(f"labels must be one-dimensional, not of shape {array.shape}")
+    if array.dtype == object and all(isinstance(label, Real) for label in array):
+        array = np.array(array.tolist())
+    try:
+        codes = np.unique(array, return_inverse=True)[1]
+    except TypeError as error:
+        raise TypeError("labels must be all numbers or all text, with none missing") from error
+    if array.dtype.kind in "if":
+        codes[~(array >= 0)] = -1
+    if isinstance(labels, np.ma.MaskedArray):
+        codes[labels.mask] = -1
+    return codes
 
 
 def kmedoids(
@@ -213,9 +239,8 @@ def agglomerative(
         raise ValueError("pass either k or threshold")
     source = Source(X, measure, dtype)
     with start_job(threads, progress) as job:
-        arrays, merges = _core.agglomerative(source.native, method, k, threshold, job)
-    found = source.clustering(arrays, method=method, k=k, threshold=threshold)
-    return replace(found, linkage=merges)
+        cut = _core.agglomerative(source.native, method, k, threshold, job)
+    return source.clustering(*cut, method=method, k=k, threshold=threshold)
 
 
 class Source:
@@ -241,19 +266,31 @@ class Source:
             return paths.points.size // len(paths)
         return None
 
-    def clustering(self, arrays: _core.Clusters, **params: Any) -> Clustering:
+    def clustering(
+        self, arrays: _core.Clusters, merges: Floats | None = None, **params: Any
+    ) -> Clustering:
         labels, medoids, distances, sample_size = arrays
-        items, params = self.items, {"measure": self._measure, **params}
-        if items is None:
-            return Clustering(labels, medoids, distances, np.arange(len(labels)), params)
-        paths = items if isinstance(items, Trajectories) else None
-        about = items.ids, params, paths, items[medoids]
-        return Clustering(labels, medoids, distances, *about, sample_size=sample_size)
+        items = self.items
+        return Clustering(
+            labels,
+            medoids,
+            distances,
+            np.arange(len(labels)) if items is None else items.ids,
+            {"measure": self._measure, **params},
+            items if isinstance(items, Trajectories) else None,
+            None if items is None else items[medoids],
+            linkage=merges,
+            sample_size=sample_size,
+        )
 
 
 def _as_matrix(X: ItemsLike) -> AnyArray:
     if isinstance(X, Trajectories):
         raise TypeError('with measure="precomputed", pass a matrix of distances, not paths')
+    if hasattr(X, "nnz"):
+        raise TypeError(
+            "a sparse graph lacks most distances: pass the items and their measure, or a full matrix"
+        )
     matrix = np.asanyarray(X)
     if (matrix.ndim != 1 and matrix.shape != matrix.shape[:1] * 2) or matrix.ndim == 0:
         raise ValueError(f"a precomputed matrix is condensed or square, not {matrix.shape}")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pathkin import _core
-from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._arrays import AnyArray, Floats, Indices, as_floats
 from pathkin._items import ItemsLike, as_items
 from pathkin._job import Progress, start_job
 from pathkin._trajectories import Trajectories
@@ -79,7 +79,7 @@ class Clustering:
         `(new, clustered)` matrix of distances.
         """
         if self._medoid_items is None:
-            return np.asarray(self._columns_of(np.asarray(Y), self.medoids).argmin(axis=1))
+            return np.asarray(self._columns_of(Y, self.medoids).argmin(axis=1))
         measure = self.params["measure"]
         items, medoids = as_items(measure, Y, self._medoid_items)
         if isinstance(items, Trajectories) and self.params.get("points") is not None:
@@ -87,13 +87,14 @@ class Clustering:
         with start_job(threads, progress) as job:
             return _core.assign(items._native, medoids._native, measure._native, job)
 
-    def _columns_of(self, matrix: AnyArray, items: Indices) -> AnyArray:
+    def _columns_of(self, distances: ItemsLike, items: Indices) -> Floats:
+        matrix = np.asanyarray(distances)
         if matrix.ndim != 2 or matrix.shape[1] != len(self.labels):
             raise ValueError(
                 f"this clustering is of a precomputed matrix, so predict needs the distances to "
                 f"its items, of shape (new, {len(self.labels)}), not {matrix.shape}"
             )
-        columns = matrix[:, items]
+        columns = as_floats(matrix[:, items], "a precomputed matrix")
         if not (columns >= 0).all():
             raise ValueError("a distance is negative or NaN")
         return columns

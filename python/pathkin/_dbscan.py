@@ -37,7 +37,7 @@ class DenseClustering(Clustering):
         """
         cores = _core_positions(self.is_core)
         if self._core_items is None:
-            to_cores = self._columns_of(np.asarray(Y), cores)
+            to_cores = self._columns_of(Y, cores)
             distances, nearest = to_cores.min(axis=1), to_cores.argmin(axis=1)
         else:
             found = knn(

@@ -102,7 +102,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Clusterer):
         check_is_fitted(self)
         found: pk.Clustering = self.clustering_
         if found._medoid_items is None:
-            return found._columns_of(np.asarray(X), found.medoids)
+            return found._columns_of(X, found.medoids)
         return pk.cdist(X, found._medoid_items, found.params["measure"], **self._running())
 
     def score(self, X: ItemsLike, y: object = None) -> float:

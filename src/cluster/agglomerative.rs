@@ -17,9 +17,6 @@ pub enum Cut {
 /// Builds the hierarchy of [`linkage`](super::linkage()) and cuts it. Clusters are numbered in the
 /// order of their first members.
 ///
-/// Past [`FULL_MATRIX_ITEMS`] measured items, the medoid of a cluster of over 1,024 items is the
-/// best of a shortlist drawn up on samples.
-///
 /// # Errors
 /// If the cut is impossible, and as [`linkage`](super::linkage()).
 pub fn agglomerative(

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::matrix::{Matrix, STRIPE};
 use crate::runtime::with_simd;
-use crate::{Collection, Error, Measure, Pairs, Result, Runtime, Wanted, search};
+use crate::search::Index;
+use crate::{Collection, Error, Measure, Pairs, Result, Runtime, Wanted};
 
 /// A partition of some items, with a typical member for each cluster.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,8 +46,7 @@ impl Clustering {
         runtime: &Runtime,
     ) -> Result<Self> {
         let mut sums = vec![[0.0; STRIPE]; labels.len().div_ceil(STRIPE)];
-        sums.par_iter_mut().enumerate().try_for_each(|(stripe, out)| {
-            let first = stripe * STRIPE;
+        matrix.stripes().zip(&mut sums).try_for_each(|(first, out)| {
             let own: [usize; STRIPE] = std::array::from_fn(|lane| labels[(first + lane).min(labels.len() - 1)]);
             let mut sums = [0.0; STRIPE];
             with_simd!(runtime.simd(), simd => matrix.for_each_in_stripe(simd, first, #[inline(always)] |item, distances| {
@@ -85,7 +85,7 @@ impl Clustering {
 /// For each item, the index of the nearest of `medoids`; the first, in a tie.
 ///
 /// # Errors
-/// If there are no medoids, and as [`search`].
+/// If there are no medoids, and as [`search`](crate::search).
 pub fn assign<C: Collection>(
     items: &C,
     medoids: &C,
@@ -100,6 +100,7 @@ pub fn assign<C: Collection>(
 }
 
 /// Each item's nearest medoid and its distance, with a unit of progress for each item and medoid.
+/// The measure has checked the pairs.
 pub(super) fn nearest<C: Collection>(
     items: &C,
     medoids: &C,
@@ -110,15 +111,11 @@ pub(super) fn nearest<C: Collection>(
     const BATCH: usize = 1 << 14;
     runtime.plan((items.len() * medoids.len()) as u64);
     let (mut labels, mut distances) = (Vec::new(), Vec::new());
+    let index = Index::for_queries(items, medoids, measure, runtime)?;
+    let medoid_index = index.over(medoids, measure);
     for first in (0..items.len()).step_by(BATCH) {
-        let batch: Vec<_> = (first..items.len().min(first + BATCH)).collect();
-        let found = search(
-            &items.select(&batch)?,
-            medoids,
-            measure,
-            Wanted::Nearest(1),
-            runtime,
-        )?;
+        let batch = first..items.len().min(first + BATCH);
+        let found = medoid_index.query(items, batch.clone(), Wanted::Nearest(1), runtime)?;
         labels.extend(found.indices);
         distances.extend(found.distances);
         runtime.advance((batch.len() * (medoids.len() - 1)) as u64)?;

@@ -2,8 +2,8 @@
 
 use super::distances::MATRIX_ADVICE;
 use super::medoid::find_medoids;
-use super::{Clustering, Distances};
-use crate::search::Index;
+use super::{Clustering, Distances, FULL_MATRIX_ITEMS};
+use crate::search::{Index, for_each_within};
 use crate::{Collection, Error, Measure, Result, Runtime, Wanted};
 
 /// Queries go in batches whose neighbours, at worst, are about this many.
@@ -30,7 +30,8 @@ pub struct DenseClusters {
 /// Joins core items that are neighbours. Any other item goes with its nearest core neighbour, or
 /// is [noise](Clustering::NOISE). Memory is linear: it holds no matrix and no graph.
 ///
-/// The medoid of a cluster of over 1,024 items is the best of a shortlist drawn up on samples.
+/// Where samples cannot tell over [`FULL_MATRIX_ITEMS`] members of a cluster from its medoid, as
+/// around a ring, that is the best of as many of them.
 ///
 /// # Errors
 /// If an option is out of range, or the measure cannot compare the items.
@@ -53,12 +54,18 @@ pub fn dbscan<C: Collection>(
             .join(rows.clone(), within, runtime)?;
         for item in rows {
             let (others, distances) = found.row(item - first);
-            regions.visit(item, others.iter().copied().zip(distances.iter().copied()));
+            regions.count(item, others.len());
+            // A pair is settled at its later item, so no neighbourhood need be kept.
+            for (&other, &distance) in others.iter().zip(distances) {
+                if other < item {
+                    regions.link(item, other, distance);
+                }
+            }
         }
     }
     let (labels, is_core) = regions.finish();
     Ok(DenseClusters {
-        clustering: find_medoids(items, measure, labels, runtime)?,
+        clustering: find_medoids(items, measure, labels, FULL_MATRIX_ITEMS, runtime)?,
         is_core,
     })
 }
@@ -74,16 +81,25 @@ pub fn dbscan_matrix(
 ) -> Result<DenseClusters> {
     let len = distances.len();
     let mut regions = Regions::new(len, options)?;
-    distances.with_matrix(len as u64, MATRIX_ADVICE, runtime, |matrix| {
-        let items: Vec<_> = (0..len).collect();
-        let mut row = vec![0.0; len];
+    distances.with_matrix(2 * len as u64, MATRIX_ADVICE, runtime, |matrix| {
+        // Two passes along the rows of the upper triangle are quicker than one down its columns.
+        let (mut row, mut earlier) = (vec![0.0; len], vec![0; len]);
         for item in 0..len {
-            matrix.read_row(item, &items, &mut row);
-            let others = row.iter().copied().enumerate();
-            regions.visit(
-                item,
-                others.filter(|&(other, d)| d <= options.radius && other != item),
-            );
+            matrix.read_later(item, &mut row);
+            let mut neighbours = earlier[item];
+            for (count, &distance) in earlier.iter_mut().zip(&row).skip(item + 1) {
+                *count += usize::from(distance <= options.radius);
+                neighbours += usize::from(distance <= options.radius);
+            }
+            regions.count(item, neighbours);
+            runtime.advance(1)?;
+        }
+        for item in 0..len {
+            matrix.read_later(item, &mut row);
+            let later = &row[item + 1..];
+            for_each_within(later, options.radius, |offset| {
+                regions.link(item, item + 1 + offset, later[offset]);
+            });
             runtime.advance(1)?;
         }
         let (labels, is_core) = regions.finish();
@@ -94,8 +110,7 @@ pub fn dbscan_matrix(
     })
 }
 
-/// Takes the items in order. A pair is settled at its later item, when both are known to be core
-/// or not, so no neighbourhood need be kept.
+/// The clusters so far. Pairs of neighbours can come in any order.
 struct Regions {
     min_samples: usize,
     is_core: Vec<bool>,
@@ -122,18 +137,21 @@ impl Regions {
         })
     }
 
-    fn visit(&mut self, item: usize, others: impl Iterator<Item = (usize, f64)> + Clone) {
-        self.is_core[item] = others.clone().count() + 1 >= self.min_samples;
-        for (other, distance) in others.filter(|&(other, _)| other < item) {
-            match (self.is_core[item], self.is_core[other]) {
-                (true, true) => {
-                    let (a, b) = (self.root(item), self.root(other));
-                    self.parents[a.max(b)] = a.min(b);
-                }
-                (true, false) => self.anchor(other, (distance, item)),
-                (false, true) => self.anchor(item, (distance, other)),
-                (false, false) => {}
+    /// Notes how many `others` are neighbours of `item`.
+    fn count(&mut self, item: usize, others: usize) {
+        self.is_core[item] = others + 1 >= self.min_samples;
+    }
+
+    /// Takes in two neighbours, both of which have been counted.
+    fn link(&mut self, item: usize, other: usize, distance: f64) {
+        match (self.is_core[item], self.is_core[other]) {
+            (true, true) => {
+                let (a, b) = (self.root(item), self.root(other));
+                self.parents[a.max(b)] = a.min(b);
             }
+            (true, false) => self.anchor(other, (distance, item)),
+            (false, true) => self.anchor(item, (distance, other)),
+            (false, false) => {}
         }
     }
 

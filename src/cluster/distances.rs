@@ -34,6 +34,8 @@ pub struct Distances<'a> {
 
 enum Source<'a> {
     Given(Matrix<'a>),
+    /// A matrix that has been validated.
+    Held(Matrix<'a>),
     Measured(Box<dyn Measured + 'a>),
 }
 
@@ -79,9 +81,10 @@ impl<'a> Distances<'a> {
         Ok(Self::given(values, len, Shape::Square))
     }
 
-    /// A matrix that is at hand already, for one more computation.
+    /// A valid matrix that is at hand already, for one more computation.
     pub(super) fn held(matrix: &Matrix<'a>) -> Self {
-        Self::given(matrix.values, matrix.len, matrix.shape)
+        let (len, source) = (matrix.len, Source::Held(*matrix));
+        Self { len, source }
     }
 
     fn given(values: Values<'a>, len: usize, shape: Shape) -> Self {
@@ -131,15 +134,16 @@ impl<'a> Distances<'a> {
         runtime.install(|| {
             let computed;
             let matrix = match &self.source {
-                Source::Given(matrix) => *matrix,
+                Source::Held(matrix) => *matrix,
+                Source::Given(matrix) => matrix.validated(runtime)?,
                 Source::Measured(items) => {
                     runtime.plan(pair_count(self.len) as u64 + units);
                     computed = items.matrix(advice, runtime)?;
-                    computed.view()
+                    computed.view().validated(runtime)?
                 }
             };
             runtime.plan(units);
-            work(&matrix.validated(runtime)?)
+            work(&matrix)
         })
     }
 }

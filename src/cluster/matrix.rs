@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use fearless_simd::Simd;
+use rayon::prelude::*;
 
 use crate::pairwise::{Float, condensed_row_start};
 use crate::runtime::{Lanes, prefetch};
@@ -15,6 +16,8 @@ const CHUNK: usize = 32;
 const READ_AHEAD: usize = 32;
 /// Below this many scattered reads, waking another thread costs more than it saves.
 const PARALLEL_READS: usize = 2048;
+/// The same for reads in order.
+const PARALLEL_VALUES: usize = 1 << 16;
 
 /// The numbers of a precomputed matrix.
 #[derive(Clone, Copy, Debug)]
@@ -81,6 +84,17 @@ impl OwnedMatrix {
 }
 
 impl Matrix<'_> {
+    /// The first item of each stripe, for as many threads as are worth waking.
+    pub fn stripes(&self) -> impl IndexedParallelIterator<Item = usize> + use<> {
+        let firsts = (0..self.len).into_par_iter().step_by(STRIPE);
+        firsts.with_min_len(self.rows_a_task().div_ceil(STRIPE))
+    }
+
+    /// The fewest rows that are worth a thread.
+    pub fn rows_a_task(&self) -> usize {
+        PARALLEL_VALUES.div_ceil(self.len.max(1))
+    }
+
     /// Where the distances from `i` to the later items start.
     #[inline(always)]
     pub fn row_start(&self, i: usize) -> usize {

@@ -25,7 +25,7 @@ pub(super) trait Measured: Sync {
     /// a unit of progress for each item and medoid.
     fn around(&self, medoids: Vec<usize>, runtime: &Runtime) -> Result<Clustering>;
 
-    /// See [`medoid::find_medoids`].
+    /// See [`medoid::find_medoids`]. However many members tie, all are measured.
     fn with_medoids(&self, labels: Vec<usize>, runtime: &Runtime) -> Result<Clustering>;
 
     /// See [`medoid::improve_medoids`].
@@ -88,7 +88,7 @@ impl<C: Collection> Measured for UnderMeasure<'_, C> {
     }
 
     fn with_medoids(&self, labels: Vec<usize>, runtime: &Runtime) -> Result<Clustering> {
-        medoid::find_medoids(self.items, self.measure, labels, runtime)
+        medoid::find_medoids(self.items, self.measure, labels, usize::MAX, runtime)
     }
 
     fn better_medoids(&self, clustering: &Clustering, runtime: &Runtime) -> Result<Vec<usize>> {

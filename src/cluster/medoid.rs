@@ -1,4 +1,8 @@
 //! The medoids of given clusters, without a matrix.
+//!
+//! Measuring every member against every other takes quadratic time, so in a large cluster the
+//! members race: on ever larger samples each is compared with the leader, and drops out once it is
+//! behind beyond doubt. Those that remain are measured against all.
 
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -6,36 +10,44 @@ use rand_pcg::Pcg64;
 use rayon::prelude::*;
 
 use super::Clustering;
-use crate::pairwise::{BLOCK, MAX_TILE_ROWS, sort_by_len};
-use crate::{Collection, Measure, Result, Runtime, Tile, Workspace};
+use crate::pairwise::sort_by_len;
+use crate::search::fold_columns;
+use crate::{Collection, Measure, Result, Runtime};
 
 /// Up to this size, every member is measured against every other.
 const EXACT_MEMBERS: usize = 1024;
-/// Above it, each round measures the candidates against a sample of the members, starting with
-/// this many, then keeps a quarter of them and takes a sample four times as large.
+/// The first leader is the medoid of this many members.
+const PILOT: usize = 256;
+/// Each later sample is four times the last.
 const FIRST_SAMPLE: usize = 64;
-const LEAST_CANDIDATES: usize = 32;
+/// The members farthest from the first leader, which can weigh most, count in every round.
+const STRAYS: usize = 32;
+/// In standard errors. Chance puts the medoid this far behind about once in a million rounds.
+const BEYOND_DOUBT: f64 = 5.0;
+/// With the first leader, these fill the widest register, so fewer would be no quicker.
+const FINALISTS: usize = 7;
 /// A medoid that is good already is challenged by this many of the members nearest to it.
 const CHALLENGERS: usize = 1024;
-/// With the medoid itself, the last of them fill the widest register.
-const LEAST_CHALLENGERS: usize = 7;
 
-/// `labels` number the clusters from 0 without gaps, or are noise.
+/// `labels` number the clusters from 0 without gaps, or are noise. If over `most_tied` members of a
+/// cluster stay in its race, those in front go on.
 pub(super) fn find_medoids<C: Collection>(
     items: &C,
     measure: &dyn Measure<C>,
     labels: Vec<usize>,
+    most_tied: usize,
     runtime: &Runtime,
 ) -> Result<Clustering> {
     let clusters = members(&labels);
-    let sums = Sums {
-        items,
-        measure,
-        runtime,
-    };
     let solve = |members: &Vec<usize>| {
-        let medoid = sums.medoid(members)?;
-        let distances = sums.of(members, &[medoid])?;
+        let cluster = Cluster {
+            items,
+            measure,
+            members,
+            runtime,
+        };
+        let medoid = cluster.medoid(most_tied)?;
+        let distances = cluster.sums(members, &[medoid])?;
         runtime.advance(members.len() as u64)?;
         Ok((medoid, distances))
     };
@@ -62,19 +74,16 @@ pub(super) fn improve_medoids<C: Collection>(
     clustering: &Clustering,
     runtime: &Runtime,
 ) -> Result<Vec<usize>> {
-    let sums = Sums {
-        items,
-        measure,
-        runtime,
-    };
-    let improve = |(members, &medoid): (Vec<usize>, &usize)| {
-        let mut nearest = members.clone();
-        nearest.retain(|&item| item != medoid);
-        nearest.sort_by(|&a, &b| clustering.distances[a].total_cmp(&clustering.distances[b]));
-        nearest.truncate(CHALLENGERS);
-        let mut finalists = sums.shortlist(nearest, &members, LEAST_CHALLENGERS)?;
-        finalists.push(medoid);
-        Ok(sums.ranked(finalists, &members)?[0])
+    let improve = |(mut members, &medoid): (Vec<usize>, &usize)| {
+        members.sort_by(|&a, &b| clustering.distances[a].total_cmp(&clustering.distances[b]));
+        let cluster = Cluster {
+            items,
+            measure,
+            members: &members,
+            runtime,
+        };
+        let nearest = members[..members.len().min(CHALLENGERS)].to_vec();
+        cluster.race(medoid, nearest, CHALLENGERS * FIRST_SAMPLE)
     };
     let clusters = members(&clustering.labels).into_par_iter();
     runtime.install(|| clusters.zip(&clustering.medoids).map(improve).collect())
@@ -90,71 +99,142 @@ fn members(labels: &[usize]) -> Vec<Vec<usize>> {
     clusters
 }
 
-struct Sums<'a, C> {
+fn shuffled(items: &[usize]) -> Vec<usize> {
+    let mut items = items.to_vec();
+    items.shuffle(&mut Pcg64::seed_from_u64(0));
+    items
+}
+
+struct Cluster<'a, C> {
     items: &'a C,
     measure: &'a dyn Measure<C>,
+    members: &'a [usize],
     runtime: &'a Runtime,
 }
 
-impl<C: Collection> Sums<'_, C> {
-    fn medoid(&self, members: &[usize]) -> Result<usize> {
-        let mut candidates = members.to_vec();
-        if members.len() > EXACT_MEMBERS {
-            candidates = self.shortlist(candidates, members, LEAST_CANDIDATES)?;
-        }
-        Ok(self.ranked(candidates, members)?[0])
-    }
+/// How much farther than the leader a candidate is from the members, by a sample of them.
+struct Lag {
+    candidate: usize,
+    mean: f64,
+    error: f64,
+}
 
-    /// The `candidates`, `least` or more, that do best against ever larger samples of `members`.
-    fn shortlist(
-        &self,
-        mut candidates: Vec<usize>,
-        members: &[usize],
-        least: usize,
-    ) -> Result<Vec<usize>> {
-        let mut shuffled = members.to_vec();
-        shuffled.shuffle(&mut Pcg64::seed_from_u64(0));
-        let mut sample = FIRST_SAMPLE;
-        while sample < members.len() && candidates.len() > least {
-            let kept = (candidates.len() / 4).max(least);
-            candidates = self.ranked(candidates, &shuffled[..sample])?;
-            candidates.truncate(kept);
-            sample *= 4;
+impl<C: Collection> Cluster<'_, C> {
+    fn medoid(&self, most_tied: usize) -> Result<usize> {
+        let members = self.members;
+        if members.len() <= EXACT_MEMBERS {
+            return self.best(members.to_vec(), members);
         }
-        Ok(candidates)
-    }
-
-    /// `candidates` by their summed distance to `others`, and then by index.
-    fn ranked(&self, mut candidates: Vec<usize>, others: &[usize]) -> Result<Vec<usize>> {
-        sort_by_len(&mut candidates, self.items);
-        let mut ranked: Vec<_> = self
-            .of(&candidates, others)?
+        let pilot = &shuffled(members)[..PILOT];
+        let leader = self.best(pilot.to_vec(), pilot)?;
+        let mut outward: Vec<_> = self
+            .sums(members, &[leader])?
             .into_iter()
-            .zip(candidates)
+            .zip(members)
             .collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        Ok(ranked.into_iter().map(|(_, item)| item).collect())
+        outward.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let outward: Vec<_> = outward.into_iter().map(|(_, &item)| item).collect();
+        let cluster = Cluster {
+            members: &outward,
+            ..*self
+        };
+        cluster.race(
+            leader,
+            members.to_vec(),
+            most_tied.saturating_mul(members.len()),
+        )
+    }
+
+    /// The best of `favourite` and `candidates`, in rounds of about `most_pairs` distances at most.
+    /// The members are in order of their distance from `favourite`.
+    fn race(
+        &self,
+        favourite: usize,
+        mut candidates: Vec<usize>,
+        most_pairs: usize,
+    ) -> Result<usize> {
+        let (usual, strays) = self
+            .members
+            .split_at(self.members.len().saturating_sub(STRAYS));
+        let shuffled = shuffled(usual);
+        let (mut unseen, mut size, mut leader) = (&shuffled[..], FIRST_SAMPLE, favourite);
+        // A fresh sample each round, since the last one flatters the leader that it chose.
+        while let Some(sample) = unseen.split_off(..size)
+            && candidates.len() > FINALISTS
+        {
+            let mut lags = self.lags(leader, candidates, strays, sample)?;
+            lags.sort_by(|a, b| a.mean.total_cmp(&b.mean));
+            leader = lags[0].candidate;
+            lags.retain(|lag| lag.mean <= BEYOND_DOUBT * lag.error);
+            size *= 4;
+            let next_rows = if size <= unseen.len() {
+                size
+            } else {
+                self.members.len()
+            };
+            lags.truncate((most_pairs / next_rows).max(FINALISTS));
+            candidates = lags.into_iter().map(|lag| lag.candidate).collect();
+        }
+        candidates.push(favourite);
+        self.best(candidates, self.members)
+    }
+
+    /// `sample` stands for all the members that are not `strays`.
+    fn lags(
+        &self,
+        leader: usize,
+        mut candidates: Vec<usize>,
+        strays: &[usize],
+        sample: &[usize],
+    ) -> Result<Vec<Lag>> {
+        sort_by_len(&mut candidates, self.items);
+        let rows = [strays, sample].concat();
+        let to_leader = self.sums(&rows, &[leader])?;
+        // In this unit, squares neither overflow nor vanish.
+        let scale = to_leader
+            .iter()
+            .copied()
+            .fold(f64::MIN_POSITIVE, f64::max)
+            .recip();
+        let add = |[exact, sum, squares]: &mut [f64; 3], row: usize, distance: f64| {
+            let lag = (distance - to_leader[row]) * scale;
+            if row < strays.len() {
+                *exact += lag;
+            } else {
+                *sum += lag;
+                *squares += lag * lag;
+            }
+        };
+        let totals = fold_columns(
+            self.items,
+            self.measure,
+            (&rows, &candidates),
+            self.runtime,
+            add,
+        )?;
+        let (drawn, usual) = (
+            sample.len() as f64,
+            (self.members.len() - strays.len()) as f64,
+        );
+        let lag = |(candidate, [exact, sum, squares]): (usize, [f64; 3])| Lag {
+            candidate,
+            mean: sum / drawn + exact / usual,
+            error: ((squares - sum * sum / drawn).max(0.0) / (drawn * (drawn - 1.0))).sqrt(),
+        };
+        Ok(candidates.into_iter().zip(totals).map(lag).collect())
+    }
+
+    /// The first of the `candidates` whose summed distance to `others` is least.
+    fn best(&self, mut candidates: Vec<usize>, others: &[usize]) -> Result<usize> {
+        sort_by_len(&mut candidates, self.items);
+        let sums = self.sums(&candidates, others)?.into_iter().zip(candidates);
+        let least = sums.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        Ok(least.expect("a cluster has a member").1)
     }
 
     /// For each of `columns`, its summed distance to `rows`.
-    fn of(&self, columns: &[usize], rows: &[usize]) -> Result<Vec<f64>> {
-        const COLUMNS: usize = BLOCK / 16;
-        let mut sums = vec![0.0; columns.len()];
-        let tiles = columns
-            .par_chunks(COLUMNS)
-            .zip(sums.par_chunks_mut(COLUMNS));
-        let scratch = || (Workspace::new(self.runtime), Vec::new());
-        tiles.try_for_each_init(scratch, |(workspace, distances), (columns, sums)| {
-            rows.chunks(MAX_TILE_ROWS).try_for_each(|rows| {
-                distances.resize(rows.len() * columns.len(), 0.0);
-                let tile = Tile::new(self.items, rows, self.items, columns);
-                self.measure.fill(tile, distances, workspace);
-                for row in distances.chunks_exact(columns.len()) {
-                    sums.iter_mut().zip(row).for_each(|(sum, d)| *sum += d);
-                }
-                self.runtime.check()
-            })
-        })?;
-        Ok(sums)
+    fn sums(&self, columns: &[usize], rows: &[usize]) -> Result<Vec<f64>> {
+        let add = |sum: &mut f64, _, distance| *sum += distance;
+        fold_columns(self.items, self.measure, (rows, columns), self.runtime, add)
     }
 }

@@ -15,6 +15,8 @@ mod silhouette;
 mod validate;
 
 pub use agglomerative::{Cut, agglomerative, agglomerative_with_dendrogram};
+#[cfg(feature = "python")]
+pub(crate) use choose::choose_k_then;
 pub use choose::{ChooseK, Criterion, KChoice, choose_k};
 pub use clustering::{Clustering, assign};
 pub use dbscan::{Dbscan, DenseClusters, dbscan, dbscan_matrix};

@@ -51,8 +51,7 @@ pub(super) fn widths(
         sizes[label] += 1.0;
     }
     let mut widths = vec![0.0; matrix.len];
-    widths.par_chunks_mut(STRIPE).enumerate().try_for_each(|(stripe, widths)| {
-        let first = stripe * STRIPE;
+    matrix.stripes().zip(widths.par_chunks_mut(STRIPE)).try_for_each(|(first, widths)| {
         let mut sums = vec![[0.0; STRIPE]; k + 1];
         with_simd!(runtime.simd(), simd => matrix.for_each_in_stripe(simd, first, #[inline(always)] |item, distances| {
             let before = sums[labels[item]];

@@ -3,7 +3,7 @@
 use fearless_simd::Simd;
 use rayon::prelude::*;
 
-use super::matrix::{Matrix, Shape, Values, each_precision, transpose_block, widen};
+use super::matrix::{Matrix, STRIPE, Shape, Values, each_precision, transpose_block, widen};
 use crate::pairwise::Float;
 use crate::runtime::{prefetch, with_simd};
 use crate::{Error, Result, Runtime};
@@ -11,24 +11,22 @@ use crate::{Error, Result, Runtime};
 /// Ward's, centroid and median linkage square the distances.
 const MAX_DISTANCE: f64 = 1e150;
 /// The side of the blocks in which a square is compared with its mirror image.
-const SIDE: usize = 64;
+const SIDE: usize = STRIPE;
 
 impl Matrix<'_> {
     /// Reports the first fault, if any, and otherwise notes whether the matrix is mirrored exactly.
     pub(super) fn validated(mut self, runtime: &Runtime) -> Result<Self> {
-        let bands = (0..self.len).into_par_iter().step_by(SIDE).with_max_len(1);
-        let exact: Vec<Result<bool>> = bands
-            .map(|first| {
-                runtime.check()?;
-                let exact = with_simd!(runtime.simd(), simd => {
-                    each_precision!(self.values, values => self.is_plainly_right(simd, values, first))
-                });
-                if !exact {
-                    self.check_closely(first)?;
-                }
-                Ok(exact)
-            })
-            .collect();
+        let check = |first| {
+            runtime.check()?;
+            let (right, exact) = with_simd!(runtime.simd(), simd => {
+                each_precision!(self.values, values => self.check_quickly(simd, values, first))
+            });
+            if !right {
+                self.check_closely(first)?;
+            }
+            Ok(right && exact)
+        };
+        let exact: Vec<Result<bool>> = self.stripes().with_max_len(1).map(check).collect();
         let exact = exact.into_iter().collect::<Result<Vec<_>>>()?;
         if self.shape == Shape::Square && !exact.contains(&false) {
             self.shape = Shape::Mirrored;
@@ -36,19 +34,33 @@ impl Matrix<'_> {
         Ok(self)
     }
 
-    /// A quick test of the rows from `first`, without branches.
+    /// The share of a distance by which its mirror image may differ, as matrix products leave it.
+    fn rounding(&self) -> f64 {
+        match self.values {
+            Values::F32(_) => 1e-4,
+            Values::F64(_) => 1e-8,
+        }
+    }
+
+    /// Whether the rows from `first` are plainly right, and whether they are mirrored exactly. It
+    /// has no branches.
     #[inline(always)]
-    fn is_plainly_right<S: Simd, T: Float>(&self, simd: S, values: &[T], first: usize) -> bool {
+    fn check_quickly<S: Simd, T: Float>(
+        &self,
+        simd: S,
+        values: &[T],
+        first: usize,
+    ) -> (bool, bool) {
         let n = self.len;
         let rows = first..n.min(first + SIDE);
         let largest = T::nearest(MAX_DISTANCE.min(T::LARGEST));
         let in_range = |value: T| (value >= T::zeroed()) & (value <= largest);
-        let mut right = true;
+        let (mut right, mut exact, rounding) = (true, true, self.rounding());
         if self.shape == Shape::Condensed {
             for &value in &values[self.row_start(first)..self.row_start(rows.end)] {
                 right &= in_range(value);
             }
-            return right;
+            return (right, exact);
         }
         let mut mirror = [[0.0; SIDE]; SIDE];
         for start in (first..n).step_by(SIDE) {
@@ -73,26 +85,22 @@ impl Matrix<'_> {
                     prefetch(values, row * n + start + SIDE + offset);
                 }
                 for (&value, &mirrored) in values[row * n..][columns.clone()].iter().zip(mirrored) {
-                    right &= in_range(value) & (value.into() == mirrored);
+                    let wide = widen(value);
+                    right &= in_range(value) & ((wide - mirrored).abs() <= rounding * wide);
+                    exact &= wide == mirrored;
                 }
             }
         }
-        right
-            && rows
-                .into_iter()
-                .all(|row| values[row * n + row] == T::zeroed())
+        let hollow = rows
+            .into_iter()
+            .all(|row| values[row * n + row] == T::zeroed());
+        (right && hollow, exact)
     }
 
-    /// Finds the fault in the rows from `first`. Differences in rounding, which matrix products
-    /// leave, are not faults.
+    /// Finds the fault in the rows from `first`. Rounding is judged by a row's largest distance.
     fn check_closely(&self, first: usize) -> Result<()> {
         let n = self.len;
         let at = |index: usize| each_precision!(self.values, values => widen(values[index]));
-        let rounding = if matches!(self.values, Values::F32(_)) {
-            1e-4
-        } else {
-            1e-8
-        };
         for row in first..n.min(first + SIDE) {
             let mut largest = 0.0_f64;
             for column in 0..n {
@@ -105,7 +113,7 @@ impl Matrix<'_> {
             if self.shape == Shape::Condensed {
                 continue;
             }
-            let close = |a: f64, b: f64| (a - b).abs() <= rounding * largest;
+            let close = |a: f64, b: f64| (a - b).abs() <= self.rounding() * largest;
             let value = at(row * n + row);
             if !close(value, 0.0) {
                 return Err(Error::NonZeroDiagonal { row, value });

@@ -4,15 +4,18 @@ use numpy::prelude::*;
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use super::cluster::{Clusters, Source, to_arrays};
+use super::cluster::{Clusters, Hierarchy, Source, to_arrays, to_hierarchy};
 use super::convert::{choice, count};
 use super::job::Job;
-use crate::{ChooseK, Clustering, KChoice};
+use crate::cluster::choose_k_then;
+use crate::{ChooseK, Clustering, Cut, KChoice, agglomerative_with_dendrogram};
 
 /// The ranked candidates with their scores, the scree curve, and the clustering.
 pub(super) type Chosen<'py> = (Vec<(usize, f64)>, Vec<f64>, Clusters<'py>);
 
+/// With a linkage as `method`, its hierarchy is cut at the best k, from the same matrix.
 #[pyfunction]
+#[allow(clippy::too_many_arguments, reason = "they are the facade's keywords")]
 pub(super) fn choose_k<'py>(
     source: Source<'py>,
     ks: Option<Vec<Bound<'py, PyAny>>>,
@@ -20,8 +23,9 @@ pub(super) fn choose_k<'py>(
     p: Option<&Bound<'py, PyAny>>,
     seed: &Bound<'py, PyAny>,
     sample_size: Option<&Bound<'py, PyAny>>,
+    method: Option<&Bound<'py, PyAny>>,
     job: &Job,
-) -> PyResult<Chosen<'py>> {
+) -> PyResult<(Chosen<'py>, Option<Hierarchy<'py>>)> {
     let py = seed.py();
     let options = ChooseK {
         ks: ks.as_deref().map(candidates).transpose()?,
@@ -32,9 +36,17 @@ pub(super) fn choose_k<'py>(
             .map(|size| count("sample_size", size))
             .transpose()?,
     };
+    let method = method.map(|method| choice("method", method)).transpose()?;
     let distances = source.distances()?;
-    let choice = job.run(py, |runtime| crate::choose_k(&distances, &options, runtime))?;
-    Ok(to_chosen(py, choice))
+    let (choice, cut) = job.run(py, |runtime| {
+        choose_k_then(&distances, &options, runtime, |distances, k| {
+            let cut =
+                |method| agglomerative_with_dendrogram(distances, method, Cut::Count(k), runtime);
+            method.map(cut).transpose()
+        })
+    })?;
+    let hierarchy = cut.map(|cut| to_hierarchy(py, cut)).transpose()?;
+    Ok((to_chosen(py, choice), hierarchy))
 }
 
 /// A negative label is noise.

@@ -80,16 +80,26 @@ pub(super) fn agglomerative<'py>(
     k: Option<&Bound<'py, PyAny>>,
     threshold: &Bound<'py, PyAny>,
     job: &Job,
-) -> PyResult<(Clusters<'py>, Bound<'py, PyArray2<f64>>)> {
+) -> PyResult<Hierarchy<'py>> {
     let py = method.py();
     let (distances, method) = (source.distances()?, choice("method", method)?);
     let cut = match k {
         Some(k) => Cut::Count(count("k", k)?),
         None => Cut::Threshold(number("threshold", threshold)?),
     };
-    let (clustering, dendrogram) = job.run(py, |runtime| {
+    let cut = job.run(py, |runtime| {
         crate::agglomerative_with_dendrogram(&distances, method, cut, runtime)
     })?;
+    to_hierarchy(py, cut)
+}
+
+/// The clusters of a cut, and the linkage matrix.
+pub(super) type Hierarchy<'py> = (Clusters<'py>, Bound<'py, PyArray2<f64>>);
+
+pub(super) fn to_hierarchy(
+    py: Python<'_>,
+    (clustering, dendrogram): (Clustering, Dendrogram),
+) -> PyResult<Hierarchy<'_>> {
     Ok((to_arrays(py, clustering), to_matrix(py, &dendrogram)?))
 }
 

@@ -222,10 +222,11 @@ fn query<C: Collection>(
 ) -> PyResult<Neighbors> {
     // One query runs here if even a scan of everything would end before Ctrl-C felt slow.
     const QUICKER_THAN_A_TABLE: usize = 128;
-    let cells = match queries.len() {
-        1 => searcher.most_cells(queries.item_len(0)) / QUICKER_THAN_A_TABLE,
-        _ => usize::MAX,
-    };
+    let points = (0..queries.len()).map(|query| queries.item_len(query) + 1);
+    let mut cells = searcher.most_cells(points.sum());
+    if queries.len() == 1 {
+        cells /= QUICKER_THAN_A_TABLE;
+    }
     job.run_sized(py, cells, |runtime| {
         searcher.query(queries, wanted, runtime)
     })

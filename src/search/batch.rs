@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::effort::Effort;
 use super::found::{Found, Key};
 use super::index::Searchable;
 use super::prune::Pruner;
@@ -21,6 +22,7 @@ pub(super) struct Batch<'a, C> {
     pub within: &'a Searchable<'a, C>,
     pub queries: &'a C,
     pub runtime: &'a Runtime,
+    pub effort: Effort,
     wanted: Wanted,
     /// Whether the queries are the items.
     joined: bool,
@@ -28,42 +30,70 @@ pub(super) struct Batch<'a, C> {
 }
 
 impl<C: Collection> Searchable<'_, C> {
-    /// The neighbours of queries that the measure has checked.
-    pub fn query(&self, queries: &C, wanted: Wanted, runtime: &Runtime) -> Result<Neighbors> {
-        self.batch(queries, wanted, false, runtime)
-            .run(0..queries.len())
+    /// The neighbours of some of `queries`, which the measure has checked.
+    pub fn query(
+        &self,
+        queries: &C,
+        rows: Range<usize>,
+        wanted: Wanted,
+        runtime: &Runtime,
+    ) -> Result<Neighbors> {
+        self.answer(Some(queries), rows, wanted, runtime)
     }
 
     /// The neighbours of some of the items among the others.
     pub fn join(&self, rows: Range<usize>, wanted: Wanted, runtime: &Runtime) -> Result<Neighbors> {
-        self.batch(self.items, wanted, true, runtime).run(rows)
+        self.answer(None, rows, wanted, runtime)
     }
 
-    fn batch<'a>(
-        &'a self,
-        queries: &'a C,
+    fn answer(
+        &self,
+        queries: Option<&C>,
+        rows: Range<usize>,
         wanted: Wanted,
-        joined: bool,
-        runtime: &'a Runtime,
-    ) -> Batch<'a, C> {
-        Batch {
+        runtime: &Runtime,
+    ) -> Result<Neighbors> {
+        if let Wanted::Nearest(k) = wanted {
+            check_room(2 * k as u128 * rows.len() as u128)?;
+        }
+        runtime.plan(rows.len() as u64);
+        let (joined, queries) = (queries.is_none(), queries.unwrap_or(self.items));
+        let sizes = (self.items.len(), self.index.size);
+        let batch = Batch {
             within: self,
             queries,
             runtime,
+            effort: Effort::new((queries, rows.clone()), sizes, self.measure, runtime),
             wanted,
             joined,
             entries: AtomicU64::new(0),
-        }
+        };
+        batch.run(rows)
     }
 }
 
 impl<C: Collection> Batch<'_, C> {
     fn run(&self, rows: Range<usize>) -> Result<Neighbors> {
-        if let Wanted::Nearest(k) = self.wanted {
-            check_room(2 * k as u128 * rows.len() as u128)?;
+        let (mut found, evaluated) = self.prune(rows.clone())?;
+        let first = rows.start;
+        let left: Vec<_> = rows.filter(|row| found[row - first].is_none()).collect();
+        if !left.is_empty() {
+            for (row, scanned) in left.iter().zip(self.scan(&left)?) {
+                found[row - first] = Some(scanned);
+            }
         }
-        self.runtime.plan(rows.len() as u64);
-        let most = self.most_candidates(rows.len());
+        let evaluated = evaluated + left.len() as u64 * self.within.items.len() as u64;
+        Ok(Neighbors::collect(
+            found.into_iter().flatten().collect(),
+            evaluated,
+        ))
+    }
+
+    /// The neighbours of each row for which pruning paid, and how many distances it computed.
+    fn prune(&self, rows: Range<usize>) -> Result<(Vec<Option<Vec<Key>>>, u64)> {
+        if !(self.within.index.can_prune() && self.effort.allows_pruning()) {
+            return Ok((vec![None; rows.len()], 0));
+        }
         let [served, failed, evaluated] = [0; 3].map(AtomicU64::new);
         let pruner = || Pruner::new(self.within, self.queries, self.runtime);
         let prune = |pruner: &mut Pruner<'_, C>, row: usize| {
@@ -71,59 +101,36 @@ impl<C: Collection> Batch<'_, C> {
             if hopeless && !row.is_multiple_of(RETRY_EVERY) {
                 return Ok(None);
             }
-            let found = pruner.run(row, self.wanted, self.nothing_found(row), most);
+            let found = pruner.run(row, self.wanted, self.nothing_found(row), self.effort);
             evaluated.fetch_add(std::mem::take(&mut pruner.evaluated), Relaxed);
             if found.is_some() { &served } else { &failed }.fetch_add(1, Relaxed);
-            found.iter().try_for_each(|found| self.account(found))?;
-            self.runtime.check().map(|()| found)
+            self.runtime.check()?;
+            found.map(|found| self.finish(found)).transpose()
         };
         // One query ends sooner than another thread could wake.
-        let mut found: Vec<Option<Found>> = if rows.len() == 1 {
+        let found = if rows.len() == 1 {
             vec![prune(&mut pruner(), rows.start)?]
         } else {
-            let rows = rows.clone().into_par_iter().with_max_len(MAX_TILE_ROWS);
+            let rows = rows.into_par_iter().with_max_len(MAX_TILE_ROWS);
             self.runtime
                 .install(|| rows.map_init(pruner, prune).collect())?
         };
-
-        let left: Vec<_> = rows
-            .clone()
-            .filter(|row| found[row - rows.start].is_none())
-            .collect();
-        if !left.is_empty() {
-            for (row, scanned) in left.iter().zip(self.runtime.install(|| self.scan(&left))?) {
-                found[row - rows.start] = Some(scanned);
-            }
-        }
-        let evaluated = evaluated.into_inner() + left.len() as u64 * self.within.items.len() as u64;
-        Ok(Neighbors::collect(
-            found.into_iter().flatten().collect(),
-            evaluated,
-        ))
-    }
-
-    /// How many candidates cost one query as much as its part in a scan would. A scan packs each
-    /// target once for many queries, and keeps every thread busy however few they are.
-    fn most_candidates(&self, queries: usize) -> usize {
-        let threads = self.runtime.thread_count();
-        let rows = queries.clamp(1, MAX_TILE_ROWS) as f64;
-        let share = (self.within.measure.batch_gain().recip() + rows.recip()).min(0.8);
-        let busy = queries.min(threads) as f64 / threads as f64;
-        (share * busy * self.within.items.len() as f64) as usize
+        Ok((found, evaluated.into_inner()))
     }
 
     pub fn nothing_found(&self, row: usize) -> Found {
         Found::new(self.wanted, self.joined.then_some(row))
     }
 
-    /// Records a finished query, and fails before the results outgrow the memory.
-    pub fn account(&self, found: &Found) -> Result<()> {
+    /// Puts a query's neighbours in order, and fails before the results outgrow the memory.
+    pub fn finish(&self, found: Found) -> Result<Vec<Key>> {
         let before = self.entries.fetch_add(found.len() as u64, Relaxed);
         let entries = before + found.len() as u64;
         if entries / CHECK_EVERY > before / CHECK_EVERY {
             check_room(entries.into())?;
         }
-        self.runtime.advance(1)
+        self.runtime.advance(1)?;
+        Ok(found.into_sorted())
     }
 }
 

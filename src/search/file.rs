@@ -73,7 +73,10 @@ impl Storable for Sequences {
     }
 
     fn read(archive: &Archive<'_>, _: &Fields) -> Result<Self> {
+        /// Measures keep a table with a place for each symbol, which a file must not inflate.
+        const MOST_UNUSED_SYMBOLS: usize = 1 << 24;
         Self::from_stored(archive.get("symbols")?, archive.get("offsets")?.to_vec())
+            .filter(|found| found.alphabet_len() <= found.parts().0.len() + MOST_UNUSED_SYMBOLS)
             .ok_or_else(|| archive.damaged("sequences"))
     }
 }

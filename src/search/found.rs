@@ -48,17 +48,15 @@ impl Neighbors {
         (&self.indices[entries.clone()], &self.distances[entries])
     }
 
-    pub(super) fn collect(rows: Vec<Found>, evaluated: u64) -> Self {
-        let len = rows.iter().map(Found::len).sum();
+    pub(super) fn collect(rows: Vec<Vec<Key>>, evaluated: u64) -> Self {
+        let len = rows.iter().map(Vec::len).sum();
         let mut all = Self {
             offsets: vec![0],
             indices: Vec::with_capacity(len),
             distances: Vec::with_capacity(len),
             evaluated,
         };
-        for row in rows {
-            let mut keys = row.keys.into_vec();
-            keys.sort_unstable();
+        for keys in rows {
             all.indices.extend(keys.iter().map(|key| key.index));
             all.distances.extend(keys.iter().map(|key| key.distance()));
             all.offsets.push(all.indices.len());
@@ -133,10 +131,21 @@ impl Found {
     }
 
     /// Takes the items that are near enough, each of which must be offered only once.
+    #[inline(always)]
     pub fn offer(&mut self, items: &[usize], distances: &[f64]) {
-        for_each_within(distances, self.radius(), |position| {
-            self.insert(Key::new(distances[position], items[position]));
-        });
+        /// The radius shrinks fast at first, so it is looked up again after this many.
+        const STRETCH: usize = 64;
+        for (items, distances) in items.chunks(STRETCH).zip(distances.chunks(STRETCH)) {
+            for_each_within(distances, self.radius(), |position| {
+                self.insert(Key::new(distances[position], items[position]));
+            });
+        }
+    }
+
+    pub fn into_sorted(self) -> Vec<Key> {
+        let mut keys = self.keys.into_vec();
+        keys.sort_unstable();
+        keys
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -149,10 +158,11 @@ impl Found {
         if !self.admits(key) {
             return;
         }
-        if self.len() == self.most {
-            self.keys.pop();
+        if self.len() < self.most {
+            self.keys.push(key);
+        } else if let Some(mut farthest) = self.keys.peek_mut() {
+            *farthest = key;
         }
-        self.keys.push(key);
         if self.len() == self.most {
             self.limit = self.keys.peek().copied().unwrap_or(key);
         }
@@ -160,8 +170,8 @@ impl Found {
 }
 
 /// Visits the positions of the values up to `radius`. Few are, so runs are tested at once.
-#[inline]
-pub(super) fn for_each_within(values: &[f64], radius: f64, mut visit: impl FnMut(usize)) {
+#[inline(always)]
+pub(crate) fn for_each_within(values: &[f64], radius: f64, mut visit: impl FnMut(usize)) {
     const RUN: usize = 16;
     let (runs, rest) = values.as_chunks::<RUN>();
     for (first, run) in (0..).step_by(RUN).zip(runs) {

@@ -2,6 +2,8 @@
 
 mod archive;
 mod batch;
+mod columns;
+mod effort;
 mod file;
 mod found;
 mod index;
@@ -11,7 +13,9 @@ mod searcher;
 mod tree;
 mod vp_tree;
 
+pub(crate) use columns::fold_columns;
 pub use file::Storable;
+pub(crate) use found::for_each_within;
 pub use found::{Neighbors, Wanted};
 pub(crate) use index::Index;
 pub use searcher::Searcher;
@@ -47,8 +51,11 @@ pub fn search<C: Collection>(
 ) -> Result<Neighbors> {
     wanted.check(items.len())?;
     Pairs::between(queries, items, measure)?;
-    let index = Index::for_queries(queries.len(), items, measure, runtime)?;
-    index.over(items, measure).query(queries, wanted, runtime)
+    let index = Index::for_queries(queries, items, measure, runtime)?;
+    let rows = 0..queries.len();
+    index
+        .over(items, measure)
+        .query(queries, rows, wanted, runtime)
 }
 
 /// Each item's neighbours among the others. An item is not its own neighbour, but its copies are.

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
+use super::effort::Effort;
 use super::found::{Found, Key, for_each_within};
 use super::index::Searchable;
 use super::tree::path_to;
@@ -61,13 +62,13 @@ impl<'a, C: Collection> Pruner<'a, C> {
         }
     }
 
-    /// Fills `found`, unless it seems that more than `most` candidates would need measuring.
+    /// Fills `found`, unless it seems that a scan would be quicker.
     pub fn run(
         &mut self,
         query: usize,
         wanted: Wanted,
         mut found: Found,
-        most: usize,
+        mut effort: Effort,
     ) -> Option<Found> {
         let (index, tree) = (self.within.index, &self.within.index.tree);
         self.query = query;
@@ -83,12 +84,14 @@ impl<'a, C: Collection> Pruner<'a, C> {
             Wanted::Within(_) => (BATCH.end, usize::MAX),
         };
 
+        let most = effort.most_candidates;
         let mut bounded = 0;
         while let Some(Reverse(key)) = self.frontier.pop() {
             let node = key.index;
             if key.distance() > found.radius() || self.workspace.runtime.is_cancelled() {
                 break;
             }
+            effort = effort.after_visit()?;
             if node < tree.vantages.len() {
                 self.open(node, found.radius());
                 continue;

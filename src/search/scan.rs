@@ -6,18 +6,29 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::batch::Batch;
-use super::found::Found;
+use super::found::{Found, Key};
 use crate::pairwise::{BLOCK, MAX_TILE_ROWS, sorted_in_blocks};
+use crate::runtime::with_simd;
 use crate::{Collection, Result, Tile, Workspace};
 
 const TASKS_A_THREAD: usize = 4;
 
 impl<C: Collection> Batch<'_, C> {
     /// The neighbours of each of `rows`.
-    pub fn scan(&self, rows: &[usize]) -> Result<Vec<Found>> {
+    pub fn scan(&self, rows: &[usize]) -> Result<Vec<Vec<Key>>> {
         let columns = sorted_in_blocks(self.within.items);
-        let bands = rows.len().div_ceil(MAX_TILE_ROWS);
-        let parts = (rayon::current_num_threads() * TASKS_A_THREAD).div_ceil(bands);
+        let finish = |found: Vec<_>| -> Result<Vec<_>> {
+            found.into_iter().map(|found| self.finish(found)).collect()
+        };
+        let (tasks, bands) = (
+            self.effort.tasks(rows.len()),
+            rows.len().div_ceil(MAX_TILE_ROWS),
+        );
+        if tasks.max(bands) == 1 {
+            return finish(self.scan_part(rows, &columns, 0..columns.len())?);
+        }
+        let tasks = tasks.clamp(1, self.runtime.thread_count() * TASKS_A_THREAD);
+        let parts = tasks.div_ceil(bands);
         let part_len = columns.len().div_ceil(parts).next_multiple_of(8).max(8);
         let band = |rows: &[usize]| {
             let parts = (0..columns.len().max(1)).into_par_iter().step_by(part_len);
@@ -32,13 +43,10 @@ impl<C: Collection> Batch<'_, C> {
                     Ok(all)
                 })
                 .unwrap_or(Ok(Vec::new()))?;
-            found.iter().try_for_each(|found| self.account(found))?;
-            Ok(found)
+            finish(found)
         };
-        let bands: Vec<_> = rows
-            .par_chunks(MAX_TILE_ROWS)
-            .map(band)
-            .collect::<Result<_>>()?;
+        let bands = rows.par_chunks(MAX_TILE_ROWS).map(band);
+        let bands: Vec<_> = self.runtime.install(|| bands.collect())?;
         Ok(bands.into_iter().flatten().collect())
     }
 
@@ -56,9 +64,11 @@ impl<C: Collection> Batch<'_, C> {
             let tile = Tile::new(self.queries, rows, self.within.items, columns);
             self.within.measure.fill(tile, distances, &mut workspace);
             self.runtime.check()?;
-            for (found, distances) in found.iter_mut().zip(distances.chunks_exact(columns.len())) {
-                found.offer(columns, distances);
-            }
+            with_simd!(self.runtime.simd(), _simd => {
+                for (found, row) in found.iter_mut().zip(distances.chunks_exact(columns.len())) {
+                    found.offer(columns, row);
+                }
+            });
         }
         Ok(found)
     }

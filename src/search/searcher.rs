@@ -16,7 +16,6 @@ pub struct Searcher<C> {
     items: Shared<C>,
     measure: Arc<dyn Measure<C>>,
     pub(super) index: Index<C>,
-    total_len: usize,
 }
 
 /// Where a searcher's tree comes from.
@@ -52,12 +51,16 @@ impl<C: Collection> Searcher<C> {
         Pairs::within(items, &*measure)?;
         let tree = match plan {
             Plan::None => Tree::build(items, &*measure, 0, runtime)?,
-            Plan::Build => Tree::build(items, &*measure, Tree::depth_for(items.len()), runtime)?,
+            Plan::Build => Tree::build(
+                items,
+                &*measure,
+                Tree::depth_for(items.len(), &*measure),
+                runtime,
+            )?,
             Plan::Saved(tree) => tree,
         };
         Ok(Self {
             index: Index::new(tree, items, &*measure, runtime)?,
-            total_len: (0..items.len()).map(|item| items.item_len(item)).sum(),
             items: shared,
             measure,
         })
@@ -70,7 +73,7 @@ impl<C: Collection> Searcher<C> {
 
     /// The work that a query of this length takes at worst, in cells of a plain table.
     pub fn most_cells(&self, query_len: usize) -> usize {
-        let cells = self.total_len.saturating_mul(query_len);
+        let cells = self.index.size.saturating_mul(query_len);
         cells.saturating_mul(self.measure.worst_cell_cost())
     }
 
@@ -82,6 +85,6 @@ impl<C: Collection> Searcher<C> {
         wanted.check(self.items().len())?;
         check_against_first(queries, self.items(), &*self.measure)?;
         let searchable = self.index.over(self.items(), &*self.measure);
-        searchable.query(queries, wanted, runtime)
+        searchable.query(queries, 0..queries.len(), wanted, runtime)
     }
 }

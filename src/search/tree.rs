@@ -9,15 +9,18 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::columns::fold_columns;
+use super::effort::is_cheap;
 use super::found::Key;
 use crate::bound::VANISHING;
 use crate::pairwise::sort_by_len;
 use crate::runtime::Stored;
-use crate::{Collection, Measure, Result, Runtime, Tile, Workspace};
+use crate::{Collection, Measure, Result, Runtime};
 
 /// Bounding an item is so much cheaper than measuring a vantage point that leaves are large.
 const LEAF_LEN: usize = 512;
-/// Small collections get smaller leaves, down to one register, so as to have this many levels.
+/// Small collections get smaller leaves, so as to have this many levels: down to one register, or
+/// under a cheap measure to as many items as a step down the tree costs.
 const USUAL_DEPTH: u32 = 8;
 /// Covers the rounding of the distances on which the triangle inequality is used.
 const SLACK: f64 = 1e-7;
@@ -37,8 +40,9 @@ pub(crate) struct Tree {
 
 impl Tree {
     /// The depth for `len` items. No leaf is empty.
-    pub fn depth_for(len: usize) -> usize {
-        let small = (len / 8).max(1).ilog2().min(USUAL_DEPTH);
+    pub fn depth_for<C: Collection>(len: usize, measure: &dyn Measure<C>) -> usize {
+        let least_leaf = if is_cheap(measure) { 64 } else { 8 };
+        let small = (len / least_leaf).max(1).ilog2().min(USUAL_DEPTH);
         small.max(len.div_ceil(LEAF_LEN).next_power_of_two().ilog2()) as usize
     }
 
@@ -67,7 +71,14 @@ impl Tree {
             }
             let split = |node: usize| {
                 let members = &order[positions(node, len)];
-                let keys = measure_from(vantages[node], members, items, measure, runtime)?;
+                let tile = (&vantages[node..=node], members);
+                let keep = |kept: &mut f64, _, distance| *kept = distance;
+                let distances = fold_columns(items, measure, tile, runtime, keep)?;
+                runtime.advance(members.len() as u64)?;
+                let keys = distances.into_iter().zip(members);
+                let keys = keys
+                    .map(|(distance, &item)| Key::new(distance, item))
+                    .collect();
                 Ok(nearer_first(keys, positions(2 * node, len).len()))
             };
             let splits: Vec<Vec<Key>> =
@@ -167,31 +178,6 @@ fn remote<'a>(members: &[usize], to_earlier: impl Fn(usize) -> &'a [f64]) -> usi
     let nearest = |item| to_earlier(item).iter().copied().fold(f64::MAX, f64::min);
     let keys = sample.map(|item| Key::new(nearest(item), item));
     keys.max().map_or(members[0], |key| key.index)
-}
-
-fn measure_from<C: Collection>(
-    vantage: usize,
-    members: &[usize],
-    items: &C,
-    measure: &dyn Measure<C>,
-    runtime: &Runtime,
-) -> Result<Vec<Key>> {
-    const COLUMNS: usize = 128;
-    let mut distances = vec![0.0; members.len()];
-    let tiles = members
-        .par_chunks(COLUMNS)
-        .zip(distances.par_chunks_mut(COLUMNS));
-    tiles.try_for_each_init(
-        || Workspace::new(runtime),
-        |workspace, (columns, out)| {
-            measure.fill(Tile::new(items, &[vantage], items, columns), out, workspace);
-            runtime.advance(columns.len() as u64)
-        },
-    )?;
-    let keys = distances.into_iter().zip(members);
-    Ok(keys
-        .map(|(distance, &item)| Key::new(distance, item))
-        .collect())
 }
 
 /// Moves the `count` least keys to the front, and otherwise keeps their order.

@@ -8,7 +8,7 @@ use super::{Plan, Searcher};
 use crate::{Collection, Metric, Neighbors, Result, Runtime, Wanted};
 
 /// A vantage-point tree (Yianilos, 1993) for exact search under a [`Metric`]. Building it takes
-/// about `n log2(n / 512)` distances, and at least `8 n`.
+/// about `n log2(n / 512)` distances, or up to `8 n` if that is more.
 ///
 /// It takes any [`Collection`]:
 ///

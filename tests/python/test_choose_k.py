@@ -1,6 +1,7 @@
 """Percentile paths, silhouettes and the criteria for k, against their definitions."""
 
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 import pathkin as pk
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist, squareform
+from threadpoolctl import threadpool_limits
 
 CRITERIA = ["eigengap", "silhouette", "kl", "scree"]
 
@@ -63,13 +65,26 @@ def test_silhouettes_follow_the_definition(n, each_simd_level):
 def test_silhouettes_take_text_labels_and_refuse_wrong_ones():
     words = ["aa", "aa", "aa", "aa"]
     assert_array_equal(pk.silhouette(words, "edit", ["x", "x", "y", "y"]), 0)
+    with pytest.raises(TypeError, match="none missing"):
+        pk.silhouette(words, "edit", ["x", "x", "y", None])
     with pytest.raises(ValueError, match="at least 2"):
         pk.silhouette(words, "edit", [0, 0, 0, -1])
     with pytest.raises(ValueError, match="3 labels"):
         pk.silhouette(words, "edit", [0, 1, 0])
 
 
-def eigengaps(square):
+@pytest.mark.parametrize(
+    "labels", [np.array([0, 0, 1, -1], object), np.ma.array([0, 0, 1, 1], mask=[0, 0, 0, 1])]
+)
+def test_noise_is_noise_in_any_array(labels):
+    widths = pk.silhouette([[0], [1], [5], [12]], "euclidean", labels)
+    assert_array_equal(widths, [0.8, 0.75, 0, np.nan])
+
+
+@cache
+@threadpool_limits.wrap(1)  # On a busy machine, BLAS threads wait seconds for each other.
+def eigengaps(name):
+    square = squareform(condensed(SPECTRA[name]))
     n = len(square)
     reach = np.maximum(np.sort(square, axis=1)[:, min(7, n - 1)], 1e-100)
     affinity = np.exp(-(square**2) / np.outer(reach, reach)) - np.eye(n) + 0.001 / n
@@ -92,7 +107,7 @@ SPECTRA = {
 def test_eigengaps_are_those_of_a_dense_solver(name, each_simd_level):
     matrix = condensed(SPECTRA[name])
     scores = pk.choose_k(matrix, "precomputed").scores
-    expected = eigengaps(squareform(matrix))[1:30]
+    expected = eigengaps(name)[1:30]
     assert_allclose(list(scores.values()), expected, atol=0.01 * expected.max() + 1e-5)
 
 
@@ -159,7 +174,30 @@ def test_the_recipe_says_which_k_it_chose():
     assert f"k = 5 by the eigengap; runners-up {result.choice.ranked[1]}, " in repr(result)
     assert_array_equal(result.labels, pk.cluster(paths, k=5).labels)
     assert_array_equal(result.predict(paths), result.labels)
-    assert pk.cluster(paths, method="ward").k == 5
+
+
+@pytest.mark.parametrize("sample_size", [None, 60])
+def test_a_linkage_is_cut_at_the_chosen_k(sample_size):
+    paths = blobs(5, 100, spread=20)
+    chosen = pk.cluster(paths, method="ward", sample_size=sample_size)
+    given = pk.cluster(paths, method="ward", k=5)
+    assert (chosen.choice.k, chosen.params) == (5, given.params)
+    assert_array_equal(chosen.linkage, given.linkage)
+    assert_array_equal(chosen.medoids, given.medoids)
+
+
+def test_choosing_k_for_a_linkage_measures_each_pair_once():
+    reports = []
+    pk.cluster(blobs(5, 300), method="ward", progress=lambda *report: reports.append(report))
+    assert reports == sorted(reports)
+    alone = []
+    pk.cluster(blobs(5, 300), progress=lambda *report: alone.append(report))
+    assert 0 < reports[-1][0] - alone[-1][0] < 300 * 299 / 2
+
+
+def test_a_sample_too_small_to_choose_by_is_refused():
+    with pytest.raises(ValueError, match="sample_size must be at least 3"):
+        pk.cluster(blobs(3, 60), sample_size=2)
 
 
 def test_the_command_says_which_k_it_chose(command, tmp_path):

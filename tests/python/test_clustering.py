@@ -82,6 +82,21 @@ def test_what_is_no_matrix_of_distances_is_refused(matrix, message):
             call(matrix, "precomputed")
 
 
+def test_a_square_may_be_asymmetric_in_rounding_alone():
+    square = squareform(pdist(np.random.default_rng(0).normal(size=(150, 2))))
+    rounded = square + np.tril(square) * 1e-12
+    assert_array_equal(pk.linkage(rounded, "precomputed"), pk.linkage(square, "precomputed"))
+    rounded[140, 3] *= 1.001
+    with pytest.raises(ValueError, match=r"\[3, 140\]"):
+        pk.linkage(rounded, "precomputed")
+
+
+def test_predicting_from_a_matrix_refuses_masked_distances():
+    found = pk.kmedoids(LINE, "precomputed", k=2)
+    with pytest.raises(ValueError, match="NaN"):
+        found.predict(np.ma.array(squareform(LINE), mask=True))
+
+
 def test_k_is_met_exactly_despite_ties():
     assert pk.agglomerative(points(0, 0, 0, 7, 7), "dtw", k=3).sizes.tolist() in (
         [2, 1, 2],

@@ -93,8 +93,9 @@ def many():
 def test_large_linkage_equals_that_of_the_matrix(many, method):
     paths, matrix = many
     found = pk.agglomerative(paths, "euclidean", k=40, method=method)
-    assert_array_equal(found.linkage, pk.linkage(matrix, "precomputed", method=method))
-    assert_array_equal(found.labels[found.medoids], np.arange(40))
+    exact = pk.agglomerative(matrix, "precomputed", k=40, method=method)
+    assert_array_equal(found.linkage, exact.linkage)
+    assert_array_equal(found.medoids, exact.medoids)
 
 
 def test_large_linkage_in_float32(many):
@@ -181,7 +182,7 @@ def mark_the_first_value(draft):
         file.write(np.float64(-7).tobytes())
 
 
-def test_an_interrupted_matrix_is_continued(tmp_path):
+def test_an_interrupted_matrix_is_continued(slow_matrix, tmp_path):
     out = tmp_path / "d.npy"
     out.write_text("earlier")
     draft = interrupt(out)
@@ -191,7 +192,7 @@ def test_an_interrupted_matrix_is_continued(tmp_path):
     mark_the_first_value(draft)
     stored = pk.pdist(SLOW, BANDED, out=out)
     assert stored[0] == -7
-    assert_array_equal(stored[1:], pk.pdist(SLOW, BANDED)[1:])
+    assert_array_equal(stored[1:], slow_matrix[1:])
     assert not draft.exists()
 
 
@@ -202,6 +203,64 @@ def test_other_work_is_not_continued(paths, measure, tmp_path):
     interrupt(tmp_path / "d.npy")
     stored = pk.pdist(paths, measure, out=tmp_path / "d.npy")
     assert_array_equal(stored[:499], pk.cdist(paths[:1], paths[1:], measure)[0])
+
+
+@pytest.fixture(scope="module")
+def sound_draft(tmp_path_factory):
+    return interrupt(tmp_path_factory.mktemp("draft") / "d.npy").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def slow_matrix():
+    return pk.pdist(SLOW, BANDED)
+
+
+DAMAGE = {
+    "count": lambda draft: draft[:-16] + bytes([draft[-16] + 1]) + draft[-15:],
+    "header": lambda draft: draft.replace(b"<f8", b">f8", 1),
+    "length": lambda draft: draft[:200] + draft[-16:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_a_damaged_draft_is_begun_anew(damage, sound_draft, slow_matrix, tmp_path):
+    (tmp_path / "d.npy.pathkin-partial").write_bytes(damage(sound_draft))
+    assert_array_equal(pk.pdist(SLOW, BANDED, out=tmp_path / "d.npy"), slow_matrix)
+
+
+@on_linux
+def test_a_matrix_harms_no_protected_or_linked_file(tmp_path):
+    out, other = tmp_path / "d.npy", tmp_path / "other.npy"
+    other.write_text("earlier")
+    out.with_name("d.npy.pathkin-partial").symlink_to(other)
+    with pytest.raises(OSError, match="in the way"):
+        pk.pdist(dots(9), "dtw", out=out)
+    other.chmod(0o444)
+    with pytest.raises(PermissionError):
+        pk.pdist(dots(9), "dtw", out=other)
+    assert other.read_text() == "earlier"
+
+
+@on_linux
+def test_a_full_disk_leaves_the_earlier_files(tmp_path):
+    names = ["d.npy", "t.vptree"]
+    for name in names:
+        (tmp_path / name).write_text("earlier")
+    script = """
+import resource, numpy as np, pathkin as pk
+X = np.zeros((300, 1, 3))
+resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+tree = pk.VPTree(X, "frechet")
+for write in (lambda: pk.pdist(X, "dtw", out="d.npy"), lambda: tree.save("t.vptree")):
+    try:
+        write()
+    except OSError as error:
+        print(error)
+"""
+    errors = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert [line.split(":")[0] for line in errors.splitlines()] == names
+    left = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    assert left == dict.fromkeys(names, "earlier")
 
 
 def test_two_runs_cannot_write_one_file(tmp_path):

@@ -1,4 +1,6 @@
+import json
 import pickle
+import zlib
 from datetime import date
 from pathlib import Path
 
@@ -88,6 +90,11 @@ def test_k_up_to_the_number_of_items():
         (lambda: pk.neighbor_graph(LINE, "dtw"), ValueError, "either k or radius"),
         (lambda: pk.neighbor_graph(LINE, "dtw", k=4), ValueError, "k must be"),
         (lambda: pk.neighbor_graph([""] * 10**6, "edit", k=10**5), MemoryError, "lower k"),
+        (
+            lambda: pk.dbscan(pk.neighbor_graph(LINE, "dtw", k=1), "precomputed", radius=1),
+            TypeError,
+            "sparse graph",
+        ),
         (lambda: pk.dbscan(LINE, "dtw", radius=-1), ValueError, "radius"),
         (lambda: pk.dbscan(LINE, "dtw", radius=1, min_samples=0), ValueError, "min_samples"),
     ],
@@ -141,6 +148,57 @@ def test_no_damage_goes_unnoticed(tmp_path):
         pk.VPTree.load(file)
 
 
+def forged(path, **changes):
+    """Gives a saved tree other arrays, or other fields in its description, and a right checksum."""
+    whole = path.read_bytes()
+    start = 8 + int.from_bytes(whole[:8], "little")
+    header = json.loads(whole[8:start])
+    names = sorted(header.keys() - {"__metadata__"})
+    arrays = {name: whole[start:][slice(*header[name]["data_offsets"])] for name in names}
+    arrays |= {name: changes.pop(name) for name in names if name in changes}
+    about = json.dumps(json.loads(arrays["about"]) | changes)
+    arrays["about"] = about.replace('"deep"', "[" * 9999 + "]" * 9999).encode()
+    header["about"]["shape"], body = [len(arrays["about"])], b""
+    for name, data in arrays.items():
+        header[name]["data_offsets"], body = [len(body), len(body + data)], body + data
+    checksum = zlib.crc32(b"".join(name.encode() + data for name, data in arrays.items()))
+    header["__metadata__"]["crc32"] = f"{checksum:08x}"
+    text = json.dumps(header).encode()
+    path.write_bytes(len(text).to_bytes(8, "little") + text + body)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("measure", "changes", "message"),
+    [
+        ("edit", {"symbols": b"\xff" * 16}, "wrong sequences"),
+        ("edit", {"tokens": 3}, "tokens are not a list"),
+        ("edit", {"tokens": [0, 0, 5, 12]}, "without repeats"),
+        ("edit", {"tokens": "deep"}, "recursion"),
+        ("frechet", {"metric": "dtw"}, "not one of pathkin's metrics"),
+        ("frechet", {"metric": "erp ["}, "description"),
+        ("frechet", {"metric": "lcss"}, "description"),
+        ("frechet", {"crs": 3}, "not text"),
+    ],
+)
+def test_a_right_checksum_vouches_for_nothing_else(tmp_path, measure, changes, message):
+    pk.VPTree(LINE, measure).save(file := tmp_path / "forged")
+    assert pk.VPTree.load(forged(file)).query([[5]])[1].tolist() == [[2]]
+    with pytest.raises(ValueError, match=f"forged: .*{message}"):
+        pk.VPTree.load(forged(file, **changes))
+
+
+@pytest.mark.parametrize(("items", "queries"), [(9, 1), (900, 200), (2500, 1), (2500, 300)])
+def test_scanning_sketches_and_a_tree_agree_under_cheap_measures(items, queries):
+    points = np.random.default_rng(0).integers(0, 9, (items + queries, 6))
+    words = ["".join(map(str, row)).strip("0") for row in points.tolist()]
+    for both, measure in ((points.reshape(-1, 3, 2), "euclidean"), (words, "edit")):
+        Q, X = both[:queries], both[queries:]
+        matrix = pk.cdist(Q, X, measure)
+        assert_as_sorting(pk.knn(Q, X, measure, k=5), matrix, 5)
+        assert_as_sorting(pk.VPTree(X, measure).query(Q, k=5), matrix, 5)
+
+
 def test_a_graph_has_copies_but_no_loops():
     graph = pk.neighbor_graph([[0], [0], [0], [5]], "dtw", k=2)
     assert graph.indices.tolist() == [1, 2, 0, 2, 0, 1, 0, 1]
@@ -169,13 +227,19 @@ def test_dbscan_is_scikit_learns_but_for_shared_borders(walks, measure, share, m
             assert sums[medoid] == pytest.approx(sums[result.labels == label].min())
 
 
-def test_the_medoid_of_a_large_cluster_is_nearly_the_best(walks):
-    T = walks(2500)
-    result = pk.dbscan(T, "discrete_frechet", radius=30)
-    members = T[result.labels == 0]
-    assert len(members) > 2000
-    best = pk.cdist(members, members, "discrete_frechet").sum(axis=0).min()
-    assert result.distances[result.labels == 0].sum() <= 1.01 * best
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("shape", ["strip", "ring", "lobes", "strays"])
+def test_the_medoid_of_a_large_cluster_is_its_best_member(shape, seed):
+    along, across = np.random.default_rng(seed).random((2, 1500))
+    points = {
+        "strip": (50 * along, across),
+        "ring": (10 + across) * [np.cos(2 * np.pi * along), np.sin(2 * np.pi * along)],
+        "lobes": (along + 9 * (np.arange(1500) % 2), across),
+        "strays": (along + 150 * (np.arange(1500) < 3), across),
+    }[shape]
+    X, measure = np.transpose(points)[:, None], pk.DTW(cost="squared" if seed else "distance")
+    best = pk.cdist(X, X, measure).sum(axis=0).argmin()
+    assert pk.dbscan(X, measure, radius=1e9).medoids.tolist() == [best]
 
 
 def test_noise_alone_still_checks_what_it_predicts():

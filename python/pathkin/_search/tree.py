@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -118,24 +119,21 @@ class VPTree:
 
     @classmethod
     def _open(cls, origin: Path | bytes, labels: dict[str, Any], threads: int | None) -> VPTree:
-        tree = cls.__new__(cls)
+        tree, name = cls.__new__(cls), origin if isinstance(origin, Path) else "the pickle"
 
-        def named(name: str) -> _core.Measure:
-            tree.measure = _metric_named(name)
+        def named(metric: str) -> _core.Measure:
+            with _describing(name):
+                tree.measure = _metric_named(metric)
             return tree.measure._native
 
         with start_job(threads, False) as job:
             tree._native, paths, about = _core.Index.load(origin, named, job)
-        labels = labels or {key: _with_tuples(value) for key, value in json.loads(about).items()}
-        if paths is not None:
-            ids = labels.get("ids")
-            tree.paths = Trajectories._wrap(
-                paths, as_ids(range(len(paths)) if ids is None else ids), labels.get("crs")
-            )
-        elif not isinstance(tokens := labels.get("tokens", "str"), str):
-            tree._alphabet = list(tokens)
-        elif tokens == "bytes":
-            tree._alphabet = "bytes"
+        with _describing(name):
+            labels = labels or {key: _hashable(value) for key, value in json.loads(about).items()}
+            if paths is None:
+                tree._alphabet = _as_alphabet(labels.get("tokens", "str"))
+            else:
+                tree.paths = _labelled(paths, labels.get("ids"), labels.get("crs"))
         return tree
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -163,16 +161,38 @@ def _plain_label(label: Any) -> Any:
     )
 
 
-def _with_tuples(value: Any) -> Any:
+@contextmanager
+def _describing(origin: Path | str) -> Iterator[None]:
+    """Blame the file for whatever goes wrong in reading its description."""
+    try:
+        yield
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise ValueError(f"{origin}: the index's description cannot be used: {error}") from error
+
+
+def _hashable(value: Any) -> Any:
     """JSON has lists alone, and a label can be hashed."""
-    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
+    return tuple(map(_hashable, value)) if isinstance(value, list) else value
+
+
+def _labelled(paths: _core.Paths, ids: Any, crs: Any) -> Trajectories:
+    if not isinstance(crs, str | None):
+        raise TypeError("the reference system is not text")
+    return Trajectories._wrap(paths, as_ids(range(len(paths)) if ids is None else ids), crs)
+
+
+def _as_alphabet(tokens: Any) -> Alphabet:
+    if tokens in ("str", "bytes"):
+        return "str" if tokens == "str" else "bytes"
+    if not isinstance(tokens, list | tuple) or len(set(tokens)) < len(tokens):
+        raise ValueError("the tokens are not a list without repeats")
+    return list(tokens)
 
 
 def _metric_named(name: str) -> Measure:
     """A name in a saved tree is the measure's, and then any option of its as JSON."""
     kind, *options = name.split(" ", 1)
-    if kind not in MEASURES:
-        raise ValueError(
-            f"this tree was built under {name!r}, which is not one of pathkin's metrics"
-        )
-    return MEASURES[kind](*map(json.loads, options))
+    measure = MEASURES[kind](*map(json.loads, options)) if kind in MEASURES else None
+    if measure is None or not measure.is_metric:
+        raise ValueError(f"it was built under {name!r}, which is not one of pathkin's metrics")
+    return measure

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -14,6 +15,7 @@ from click.core import ParameterSource
 from pathkin._io.atomic import check_writable
 from pathkin._io.names import find_files
 from pathkin._io.tables import check_table_path, write_table
+from pathkin._measures import Measure
 from pathkin._search.neighbors import Neighbors, find
 from pathkin._search.tree import VPTree
 from pathkin._trajectories import Trajectories
@@ -62,85 +64,82 @@ def search(
         raise click.UsageError("-k and --radius exclude each other")
     if not query and (out or plot or not save_index):
         raise click.UsageError("pass --query, with a file or an id")
-    query_source = None
-    if len(query) == 1 and Path(query[0]).exists():
-        query_source = replace(source, files=find_files(query))
+    is_file = len(query) == 1 and os.path.exists(query[0])
+    query_source = replace(source, files=find_files(query)) if is_file else None
     for each in filter(None, (source, query_source)):
         refuse_overwriting(each, out, plot, save_index)
-    check_table_path(out)
-    if plot:
-        from pathkin._plot import files, neighbors
+    _check_outputs(out, plot, save_index, choice)
 
-        files.check_picture_path(plot)
-    if save_index:
-        _check_index_output(save_index, choice)
-
-    tree = _saved_tree(source, choice, threads)
-    paths = source.read() if tree is None else tree.paths
-    if paths is None:
-        raise click.UsageError(f"{source.files[0]} holds strings or tokens, not paths")
-    measure = choice.build(paths) if tree is None else tree.measure
-    if query_source and query[0] in _positions(paths):
-        raise click.UsageError(f"{query[0]} is both an id and a file; the file is ./{query[0]}")
-    own = None if query_source else _find_ids(paths, query)
-    queries = query_source.read() if query_source else paths[own or []]
+    paths, measure, tree = _searched(source, choice, threads)
+    queries, own = _queries(query, query_source, paths)
+    wanted = _checked_k(k, len(paths), own is not None) if query and radius is None else None
     if save_index and not measure.is_metric:
         raise click.UsageError("an index needs a metric, such as --measure erp or frechet")
     if save_index and tree is None:
         tree = VPTree(paths, measure, threads=threads)
 
-    with ExitStack() as outputs:
-        if query:
-            wanted = None if radius is not None else _checked_k(k, len(paths), own is not None)
-            if tree is None:
-                Q, X = choice.items(queries, paths)
-                found = find(Q, X, measure, wanted, radius, threads)
-            else:
-                found = tree._find(queries, wanted, radius, threads)
-            rows, ranks, indices, distances = _listed(found, own, wanted)
-            if plot:
-                groups = np.split(indices, np.searchsorted(rows, np.arange(1, len(queries))))
-                draw = partial(neighbors.draw_neighbors, paths, queries, groups)
-                outputs.enter_context(files.saving_picture(draw, plot))
-            names = {"query": queries.ids[rows], "rank": ranks, "id": paths.ids[indices]}
-            write_table(names | {"distance": distances}, out)
+    if query:
+        if tree is None:
+            Q, X = choice.items(queries, paths)
+            found = find(Q, X, measure, wanted, radius, threads)
+        else:
+            found = tree._find(queries, wanted, radius, threads)
+        _write(_listed(found, own, wanted), queries, paths, out, plot)
     if save_index and tree is not None:
         tree.save(save_index)
         click.echo(f"pathkin: saved an index of {len(paths):,} paths to {save_index}", err=True)
 
 
-def _check_index_output(path: Path, choice: MeasureChoice) -> None:
-    if path.suffix.lower() != _INDEX:
-        raise click.UsageError(f"the name of an index must end in {_INDEX}, unlike {path}")
-    if choice.cell is not None:
-        raise click.UsageError("a saved index holds paths, so it cannot be used with --cell")
-    check_writable(path)
+def _check_outputs(
+    out: Path | None, plot: Path | None, index: Path | None, choice: MeasureChoice
+) -> None:
+    check_table_path(out)
+    if plot:
+        from pathkin._plot.files import check_picture_path
+
+        check_picture_path(plot)
+    if index:
+        if index.suffix.lower() != _INDEX:
+            raise click.UsageError(f"the name of an index must end in {_INDEX}, unlike {index}")
+        if choice.cell is not None:
+            raise click.UsageError("a saved index holds paths, so it cannot be used with --cell")
+        check_writable(index)
 
 
-def _saved_tree(source: Source, choice: MeasureChoice, threads: int | None) -> VPTree | None:
+def _searched(
+    source: Source, choice: MeasureChoice, threads: int | None
+) -> tuple[Trajectories, Measure, VPTree | None]:
+    """The paths to search among, their measure, and their tree if FILE is a saved one."""
     if all(file.suffix.lower() != _INDEX for file in source.files):
-        return None
+        paths = source.read()
+        return paths, choice.build(paths), None
     if len(source.files) > 1:
         raise click.UsageError("a saved index must be the only FILE")
     tree = VPTree.load(source.files[0], threads=threads)
+    if tree.paths is None:
+        raise click.UsageError(f"{source.files[0]} holds strings or tokens, not paths")
     named = click.get_current_context().get_parameter_source("measure") != ParameterSource.DEFAULT
-    if (named or choice.settings) and tree.paths and choice.build(tree.paths) != tree.measure:
+    if (named or choice.settings) and choice.build(tree.paths) != tree.measure:
         raise click.UsageError(f"this index was built under {tree.measure}; leave out --measure")
-    return tree
+    return tree.paths, tree.measure, tree
 
 
-def _positions(paths: Trajectories) -> dict[str, int]:
-    return {str(id): position for position, id in enumerate(paths.ids.tolist())}
-
-
-def _find_ids(paths: Trajectories, ids: tuple[str, ...]) -> list[int]:
-    positions = _positions(paths)
-    for id in ids:
-        if id not in positions:
+def _queries(
+    names: tuple[str, ...], file: Source | None, paths: Trajectories
+) -> tuple[Trajectories, list[int] | None]:
+    """The paths that --query names, and their positions in `paths` if it gives ids."""
+    positions = {str(id): position for position, id in enumerate(paths.ids.tolist())}
+    if file is not None:
+        if names[0] in positions:
+            raise click.UsageError(f"{names[0]} is both an id and a file; the file is ./{names[0]}")
+        return file.read(), None
+    for name in names:
+        if name not in positions:
             raise click.UsageError(
-                f"--query {id} is not a file on its own, nor an id such as {paths.ids[0]}"
+                f"--query {name} is not a file on its own, nor an id such as {paths.ids[0]}"
             )
-    return [positions[id] for id in ids]
+    own = [positions[name] for name in names]
+    return paths[own], own
 
 
 def _checked_k(k: int | None, paths: int, by_id: bool) -> int:
@@ -162,3 +161,22 @@ def _listed(found: Neighbors, own: list[int] | None, wanted: int | None) -> tupl
         # Copies of a query can crowd it out of its own list, which is then one too long.
         kept, ranks = kept[ranks < wanted], ranks[ranks < wanted]
     return rows[kept], ranks, found.indices[kept], found.distances[kept]
+
+
+def _write(
+    listed: tuple[np.ndarray, ...],
+    queries: Trajectories,
+    paths: Trajectories,
+    out: Path | None,
+    plot: Path | None,
+) -> None:
+    rows, ranks, indices, distances = listed
+    with ExitStack() as outputs:
+        if plot:
+            from pathkin._plot import files, neighbors
+
+            groups = np.split(indices, np.searchsorted(rows, np.arange(1, len(queries))))
+            draw = partial(neighbors.draw_neighbors, paths, queries, groups)
+            outputs.enter_context(files.saving_picture(draw, plot))
+        names = {"query": queries.ids[rows], "rank": ranks, "id": paths.ids[indices]}
+        write_table(names | {"distance": distances}, out)

@@ -44,8 +44,7 @@ pub(super) struct Affinity {
 
 impl Affinity {
     pub fn new(matrix: &Matrix<'_>, runtime: &Runtime) -> Result<Self> {
-        let stripes = || (0..matrix.len).into_par_iter().step_by(STRIPE);
-        let reaches = stripes().map(|first| {
+        let reaches = matrix.stripes().map(|first| {
             runtime.check()?;
             Ok(with_simd!(runtime.simd(), simd => reaches(simd, matrix, first)))
         });
@@ -63,7 +62,7 @@ impl Affinity {
             advice: "use another criterion, or choose k on a sample",
         };
         allocation.check((columns * reaches.len() * size_of::<(u32, [f32; PANEL])>()) as u128)?;
-        let panels = stripes().map(stripe).collect::<Result<Vec<_>>>()?;
+        let panels = matrix.stripes().map(stripe).collect::<Result<Vec<_>>>()?;
         let panels: Vec<Panel> = panels.into_iter().flatten().collect();
 
         let scales = panels.par_iter().flat_map_iter(|panel| {

@@ -96,12 +96,23 @@ pub fn choose_k(
     options: &ChooseK,
     runtime: &Runtime,
 ) -> Result<KChoice> {
+    Ok(choose_k_then(distances, options, runtime, |_, _| Ok(()))?.0)
+}
+
+/// As [`choose_k`], and then `follow` gets the distances and the best k while the matrix is held.
+pub(crate) fn choose_k_then<T: Send>(
+    distances: &Distances<'_>,
+    options: &ChooseK,
+    runtime: &Runtime,
+    follow: impl Fn(&Distances<'_>, usize) -> Result<T> + Sync,
+) -> Result<(KChoice, T)> {
     distances.check_k(1)?;
     let size = options.sample_size.unwrap_or(FULL_MATRIX_ITEMS);
-    if size == 0 {
-        return Err(Error::option("sample_size", "at least 1", size));
-    }
     let sampled = distances.measured_past(size);
+    // A smaller sample could only ever give k = 1.
+    if sampled.is_some() && size < 3 {
+        return Err(Error::option("sample_size", "at least 3", size));
+    }
     let len = sampled.map_or(distances.len(), |_| size);
     let ks = options.candidates(len)?;
     // A step is one k of a sweep, or one round of the eigenvalues, or one final search.
@@ -122,11 +133,12 @@ pub fn choose_k(
             sample_size: options.sample_size,
             ..KMedoids::new(ranked[0].0)
         };
-        Ok(KChoice {
+        let choice = KChoice {
             clustering: kmedoids(distances, best, runtime)?,
             ranked,
             scree,
-        })
+        };
+        Ok((choice, follow(distances, best.k)?))
     };
     let Some(items) = sampled else {
         return distances.with_matrix(units, SAMPLE_ADVICE, runtime, |matrix| {
@@ -137,12 +149,8 @@ pub fn choose_k(
     runtime.plan(2 * pair_count(size) as u64 + units);
     let sample = uniform(items.len(), size, &mut Pcg64::seed_from_u64(0));
     let scores = runtime.install(|| {
-        rank(
-            &items
-                .sample_matrix(&sample, runtime)?
-                .view()
-                .validated(runtime)?,
-        )
+        let matrix = items.sample_matrix(&sample, runtime)?;
+        rank(&matrix.view().validated(runtime)?)
     })?;
     conclude(scores, distances)
 }

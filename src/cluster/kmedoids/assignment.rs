@@ -6,6 +6,8 @@ use crate::cluster::Clustering;
 use crate::cluster::matrix::Matrix;
 use crate::{Result, Runtime};
 
+const ITEMS_A_TASK: usize = 2048;
+
 /// A medoid's position in the list of medoids, and an item's distance to it.
 #[derive(Clone, Copy)]
 pub(super) struct Link {
@@ -17,6 +19,8 @@ pub(super) struct Link {
 pub(super) struct Nearest {
     pub first: Link,
     pub second: Link,
+    /// No other medoid is nearer than this.
+    rest: f64,
 }
 
 impl Nearest {
@@ -28,15 +32,25 @@ impl Nearest {
         Self {
             first: link,
             second: link,
+            rest: f64::INFINITY,
         }
     };
 
     fn offer(&mut self, medoid: usize, distance: f64) {
         let link = Link { medoid, distance };
-        if distance < self.first.distance {
-            (self.first, self.second) = (link, self.first);
-        } else if distance < self.second.distance {
-            self.second = link;
+        if distance < self.second.distance {
+            self.rest = self.second.distance;
+            if distance < self.first.distance {
+                (self.first, self.second) = (link, self.first);
+            } else {
+                self.second = link;
+            }
+        } else {
+            self.rest = if distance < self.rest {
+                distance
+            } else {
+                self.rest
+            };
         }
     }
 
@@ -57,7 +71,6 @@ impl Nearest {
     }
 }
 
-#[derive(Clone)]
 pub(super) struct Assignment {
     pub medoids: Vec<usize>,
     pub is_medoid: Vec<bool>,
@@ -102,13 +115,16 @@ impl Assignment {
         let medoids = &self.medoids;
         let items = self.nearest.par_iter_mut().zip(row).enumerate();
         items
-            .with_min_len(2048)
+            .with_min_len(ITEMS_A_TASK)
             .for_each(|(other, (nearest, &distance))| {
-                let Nearest { first, second } = *nearest;
+                let Nearest {
+                    first,
+                    second,
+                    rest,
+                } = *nearest;
                 if first.medoid != position && second.medoid != position {
                     nearest.offer(position, distance);
-                } else if distance <= second.distance {
-                    // No third medoid is nearer than the old second, so none can come between.
+                } else if distance <= rest {
                     let kept = if first.medoid == position {
                         second
                     } else {
@@ -117,6 +133,7 @@ impl Assignment {
                     *nearest = Nearest::NONE;
                     nearest.offer(position, distance);
                     nearest.offer(kept.medoid, kept.distance);
+                    nearest.rest = rest;
                 } else {
                     *nearest = Nearest::among(medoids, other, matrix);
                 }
@@ -124,23 +141,27 @@ impl Assignment {
     }
 
     /// Puts the medoids in order and breaks ties by it, so that the history leaves no trace.
-    pub fn into_clustering(mut self, matrix: &Matrix<'_>, runtime: &Runtime) -> Result<Clustering> {
-        self.medoids.sort_unstable();
-        let medoids = self.medoids;
-        let link = |item| {
+    pub fn to_clustering(&self, matrix: &Matrix<'_>, runtime: &Runtime) -> Result<Clustering> {
+        let mut medoids = self.medoids.clone();
+        medoids.sort_unstable();
+        let label = |medoid: usize| medoids.partition_point(|&other| other < medoid);
+        let link = |(item, &Nearest { first, second, .. }): (usize, &Nearest)| {
             runtime.check()?;
-            Ok(medoids.binary_search(&item).map_or_else(
-                |_| {
-                    let Link { medoid, distance } = Nearest::among(&medoids, item, matrix).first;
-                    (medoid, distance)
-                },
-                |own| (own, 0.0),
-            ))
+            Ok(if self.is_medoid[item] {
+                (label(item), 0.0)
+            } else if first.distance < second.distance {
+                (label(self.medoids[first.medoid]), first.distance)
+            } else {
+                let Link { medoid, distance } = Nearest::among(&medoids, item, matrix).first;
+                (medoid, distance)
+            })
         };
-        let (labels, distances) = (0..matrix.len)
-            .into_par_iter()
-            .map(link)
-            .collect::<Result<_>>()?;
+        let items = self
+            .nearest
+            .par_iter()
+            .enumerate()
+            .with_min_len(ITEMS_A_TASK);
+        let (labels, distances) = items.map(link).collect::<Result<_>>()?;
         Ok(Clustering {
             labels,
             medoids,

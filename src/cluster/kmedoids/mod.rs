@@ -96,8 +96,7 @@ pub fn kmedoids(
     let units = search_units(distances.len()).saturating_mul(restarts as u64);
     distances.with_matrix(units, SAMPLE_ADVICE, runtime, |matrix| {
         let (weights, mut random) = (vec![1.0; matrix.len], Pcg64::seed_from_u64(seed));
-        best_of(matrix, &weights, k, restarts, &mut random, runtime)?
-            .into_clustering(matrix, runtime)
+        best_of(matrix, &weights, k, restarts, &mut random, runtime)?.to_clustering(matrix, runtime)
     })
 }
 

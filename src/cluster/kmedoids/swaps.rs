@@ -89,32 +89,26 @@ fn promising(
         runtime.check()?;
         let first = stripe * STRIPE;
         let prices = buffer.take(assignment.medoids.len() + 1);
-        with_simd!(runtime.simd(), simd => price_stripe(simd, matrix, assignment, first, prices));
+        let least = with_simd!(runtime.simd(), simd => price_stripe(simd, matrix, assignment, first, prices));
         let (shared, own) = (&prices[0], &prices[1..]);
-        let best = |candidate: usize| {
-            let lane = candidate - first;
-            let position = (1..own.len()).fold(0, |best, m| {
-                if own[m][lane] < own[best][lane] {
-                    m
-                } else {
-                    best
-                }
-            });
-            Swap {
+        let best = |(lane, candidate): (usize, usize)| {
+            let change = shared[lane] + least[lane];
+            if change >= threshold || assignment.is_medoid[candidate] {
+                return None;
+            }
+            let position = own.iter().position(|own| own[lane] == least[lane])?;
+            Some(Swap {
                 candidate,
                 position,
-                change: shared[lane] + own[position][lane],
-            }
+                change,
+            })
         };
-        let candidates =
-            (first..matrix.len.min(first + STRIPE)).filter(|&item| !assignment.is_medoid[item]);
-        Ok(candidates
-            .map(best)
-            .filter(|swap| swap.change < threshold)
-            .collect())
+        let candidates = (first..matrix.len.min(first + STRIPE)).enumerate();
+        Ok(candidates.filter_map(best).collect())
     };
     let swaps: Vec<Vec<Swap>> = stripes
         .into_par_iter()
+        .with_min_len(matrix.rows_a_task().div_ceil(2 * STRIPE))
         .map_init(AlignedBuffer::default, price)
         .collect::<Result<_>>()?;
     let mut swaps = swaps.concat();
@@ -125,6 +119,7 @@ fn promising(
 }
 
 /// Fills `prices` with the part that all medoids share, and then with each medoid's own part.
+/// It gives the least of those.
 #[inline(always)]
 fn price_stripe<S: Simd>(
     simd: S,
@@ -132,7 +127,7 @@ fn price_stripe<S: Simd>(
     assignment: &Assignment,
     first: usize,
     prices: &mut [[f64; STRIPE]],
-) {
+) -> [f64; STRIPE] {
     let width = Lanes::<S>::WIDTH;
     let zero = Lanes::splat(simd, 0.0);
     let mut shared = [zero; STRIPE];
@@ -142,7 +137,7 @@ fn price_stripe<S: Simd>(
         first,
         #[inline(always)]
         |item, distances| {
-            let Nearest { first, second } = assignment.nearest[item];
+            let Nearest { first, second, .. } = assignment.nearest[item];
             let weight = assignment.weights[item];
             let own = &mut prices[1 + first.medoid];
             let most = zero.constant((second.distance - first.distance) * weight);
@@ -158,11 +153,20 @@ fn price_stripe<S: Simd>(
     for (out, shared) in prices[0].chunks_exact_mut(width).zip(shared) {
         shared.store(out);
     }
+    let mut least = prices[1];
+    for own in &prices[2..] {
+        for (least, own) in least.chunks_exact_mut(width).zip(own.chunks_exact(width)) {
+            Lanes::load(simd, least)
+                .min(Lanes::load(simd, own))
+                .store(least);
+        }
+    }
+    least
 }
 
 /// The change in cost when the item whose distances are `row` replaces the medoid at `position`.
 fn change(assignment: &Assignment, position: usize, row: &[f64]) -> f64 {
-    let change = |(Nearest { first, second }, &distance): (&Nearest, &f64)| {
+    let change = |(Nearest { first, second, .. }, &distance): (&Nearest, &f64)| {
         let kept = if first.medoid == position {
             second.distance
         } else {

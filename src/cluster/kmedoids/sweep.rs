@@ -33,7 +33,7 @@ pub(in crate::cluster) fn sweep(
         matrix.read_row(best.1, &items, &mut row);
         assignment.add(best.1, &row);
         descend(matrix, &mut assignment, NEGLIGIBLE, runtime)?;
-        visit(assignment.clone().into_clustering(matrix, runtime)?)?;
+        visit(assignment.to_clustering(matrix, runtime)?)?;
     }
     Ok(())
 }

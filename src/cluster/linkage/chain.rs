@@ -1,8 +1,7 @@
 //! Nearest-neighbour chains, for the methods under which a merge brings nothing closer.
 
+use super::Join;
 use super::forest::Forest;
-use super::store::Store;
-use super::{Join, Linkage};
 use crate::{Result, Runtime};
 
 /// A chain can be as long as the data, so only this much of its tip keeps its rows.
@@ -10,8 +9,7 @@ const LOADED_TIP: usize = 64;
 
 /// Walks from a cluster to its nearest, and on, until two are each other's nearest, and merges
 /// those. Ties go to the cluster that the walk came from, and then to the first, as in SciPy.
-pub(super) fn joins(store: Store<'_>, method: Linkage, runtime: &Runtime) -> Result<Vec<Join>> {
-    let mut forest = Forest::new(store, method, runtime);
+pub(super) fn joins(mut forest: Forest<'_>, runtime: &Runtime) -> Result<Vec<Join>> {
     let mut chain: Vec<usize> = Vec::new();
     let mut first_alive = 0;
     while !forest.is_one_tree() {

@@ -6,14 +6,16 @@
 //! are moved into it in batches, and their clusters count as single items from then on.
 
 use super::method::{Linkage, Parts};
+use super::rows::{Blocks, SpareRows};
 use super::scan::{PADDING, least};
 use super::store::Store;
 use super::{Join, units_per_merge};
-use crate::runtime::{Allocation, Lanes, with_simd};
+use crate::cluster::matrix::Matrix;
+use crate::runtime::{Lanes, prefetch, with_simd};
 use crate::{Result, Runtime};
 
-/// Free memory is checked once for this many new rows.
-const ROWS_A_CHECK: usize = 1024;
+/// How many scattered reads to keep in flight.
+const READ_AHEAD: usize = 24;
 /// The rows of merged clusters that are held beside a matrix that may be written.
 const MOST_ROWS: usize = 1024;
 
@@ -30,16 +32,20 @@ pub(super) struct Forest<'a> {
     /// The slots of merged clusters, oldest first.
     merged: Vec<usize>,
     /// Empty for the single items whose rows are not loaded.
-    rows: Vec<Vec<f64>>,
+    rows: Vec<&'a mut [f64]>,
     /// For each row, the youngest birth that it knows of.
     known: Vec<f64>,
-    spare_rows: Vec<Vec<f64>>,
-    allocated: usize,
+    spare_rows: SpareRows<'a>,
     pub joins: Vec<Join>,
 }
 
 impl<'a> Forest<'a> {
-    pub fn new(store: Store<'a>, method: Linkage, runtime: &'a Runtime) -> Self {
+    pub fn new(
+        store: Store<'a>,
+        blocks: &'a mut Blocks,
+        method: Linkage,
+        runtime: &'a Runtime,
+    ) -> Self {
         let n = store.matrix().len;
         let mut births: Vec<_> = (0..n).map(single_birth).collect();
         births.resize(n.next_multiple_of(PADDING), f64::INFINITY);
@@ -48,15 +54,18 @@ impl<'a> Forest<'a> {
             method,
             runtime,
             sizes: vec![1.0; births.len()],
+            spare_rows: SpareRows::new(blocks, n, births.len()),
             births,
             singles: (0..n).collect(),
             merged: Vec::new(),
-            rows: vec![Vec::new(); n],
+            rows: (0..n).map(|_| Default::default()).collect(),
             known: vec![-1.0; n],
-            spare_rows: Vec::new(),
-            allocated: 0,
             joins: Vec::with_capacity(n),
         }
+    }
+
+    pub fn matrix(&self) -> Matrix<'_> {
+        self.store.matrix()
     }
 
     /// The number of items.
@@ -98,21 +107,32 @@ impl<'a> Forest<'a> {
     /// The distances from a cluster to all that are alive, by slot. Its own is infinite.
     pub fn row(&mut self, slot: usize) -> Result<&[f64]> {
         if self.rows[slot].is_empty() {
-            let mut row = self.blank_row()?;
-            self.store.matrix().read_row(slot, &self.singles, &mut row);
+            let row = self.spare_rows.take()?;
+            self.store.matrix().read_row(slot, &self.singles, row);
             row[slot] = f64::INFINITY;
             (self.rows[slot], self.known[slot]) = (row, -1.0);
         }
-        let mut row = std::mem::take(&mut self.rows[slot]);
+        if self.known[slot] < self.joins.len() as f64 {
+            self.catch_up(slot);
+        }
+        Ok(self.rows[slot])
+    }
+
+    /// Fetches the distances to the clusters that were born since a row was last read.
+    fn catch_up(&mut self, slot: usize) {
+        let row = std::mem::take(&mut self.rows[slot]);
         let known = self
             .merged
             .partition_point(|&other| self.births[other] <= self.known[slot]);
-        for &younger in &self.merged[known..] {
-            row[younger] = self.rows[younger][slot];
+        let younger = &self.merged[known..];
+        for (position, &other) in younger.iter().enumerate() {
+            if let Some(&ahead) = younger.get(position + READ_AHEAD) {
+                prefetch(self.rows[ahead], slot);
+            }
+            row[other] = self.rows[other][slot];
         }
         self.known[slot] = self.joins.len() as f64;
         self.rows[slot] = row;
-        Ok(&self.rows[slot])
     }
 
     /// The first of the clusters nearest to `slot`, and its distance.
@@ -120,7 +140,7 @@ impl<'a> Forest<'a> {
         self.row(slot)?;
         Ok(least(
             self.runtime.simd(),
-            &self.rows[slot],
+            self.rows[slot],
             &self.births,
             f64::MAX,
         ))
@@ -151,7 +171,7 @@ impl<'a> Forest<'a> {
     /// Gives up the row of a single item, which can be read again.
     pub fn unload(&mut self, slot: usize) {
         if self.births[slot] < 0.0 && !self.rows[slot].is_empty() {
-            self.spare_rows.push(std::mem::take(&mut self.rows[slot]));
+            self.spare_rows.give(std::mem::take(&mut self.rows[slot]));
         }
     }
 
@@ -168,11 +188,11 @@ impl<'a> Forest<'a> {
         let to_x = std::mem::take(&mut self.rows[x]);
         let (method, sizes, to_y) = (self.method, &self.sizes[..], &mut self.rows[y][..]);
         with_simd!(self.runtime.simd(), simd => {
-            update_row(simd, method, parts, &to_x, to_y, sizes);
+            update_row(simd, method, parts, to_x, to_y, sizes);
             self.store.round(to_y);
         });
         to_y[y] = f64::INFINITY;
-        self.spare_rows.push(to_x);
+        self.spare_rows.give(to_x);
 
         for slot in [x, y] {
             if let Ok(position) = self.singles.binary_search(&slot) {
@@ -192,21 +212,6 @@ impl<'a> Forest<'a> {
         self.known[y] = self.births[y];
         self.runtime.advance(units_per_merge(self.len()))?;
         Ok(y)
-    }
-
-    fn blank_row(&mut self) -> Result<Vec<f64>> {
-        if let Some(row) = self.spare_rows.pop() {
-            return Ok(row);
-        }
-        self.allocated += 1;
-        if self.allocated.is_multiple_of(ROWS_A_CHECK) {
-            let allocation = Allocation {
-                what: "the distances between clusters".into(),
-                advice: "cluster fewer items, or pass the items and their measure in place of a matrix",
-            };
-            allocation.check((ROWS_A_CHECK * size_of_val(&self.births[..])) as u128)?;
-        }
-        Ok(vec![0.0; self.births.len()])
     }
 }
 

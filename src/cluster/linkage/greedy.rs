@@ -2,16 +2,14 @@
 
 use rayon::prelude::*;
 
+use super::Join;
 use super::forest::Forest;
 use super::scan::least;
-use super::store::Store;
-use super::{Join, Linkage};
 use crate::{Result, Runtime};
 
 /// Each cluster remembers its nearest older one. A newborn is older than none, so that distance
 /// can only grow, and is looked up again only when it is the least of all and its partner is gone.
-pub(super) fn joins(store: Store<'_>, method: Linkage, runtime: &Runtime) -> Result<Vec<Join>> {
-    let mut forest = Forest::new(store, method, runtime);
+pub(super) fn joins(mut forest: Forest<'_>, runtime: &Runtime) -> Result<Vec<Join>> {
     loop {
         merge_until_full(&mut forest, runtime)?;
         if forest.is_one_tree() {
@@ -25,6 +23,7 @@ fn merge_until_full(forest: &mut Forest<'_>, runtime: &Runtime) -> Result<()> {
     let blank = vec![0.0; forest.births.len()];
     let nearest = (0..forest.len())
         .into_par_iter()
+        .with_min_len(2 * forest.matrix().rows_a_task())
         .map_with(blank.clone(), |scratch, slot| {
             runtime
                 .check()

@@ -5,12 +5,15 @@ mod forest;
 mod greedy;
 mod method;
 mod pointers;
+mod rows;
 mod scan;
 mod spanning_tree;
 mod store;
 
 pub use method::Linkage;
 
+use self::forest::Forest;
+use self::rows::Blocks;
 use self::store::Store;
 use super::distances::MATRIX_ADVICE;
 use super::matrix::Matrix;
@@ -42,7 +45,7 @@ pub struct Dendrogram {
 /// row of distances for each merged cluster alive at a time.
 ///
 /// Past [`FULL_MATRIX_ITEMS`] measured items, single linkage holds no matrix, and the other methods
-/// hold theirs and 1,100 rows at most.
+/// hold theirs and 1,200 rows at most.
 ///
 /// # Errors
 /// If there are no items, the matrix is not one of distances, or it does not fit in memory.
@@ -94,14 +97,16 @@ pub(super) fn build_large(
 }
 
 fn build_in(store: Store<'_>, method: Linkage, runtime: &Runtime) -> Result<Dendrogram> {
+    if method == Linkage::Single {
+        return spanning_tree::joins(&store.matrix(), runtime).map(Dendrogram::from_unsorted);
+    }
+    let mut blocks = Blocks::new(store.matrix().len);
+    let forest = Forest::new(store, &mut blocks, method, runtime);
     Ok(match method {
-        Linkage::Single => {
-            Dendrogram::from_unsorted(spanning_tree::joins(&store.matrix(), runtime)?)
-        }
         Linkage::Centroid | Linkage::Median => {
-            Dendrogram::from_joins(&greedy::joins(store, method, runtime)?)
+            Dendrogram::from_joins(&greedy::joins(forest, runtime)?)
         }
-        _ => Dendrogram::from_unsorted(chain::joins(store, method, runtime)?),
+        _ => Dendrogram::from_unsorted(chain::joins(forest, runtime)?),
     })
 }
 

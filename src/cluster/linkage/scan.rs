@@ -13,12 +13,27 @@ const CHUNK: usize = 16 * PADDING;
 /// The position and value of the first least `values[j]` among those with `keys[j] <= limit`.
 /// The value is infinite if there is none.
 pub(super) fn least(level: SimdLevel, values: &[f64], keys: &[f64], limit: f64) -> (usize, f64) {
-    let (start, value) = with_simd!(level, simd => least_chunk(simd, values, keys, limit));
-    let chunk = start..values.len().min(start + CHUNK);
-    let position = chunk
-        .into_iter()
-        .find(|&j| values[j] == value && keys[j] <= limit);
-    (position.unwrap_or(0), value)
+    with_simd!(level, simd => {
+        let (start, value) = least_chunk(simd, values, keys, limit);
+        (start + position(simd, &values[start..], &keys[start..], limit, value), value)
+    })
+}
+
+#[inline(always)]
+fn position<S: Simd>(simd: S, values: &[f64], keys: &[f64], limit: f64, least: f64) -> usize {
+    let width = Lanes::<S>::WIDTH;
+    let (limit, infinity) = (Lanes::splat(simd, limit), Lanes::splat(simd, f64::INFINITY));
+    for (index, (values, keys)) in values
+        .chunks_exact(width)
+        .zip(keys.chunks_exact(width))
+        .enumerate()
+    {
+        let values = Lanes::load(simd, keys).if_at_most(limit, Lanes::load(simd, values), infinity);
+        if values.any_at_most(values.constant(least)) {
+            return index * width + values.position(least);
+        }
+    }
+    0
 }
 
 #[inline(always)]

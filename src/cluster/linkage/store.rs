@@ -31,7 +31,7 @@ impl Store<'_> {
     }
 
     /// Stores the `rows` of the ascending slots `merged`, as far as they concern live clusters.
-    pub fn overwrite(&mut self, merged: &[usize], rows: &[Vec<f64>], births: &[f64]) {
+    pub fn overwrite(&mut self, merged: &[usize], rows: &[&mut [f64]], births: &[f64]) {
         match self {
             Self::Lent(_) => unreachable!("a forest over a lent matrix is never full"),
             Self::Owned(OwnedMatrix::F64(values, _)) => overwrite(values, merged, rows, births),
@@ -40,7 +40,12 @@ impl Store<'_> {
     }
 }
 
-fn overwrite<T: Float>(mut values: &mut [T], merged: &[usize], rows: &[Vec<f64>], births: &[f64]) {
+fn overwrite<T: Float>(
+    mut values: &mut [T],
+    merged: &[usize],
+    rows: &[&mut [f64]],
+    births: &[f64],
+) {
     let lengths = (0..rows.len()).rev();
     let stored: Vec<_> = lengths
         .filter_map(|len| values.split_off_mut(..len))
