@@ -289,7 +289,7 @@ def _as_matrix(X: ItemsLike) -> AnyArray:
         raise TypeError('with measure="precomputed", pass a matrix of distances, not paths')
     if hasattr(X, "nnz"):
         raise TypeError(
-            "a sparse graph lacks most distances: pass the items and their measure, or a full matrix"
+            "a sparse graph lacks most distances: pass the items with a measure, or a full matrix"
         )
     matrix = np.asanyarray(X)
     if (matrix.ndim != 1 and matrix.shape != matrix.shape[:1] * 2) or matrix.ndim == 0:

@@ -62,6 +62,24 @@ pub fn agglomerative_with_dendrogram(
     )
 }
 
+/// [`choose_k`](super::choose_k), and a hierarchy cut at its best candidate, from one matrix.
+#[cfg(feature = "python")]
+pub(crate) fn cut_at_chosen_k(
+    distances: &Distances<'_>,
+    options: &super::ChooseK,
+    method: Linkage,
+    runtime: &Runtime,
+) -> Result<(super::KChoice, (Clustering, Dendrogram))> {
+    if let Some(items) = distances.measured_past(FULL_MATRIX_ITEMS)
+        && method != Linkage::Single
+    {
+        items.check_room(items.len(), MATRIX_ADVICE)?;
+    }
+    super::choose::choose_k_then(distances, options, runtime, |distances, k| {
+        agglomerative_with_dendrogram(distances, method, Cut::Count(k), runtime)
+    })
+}
+
 impl Dendrogram {
     /// Each item's cluster, numbered in the order of first members. A count is clamped to what
     /// is possible.

@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::clustering::nearest;
 use super::matrix::OwnedMatrix;
 use super::{Clustering, Precision, medoid};
-use crate::pairwise::Part;
+use crate::pairwise::{Part, pair_count};
+use crate::runtime::Allocation;
 use crate::{Collection, Measure, Pairs, Result, Runtime};
 
 /// Hides the kind of collection, so that the methods are compiled once.
@@ -14,6 +15,9 @@ pub(super) trait Measured: Sync {
 
     /// The matrix of all items. `advice` is the way out if it does not fit.
     fn matrix(&self, advice: &'static str, runtime: &Runtime) -> Result<OwnedMatrix>;
+
+    /// Fails unless the matrix of `count` items fits, for work that would find out late.
+    fn check_room(&self, count: usize, advice: &'static str) -> Result<()>;
 
     /// The matrix of some items.
     fn sample_matrix(&self, sample: &[usize], runtime: &Runtime) -> Result<OwnedMatrix>;
@@ -60,6 +64,15 @@ impl<C: Collection> Measured for UnderMeasure<'_, C> {
             Precision::F64 => OwnedMatrix::F64(self.pairs.in_memory(advice, runtime)?, self.len()),
             Precision::F32 => OwnedMatrix::F32(self.pairs.in_memory(advice, runtime)?, self.len()),
         })
+    }
+
+    fn check_room(&self, count: usize, advice: &'static str) -> Result<()> {
+        let bytes = match self.precision {
+            Precision::F64 => size_of::<f64>(),
+            Precision::F32 => size_of::<f32>(),
+        };
+        let what = format!("the distances among {count} items");
+        Allocation { what, advice }.check(pair_count(count) as u128 * bytes as u128)
     }
 
     fn sample_matrix(&self, sample: &[usize], runtime: &Runtime) -> Result<OwnedMatrix> {

@@ -14,9 +14,9 @@ mod recipe;
 mod silhouette;
 mod validate;
 
-pub use agglomerative::{Cut, agglomerative, agglomerative_with_dendrogram};
 #[cfg(feature = "python")]
-pub(crate) use choose::choose_k_then;
+pub(crate) use agglomerative::cut_at_chosen_k;
+pub use agglomerative::{Cut, agglomerative, agglomerative_with_dendrogram};
 pub use choose::{ChooseK, Criterion, KChoice, choose_k};
 pub use clustering::{Clustering, assign};
 pub use dbscan::{Dbscan, DenseClusters, dbscan, dbscan_matrix};

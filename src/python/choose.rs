@@ -7,8 +7,8 @@ use pyo3::prelude::*;
 use super::cluster::{Clusters, Hierarchy, Source, to_arrays, to_hierarchy};
 use super::convert::{choice, count};
 use super::job::Job;
-use crate::cluster::choose_k_then;
-use crate::{ChooseK, Clustering, Cut, KChoice, agglomerative_with_dendrogram};
+use crate::cluster::cut_at_chosen_k;
+use crate::{ChooseK, Clustering, KChoice};
 
 /// The ranked candidates with their scores, the scree curve, and the clustering.
 pub(super) type Chosen<'py> = (Vec<(usize, f64)>, Vec<f64>, Clusters<'py>);
@@ -38,12 +38,10 @@ pub(super) fn choose_k<'py>(
     };
     let method = method.map(|method| choice("method", method)).transpose()?;
     let distances = source.distances()?;
-    let (choice, cut) = job.run(py, |runtime| {
-        choose_k_then(&distances, &options, runtime, |distances, k| {
-            let cut =
-                |method| agglomerative_with_dendrogram(distances, method, Cut::Count(k), runtime);
-            method.map(cut).transpose()
-        })
+    let (choice, cut) = job.run(py, |runtime| match method {
+        Some(method) => cut_at_chosen_k(&distances, &options, method, runtime)
+            .map(|(choice, cut)| (choice, Some(cut))),
+        None => Ok((crate::choose_k(&distances, &options, runtime)?, None)),
     })?;
     let hierarchy = cut.map(|cut| to_hierarchy(py, cut)).transpose()?;
     Ok((to_chosen(py, choice), hierarchy))

@@ -37,9 +37,10 @@ impl<C: Collection> Batch<'_, C> {
                     self.scan_part(rows, &columns, start..columns.len().min(start + part_len))
                 })
                 .try_reduce_with(|mut all, part| {
-                    all.iter_mut()
-                        .zip(part)
-                        .for_each(|(all, part)| all.merge(part));
+                    for (all, part) in all.iter_mut().zip(part) {
+                        self.runtime.check()?;
+                        all.merge(part);
+                    }
                     Ok(all)
                 })
                 .unwrap_or(Ok(Vec::new()))?;

@@ -104,6 +104,12 @@ def test_large_linkage_in_float32(many):
     assert_allclose(found[:, 2], pk.linkage(matrix, "precomputed", method="ward")[:, 2], rtol=1e-4)
 
 
+def test_a_height_too_large_for_float32_is_an_error():
+    points = np.arange(PAST_THE_LIMIT)[:, None, None] * 1e34
+    with pytest.raises(ValueError, match="too large for float32"):
+        pk.linkage(points, "euclidean", method="ward", dtype="float32")
+
+
 def test_large_single_linkage_among_ties():
     points = np.random.default_rng(0).integers(0, 9000, PAST_THE_LIMIT)
     found = pk.agglomerative(points[:, None, None], "euclidean", threshold=2, method="single")
@@ -139,6 +145,10 @@ def test_what_cannot_fit_is_refused_with_the_way_out(tmp_path):
         pk.linkage(paths, "dtw")
     with pytest.raises(MemoryError, match=r"36\.0 TB.*sample_size"):
         pk.kmedoids(paths, "dtw", k=2, sample_size=len(paths))
+    # A pilot search, or the choice of k, would fit, and must not be begun.
+    for options in ({"k": 2, "sample_size": 10**6}, {"method": "average"}):
+        with pytest.raises(MemoryError, match=r"among [13]000000 items"):
+            pk.cluster(paths, points=None, progress=lambda *_: 1 / 0, **options)
     with pytest.raises(OSError, match=r"no room for an array of 36\.0 TB"):
         pk.pdist(paths, "dtw", out=tmp_path / "d.npy")
     assert not list(tmp_path.iterdir())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -64,7 +63,7 @@ def search(
         raise click.UsageError("-k and --radius exclude each other")
     if not query and (out or plot or not save_index):
         raise click.UsageError("pass --query, with a file or an id")
-    is_file = len(query) == 1 and os.path.exists(query[0])
+    is_file = len(query) == 1 and Path(query[0]).exists()
     query_source = replace(source, files=find_files(query)) if is_file else None
     for each in filter(None, (source, query_source)):
         refuse_overwriting(each, out, plot, save_index)

@@ -100,7 +100,7 @@ pub fn choose_k(
 }
 
 /// As [`choose_k`], and then `follow` gets the distances and the best k while the matrix is held.
-pub(crate) fn choose_k_then<T: Send>(
+pub(super) fn choose_k_then<T: Send>(
     distances: &Distances<'_>,
     options: &ChooseK,
     runtime: &Runtime,

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::{KMedoids, best_of, search_units};
 use crate::cluster::Clustering;
-use crate::cluster::measured::Measured;
+use crate::cluster::measured::{Measured, SAMPLE_ADVICE};
 use crate::pairwise::pair_count;
 use crate::{Result, Runtime};
 
@@ -28,6 +28,7 @@ pub(super) fn on_sample(
     size: usize,
     runtime: &Runtime,
 ) -> Result<Clustering> {
+    items.check_room(size, SAMPLE_ADVICE)?;
     let mut random = Pcg64::seed_from_u64(options.seed);
     let search = |(sample, weights): (Vec<usize>, Vec<f64>), restarts, random: &mut Pcg64| {
         let matrix = items.sample_matrix(&sample, runtime)?;

@@ -177,6 +177,7 @@ impl<'a> Forest<'a> {
 
     /// Merges two clusters that are `height` apart, and gives the slot of the result.
     pub fn merge(&mut self, a: usize, b: usize, height: f64) -> Result<usize> {
+        self.store.check_height(height)?;
         let (x, y) = (a.min(b), a.max(b));
         self.row(x)?;
         self.row(y)?;

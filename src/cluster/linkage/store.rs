@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use crate::cluster::matrix::{Matrix, OwnedMatrix};
 use crate::pairwise::Float;
+use crate::{Error, Result};
 
 pub(super) enum Store<'a> {
     /// A matrix that others will read, and that is therefore never written.
@@ -27,6 +28,16 @@ impl Store<'_> {
             for distance in row {
                 *distance = f64::from((*distance as f32).min(f32::MAX));
             }
+        }
+    }
+
+    /// Fails if [`Store::round`] has had to cap it, as it may under Ward's method.
+    pub fn check_height(&self, height: f64) -> Result<()> {
+        match self {
+            Self::Owned(OwnedMatrix::F32(..)) if height >= f32::LARGEST => {
+                Err(Error::Float32Overflow)
+            }
+            _ => Ok(()),
         }
     }
 
