@@ -2,8 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::matrix::{Matrix, STRIPE};
-use crate::runtime::with_simd;
+use super::matrix::{Matrix, Values, each_precision, widen};
 use crate::search::Index;
 use crate::{Collection, Error, Measure, Pairs, Result, Runtime, Wanted};
 
@@ -33,10 +32,16 @@ impl Clustering {
             .sum()
     }
 
-    /// The number of clusters that `labels` name.
-    pub(super) fn count(labels: &[usize]) -> usize {
-        let clusters = labels.iter().filter(|&&label| label != Self::NOISE);
-        clusters.max().map_or(0, |last| last + 1)
+    /// The items of each cluster that `labels` name, in order.
+    pub(super) fn members(labels: &[usize]) -> Vec<Vec<usize>> {
+        let mut clusters = Vec::new();
+        for (item, &label) in labels.iter().enumerate() {
+            if label != Self::NOISE {
+                clusters.resize(clusters.len().max(label + 1), Vec::new());
+                clusters[label].push(item);
+            }
+        }
+        clusters
     }
 
     /// Finds the medoids of clusters numbered from 0 without gaps. A tie goes to the first item.
@@ -45,29 +50,30 @@ impl Clustering {
         labels: Vec<usize>,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let mut sums = vec![[0.0; STRIPE]; labels.len().div_ceil(STRIPE)];
-        matrix.stripes().zip(&mut sums).try_for_each(|(first, out)| {
-            let own: [usize; STRIPE] = std::array::from_fn(|lane| labels[(first + lane).min(labels.len() - 1)]);
-            let mut sums = [0.0; STRIPE];
-            with_simd!(runtime.simd(), simd => matrix.for_each_in_stripe(simd, first, #[inline(always)] |item, distances| {
-                let label = labels[item];
-                for lane in 0..STRIPE {
-                    sums[lane] += if own[lane] == label { distances[lane] } else { 0.0 };
+        let medoid = |members: Vec<usize>| {
+            // Each pair is read once, along its row, and counts for both of its items.
+            let (mut sums, mut best) = (vec![0.0; members.len()], (f64::INFINITY, 0));
+            for (position, &item) in members.iter().enumerate() {
+                runtime.check()?;
+                let (mut sum, later) = (sums[position], position + 1..);
+                each_precision!(matrix.values, values => {
+                    let row = &values[matrix.row_start(item)..];
+                    for (&other, theirs) in members[later.clone()].iter().zip(&mut sums[later]) {
+                        let distance = widen(row[other - item - 1]);
+                        sum += distance;
+                        *theirs += distance;
+                    }
+                });
+                if sum < best.0 {
+                    best = (sum, item);
                 }
-            }));
-            *out = sums;
-            runtime.check()
-        })?;
-
-        let sums = sums.as_flattened();
-        let mut medoids = vec![usize::MAX; Self::count(&labels)];
-        for (item, &label) in labels.iter().enumerate() {
-            if let Some(medoid) = medoids.get_mut(label)
-                && (*medoid == usize::MAX || sums[item] < sums[*medoid])
-            {
-                *medoid = item;
             }
-        }
+            Ok(best.1)
+        };
+        let clusters = Self::members(&labels);
+        let least = (clusters.len() * matrix.rows_a_task()).div_ceil(matrix.len);
+        let clusters = clusters.into_par_iter().with_min_len(least);
+        let medoids: Vec<_> = clusters.map(medoid).collect::<Result<_>>()?;
         let distance = |(item, &label): (usize, &usize)| {
             medoids
                 .get(label)

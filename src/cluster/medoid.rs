@@ -38,7 +38,7 @@ pub(super) fn find_medoids<C: Collection>(
     most_tied: usize,
     runtime: &Runtime,
 ) -> Result<Clustering> {
-    let clusters = members(&labels);
+    let clusters = Clustering::members(&labels);
     let solve = |members: &Vec<usize>| {
         let cluster = Cluster {
             items,
@@ -85,18 +85,8 @@ pub(super) fn improve_medoids<C: Collection>(
         let nearest = members[..members.len().min(CHALLENGERS)].to_vec();
         cluster.race(medoid, nearest, CHALLENGERS * FIRST_SAMPLE)
     };
-    let clusters = members(&clustering.labels).into_par_iter();
+    let clusters = Clustering::members(&clustering.labels).into_par_iter();
     runtime.install(|| clusters.zip(&clustering.medoids).map(improve).collect())
-}
-
-fn members(labels: &[usize]) -> Vec<Vec<usize>> {
-    let mut clusters = vec![Vec::new(); Clustering::count(labels)];
-    for (item, &label) in labels.iter().enumerate() {
-        if label != Clustering::NOISE {
-            clusters[label].push(item);
-        }
-    }
-    clusters
 }
 
 fn shuffled(items: &[usize]) -> Vec<usize> {

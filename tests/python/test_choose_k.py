@@ -192,6 +192,7 @@ def test_choosing_k_for_a_linkage_measures_each_pair_once():
     assert reports == sorted(reports)
     alone = []
     pk.cluster(blobs(5, 300), progress=lambda *report: alone.append(report))
+    assert [len(set(each[-1])) for each in (reports, alone)] == [1, 1], "progress ends at its total"
     assert 0 < reports[-1][0] - alone[-1][0] < 300 * 299 / 2
 
 

@@ -126,6 +126,16 @@ def test_no_swap_improves_k_medoids(walks, k):
         assert np.minimum(square, rest).sum(axis=1).min() >= result.cost * (1 - 1e-12)
 
 
+def test_a_search_that_ends_early_still_gives_each_cluster_its_best_member():
+    square = squareform(pdist(np.random.default_rng(0).random((2100, 2))))
+    for seed in range(6):
+        result = pk.kmedoids(square, "precomputed", k=60, restarts=1, seed=seed)
+        assert_array_equal(result.labels, square[result.medoids].argmin(axis=0))
+        for label, medoid in enumerate(result.medoids):
+            members = np.flatnonzero(result.labels == label)
+            assert medoid == members[square[np.ix_(members, members)].sum(axis=0).argmin()]
+
+
 def test_the_recipe_finds_routes_whatever_their_sampling():
     rng = np.random.default_rng(0)
     truth = rng.integers(3, size=90)

@@ -117,9 +117,11 @@ pub(super) fn choose_k_then<T: Send>(
     let ks = options.candidates(len)?;
     // A step is one k of a sweep, or one round of the eigenvalues, or one final search.
     let step = search_units(len);
-    let units = step * (ks.last().copied().unwrap_or_default() as u64 + 6);
+    let scoring = step * ks.last().map_or(0, |&last| last as u64 + 1);
+    let units = scoring + step * KMedoids::new(1).restarts as u64;
     let rank = |matrix: &Matrix<'_>| {
         let (mut ranked, scree) = if options.ks.is_none() && (ks.is_empty() || all_alike(matrix)) {
+            runtime.advance(scoring)?;
             (vec![(1, 0.0)], Vec::new())
         } else {
             options.score(matrix, &ks, step, runtime)?

@@ -23,7 +23,7 @@ const ROUNDING: f64 = 1e-6;
 /// Groups of vectors.
 type Block = Vec<Vec<Entries>>;
 
-/// The `count` largest eigenvalues, in descending order. A round is a `step` of progress.
+/// The `count` largest eigenvalues, in descending order. It reports `count` steps of progress.
 pub(super) fn leading_eigenvalues(
     affinity: &Affinity,
     count: usize,
@@ -37,13 +37,15 @@ pub(super) fn leading_eigenvalues(
     let group = |_| (0..affinity.len()).map(&mut entries).collect();
     let mut block: Block = (0..groups).map(group).collect();
     let mut values = rayleigh_ritz(affinity, &mut block, runtime)?;
-    for round in 0..MOST_ROUNDS {
+    let mut steps_left = count as u64;
+    for _ in 0..MOST_ROUNDS {
         let cut = values[values.len() - 1].clamp(-0.5, 1.0 - ROUNDING);
         for group in &mut block {
             *group = filter(affinity, std::mem::take(group), cut, runtime)?;
         }
         let before = std::mem::replace(&mut values, rayleigh_ritz(affinity, &mut block, runtime)?);
-        runtime.advance(if round < count { step } else { 0 })?;
+        runtime.advance(step * steps_left.min(1))?;
+        steps_left = steps_left.saturating_sub(1);
         let moves = values
             .iter()
             .zip(before)
@@ -61,6 +63,7 @@ pub(super) fn leading_eigenvalues(
             break;
         }
     }
+    runtime.advance(step * steps_left)?;
     values.resize(count, values[values.len() - 1]);
     Ok(values)
 }

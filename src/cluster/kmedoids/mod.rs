@@ -64,7 +64,8 @@ impl KMedoids {
 
 /// Swaps medoids for other items until no single swap lowers the cost, which is the optimum that
 /// PAM and FasterPAM (Schubert and Rousseeuw, 2021) also reach. A pass takes O(n²) time, so
-/// past 2,000 items it ends after a pass in which no swap gained 0.05% of the cost.
+/// past 2,000 items it ends after a pass in which no swap gained 0.05% of the cost. Each medoid is
+/// still the best member of its cluster.
 ///
 /// Past [`KMedoids::sample_size`] items, the search runs on a weighted sample, the medoids are
 /// refined on their members, and time and memory are linear in n.
@@ -96,7 +97,11 @@ pub fn kmedoids(
     let units = search_units(distances.len()).saturating_mul(restarts as u64);
     distances.with_matrix(units, SAMPLE_ADVICE, runtime, |matrix| {
         let (weights, mut random) = (vec![1.0; matrix.len], Pcg64::seed_from_u64(seed));
-        best_of(matrix, &weights, k, restarts, &mut random, runtime)?.to_clustering(matrix, runtime)
+        let best = best_of(matrix, &weights, k, restarts, &mut random, runtime)?;
+        if matrix.len > THOROUGH_ITEMS {
+            return swaps::center(matrix, best, runtime);
+        }
+        best.to_clustering(matrix, runtime)
     })
 }
 

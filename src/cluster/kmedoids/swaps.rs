@@ -16,6 +16,7 @@ use fearless_simd::Simd;
 use rayon::prelude::*;
 
 use super::assignment::{Assignment, Nearest};
+use crate::cluster::Clustering;
 use crate::cluster::matrix::{Matrix, STRIPE};
 use crate::runtime::{AlignedBuffer, Lanes, with_simd};
 use crate::{Result, Runtime};
@@ -75,6 +76,33 @@ pub(super) fn descend(
         }
     }
     Ok(())
+}
+
+/// Moves each medoid to the best member of its cluster, until all are there. A search that ignores
+/// negligible gains can end just short of that.
+pub(super) fn center(
+    matrix: &Matrix<'_>,
+    mut assignment: Assignment,
+    runtime: &Runtime,
+) -> Result<Clustering> {
+    let items: Vec<_> = (0..matrix.len).collect();
+    let mut row = vec![0.0; matrix.len];
+    loop {
+        let found = assignment.to_clustering(matrix, runtime)?;
+        let centered = Clustering::from_labels(matrix, found.labels.clone(), runtime)?;
+        if centered.cost() >= found.cost() * (1.0 - LEAST_GAIN) {
+            return Ok(found);
+        }
+        for position in 0..assignment.medoids.len() {
+            let medoid = assignment.medoids[position];
+            let better = centered.medoids[found.labels[medoid]];
+            if better != medoid {
+                runtime.check()?;
+                matrix.read_row(better, &items, &mut row);
+                assignment.swap(position, better, &row, matrix);
+            }
+        }
+    }
 }
 
 /// For each medoid the best swap that is priced below `threshold`, best first.
