@@ -17,9 +17,6 @@ pub enum Cut {
 /// Builds the hierarchy of [`linkage`](super::linkage()) and cuts it. Clusters are numbered in the
 /// order of their first members.
 ///
-/// Past [`FULL_MATRIX_ITEMS`] measured items, the medoid of a cluster of over 1,024 items is the
-/// best of a shortlist drawn up on samples.
-///
 /// # Errors
 /// If the cut is impossible, and as [`linkage`](super::linkage()).
 pub fn agglomerative(
@@ -63,6 +60,24 @@ pub fn agglomerative_with_dendrogram(
             Ok((clustering, dendrogram))
         },
     )
+}
+
+/// [`choose_k`](super::choose_k), and a hierarchy cut at its best candidate, from one matrix.
+#[cfg(feature = "python")]
+pub(crate) fn cut_at_chosen_k(
+    distances: &Distances<'_>,
+    options: &super::ChooseK,
+    method: Linkage,
+    runtime: &Runtime,
+) -> Result<(super::KChoice, (Clustering, Dendrogram))> {
+    if let Some(items) = distances.measured_past(FULL_MATRIX_ITEMS)
+        && method != Linkage::Single
+    {
+        items.check_room(items.len(), MATRIX_ADVICE)?;
+    }
+    super::choose::choose_k_then(distances, options, runtime, |distances, k| {
+        agglomerative_with_dendrogram(distances, method, Cut::Count(k), runtime)
+    })
 }
 
 impl Dendrogram {

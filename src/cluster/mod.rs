@@ -14,6 +14,8 @@ mod recipe;
 mod silhouette;
 mod validate;
 
+#[cfg(feature = "python")]
+pub(crate) use agglomerative::cut_at_chosen_k;
 pub use agglomerative::{Cut, agglomerative, agglomerative_with_dendrogram};
 pub use choose::{ChooseK, Criterion, KChoice, choose_k};
 pub use clustering::{Clustering, assign};

@@ -82,6 +82,21 @@ def test_what_is_no_matrix_of_distances_is_refused(matrix, message):
             call(matrix, "precomputed")
 
 
+def test_a_square_may_be_asymmetric_in_rounding_alone():
+    square = squareform(pdist(np.random.default_rng(0).normal(size=(150, 2))))
+    rounded = square + np.tril(square) * 1e-12
+    assert_array_equal(pk.linkage(rounded, "precomputed"), pk.linkage(square, "precomputed"))
+    rounded[140, 3] *= 1.001
+    with pytest.raises(ValueError, match=r"\[3, 140\]"):
+        pk.linkage(rounded, "precomputed")
+
+
+def test_predicting_from_a_matrix_refuses_masked_distances():
+    found = pk.kmedoids(LINE, "precomputed", k=2)
+    with pytest.raises(ValueError, match="NaN"):
+        found.predict(np.ma.array(squareform(LINE), mask=True))
+
+
 def test_k_is_met_exactly_despite_ties():
     assert pk.agglomerative(points(0, 0, 0, 7, 7), "dtw", k=3).sizes.tolist() in (
         [2, 1, 2],
@@ -109,6 +124,16 @@ def test_no_swap_improves_k_medoids(walks, k):
     for leaving in range(k):
         rest = square[:, np.delete(result.medoids, leaving)].min(axis=1, initial=np.inf)
         assert np.minimum(square, rest).sum(axis=1).min() >= result.cost * (1 - 1e-12)
+
+
+def test_a_search_that_ends_early_still_gives_each_cluster_its_best_member():
+    square = squareform(pdist(np.random.default_rng(0).random((2100, 2))))
+    for seed in range(6):
+        result = pk.kmedoids(square, "precomputed", k=60, restarts=1, seed=seed)
+        assert_array_equal(result.labels, square[result.medoids].argmin(axis=0))
+        for label, medoid in enumerate(result.medoids):
+            members = np.flatnonzero(result.labels == label)
+            assert medoid == members[square[np.ix_(members, members)].sum(axis=0).argmin()]
 
 
 def test_the_recipe_finds_routes_whatever_their_sampling():

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use crate::cluster::matrix::{Matrix, OwnedMatrix};
 use crate::pairwise::Float;
+use crate::{Error, Result};
 
 pub(super) enum Store<'a> {
     /// A matrix that others will read, and that is therefore never written.
@@ -30,8 +31,18 @@ impl Store<'_> {
         }
     }
 
+    /// Fails if [`Store::round`] has had to cap it, as it may under Ward's method.
+    pub fn check_height(&self, height: f64) -> Result<()> {
+        match self {
+            Self::Owned(OwnedMatrix::F32(..)) if height >= f32::LARGEST => {
+                Err(Error::Float32Overflow)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Stores the `rows` of the ascending slots `merged`, as far as they concern live clusters.
-    pub fn overwrite(&mut self, merged: &[usize], rows: &[Vec<f64>], births: &[f64]) {
+    pub fn overwrite(&mut self, merged: &[usize], rows: &[&mut [f64]], births: &[f64]) {
         match self {
             Self::Lent(_) => unreachable!("a forest over a lent matrix is never full"),
             Self::Owned(OwnedMatrix::F64(values, _)) => overwrite(values, merged, rows, births),
@@ -40,7 +51,12 @@ impl Store<'_> {
     }
 }
 
-fn overwrite<T: Float>(mut values: &mut [T], merged: &[usize], rows: &[Vec<f64>], births: &[f64]) {
+fn overwrite<T: Float>(
+    mut values: &mut [T],
+    merged: &[usize],
+    rows: &[&mut [f64]],
+    births: &[f64],
+) {
     let lengths = (0..rows.len()).rev();
     let stored: Vec<_> = lengths
         .filter_map(|len| values.split_off_mut(..len))
