@@ -5,15 +5,24 @@ from __future__ import annotations
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 AnyArray: TypeAlias = NDArray[Any]
 
+_FLOAT64 = np.dtype(np.float64)
+
+
+def precision_name(dtype: DTypeLike) -> str:
+    """The name of a dtype. NumPy takes microseconds to find it."""
+    return dtype if dtype in ("float64", "float32") and type(dtype) is str else np.dtype(dtype).name
+
 
 def as_floats(values: ArrayLike, what: str) -> Floats:
     """An aligned, C-ordered float64 array. Masked values become NaN; text is not parsed."""
+    if type(values) is np.ndarray and values.dtype is _FLOAT64 and values.flags.carray:
+        return values
     try:
         array = np.asanyarray(values)
     except ValueError as error:

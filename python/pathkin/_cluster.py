@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from numbers import Real
 from typing import Any, Literal, TypeAlias
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from pathkin import _core
-from pathkin._arrays import AnyArray, Floats, Indices, as_floats
+from pathkin._arrays import AnyArray, Floats, Indices, as_floats, precision_name
 from pathkin._choice import Criterion, KChoice
 from pathkin._clustering import Clustering
 from pathkin._items import Items, ItemsLike, as_items
@@ -25,6 +26,7 @@ Linkage: TypeAlias = Literal[
 ]
 
 PRECOMPUTED = "precomputed"
+_MOST_CANDIDATES = 1_000_000
 
 
 def cluster(
@@ -135,7 +137,9 @@ def as_candidates(ks: Iterable[int] | None) -> list[int] | None:
     """The candidates for k as a list."""
     if ks is not None and not isinstance(ks, Iterable):
         raise TypeError(f"ks must be the candidates for k, such as range(2, 11), not {ks!r}")
-    return None if ks is None else list(ks)
+    if ks is not None and len(ks := list(islice(ks, _MOST_CANDIDATES + 1))) > _MOST_CANDIDATES:
+        raise ValueError(f"ks has more than {_MOST_CANDIDATES:,} candidates")
+    return ks
 
 
 def silhouette(
@@ -255,7 +259,7 @@ class Source:
         else:
             measure = as_measure(measure)
             (self.items,) = as_items(measure, X)
-            self.native = (self.items._native, measure._native, np.dtype(dtype).name)
+            self.native = (self.items._native, measure._native, precision_name(dtype))
         self._measure = measure
 
     @property
@@ -294,7 +298,7 @@ def _as_matrix(X: ItemsLike) -> AnyArray:
     matrix = np.asanyarray(X)
     if (matrix.ndim != 1 and matrix.shape != matrix.shape[:1] * 2) or matrix.ndim == 0:
         raise ValueError(f"a precomputed matrix is condensed or square, not {matrix.shape}")
-    if matrix.flags.f_contiguous:
+    if matrix.ndim == 2 and matrix.flags.f_contiguous:
         matrix = matrix.T  # The same numbers, if it is symmetric, and no copy.
     if matrix.dtype == np.float32 and not hasattr(matrix, "mask"):
         return np.require(matrix, np.float32, ("C", "A", "E"))

@@ -28,6 +28,9 @@ class Sequences:
     def ids(self) -> AnyArray:
         return np.arange(len(self.items))
 
+    def __len__(self) -> int:
+        return len(self.items)
+
     def __getitem__(self, indices: Indices) -> list[Any]:
         return [self.items[index] for index in indices]
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pathkin import _core
-from pathkin._arrays import AnyArray
+from pathkin._arrays import AnyArray, precision_name
 from pathkin._core import quick_matrix
 from pathkin._items import ItemsLike, as_items
 from pathkin._job import Progress, start_job
@@ -83,8 +83,7 @@ def _matrix(
     x, *others = as_items(measure, *collections)
     y = others[0]._native if others else None
     file = None if out is None else (out, repr(measure))
-    precision = "float64" if dtype == "float64" else np.dtype(dtype).name
     with start_job(threads, progress) as job, naming_paths(None if others else x.ids):
-        matrix = _core.matrix(x._native, y, measure._native, precision, file, job)
+        matrix = _core.matrix(x._native, y, measure._native, precision_name(dtype), file, job)
     result: AnyArray = matrix if out is None else np.load(out, mmap_mode="r")
     return result

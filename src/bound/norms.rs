@@ -1,8 +1,8 @@
 //! Bounds for which a sketch is a few vectors, none of which moves by more than the distance.
 
-use super::{LowerBound, Outline, Sketches, axes, relaxed, summing_error};
+use super::{LowerBound, MAX_AXES, Outline, Sketches, axes, relaxed, summing_error};
 use crate::runtime::{Lanes, with_simd};
-use crate::trajectory::Cartesian;
+use crate::trajectory::{Cartesian, Collection};
 use crate::{SimdLevel, Trajectories};
 
 /// Stretches that [`Sketch::Means`] cuts a path into: about this many numbers in all.
@@ -43,7 +43,10 @@ impl Norms {
                     .collect()
             }
             Sketch::GapSums(_) => vec![axes, axes, 1],
-            Sketch::Means => vec![MEANS / axes * axes],
+            Sketch::Means => {
+                let points = paths.total_len() / paths.len().max(1);
+                vec![(MEANS / axes).min(points) * axes]
+            }
         };
         Self {
             sketch,
@@ -66,7 +69,7 @@ impl LowerBound<Trajectories> for Norms {
                 }
             }
             Sketch::GapSums(gap) => push_gap_sums(path, gap, out),
-            Sketch::Means => push_means(path, out),
+            Sketch::Means => push_means(path, self.vector_lens[0] / path.axes(), out),
         }
     }
 
@@ -105,17 +108,22 @@ fn push_gap_sums(path: Outline<'_>, gap: &[f64], out: &mut Vec<f64>) {
     out.push(mass);
 }
 
-fn push_means(path: Outline<'_>, out: &mut Vec<f64>) {
-    let (n, stretches) = (path.len(), MEANS / path.axes());
-    let error = out.len();
+fn push_means(path: Outline<'_>, stretches: usize, out: &mut Vec<f64>) {
+    let (n, error) = (path.len(), out.len());
     out.push(0.0);
+    let mut points = path.coordinates.chunks_exact(path.dimension);
     for stretch in 0..stretches {
-        let points = n * stretch / stretches..n * (stretch + 1) / stretches;
-        let scale = (points.len().max(1) as f64).sqrt().recip();
-        for axis in 0..path.axes() {
-            let values = points.clone().map(|point| path.point(point)[axis] * scale);
-            out[error] += summing_error(points.len(), values.clone().map(f64::abs).sum());
-            out.push(values.sum());
+        // The first stretches take the points that are left over.
+        let len = n / stretches + usize::from(stretch < n % stretches);
+        let (mut sums, mut size) = ([0.0; MAX_AXES], 0.0);
+        for point in points.by_ref().take(len) {
+            for (sum, value) in sums.iter_mut().zip(point) {
+                *sum += value;
+                size += value.abs();
+            }
         }
+        let scale = (len.max(1) as f64).sqrt().recip();
+        out[error] += summing_error(len, size * scale);
+        out.extend(sums[..path.axes()].iter().map(|sum| sum * scale));
     }
 }

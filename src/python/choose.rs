@@ -43,7 +43,7 @@ pub(super) fn choose_k<'py>(
             .map(|(choice, cut)| (choice, Some(cut))),
         None => Ok((crate::choose_k(&distances, &options, runtime)?, None)),
     })?;
-    let hierarchy = cut.map(|cut| to_hierarchy(py, cut)).transpose()?;
+    let hierarchy = cut.map(|cut| to_hierarchy(py, cut));
     Ok((to_chosen(py, choice), hierarchy))
 }
 
@@ -59,7 +59,7 @@ pub(super) fn silhouette<'py>(
     let labels: Vec<_> = labels
         .map(|&label| usize::try_from(label).unwrap_or(Clustering::NOISE))
         .collect();
-    let widths = job.run(py, |runtime| {
+    let widths = job.run_sized(py, source.cells(2)?, |runtime| {
         crate::silhouette(&distances, &labels, runtime)
     })?;
     Ok(widths.into_pyarray(py))

@@ -1,13 +1,15 @@
 //! Clustering.
 
+use numpy::ndarray::Array2;
 use numpy::prelude::*;
-use numpy::{PyArray1, PyArray2, PyReadonlyArrayDyn};
+use numpy::{PyArray1, PyArray2, PyArrayDyn, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 use super::convert::{Indices, choice, count, number, to_indices};
 use super::job::Job;
 use super::measure::{Items, Measure, each_kind};
-use crate::{Clustering, Cut, Dbscan, Dendrogram, Distances, KMedoids, Values};
+use crate::{Clustering, Collection, Cut, Dbscan, Dendrogram, Distances, KMedoids, Values};
 
 /// Labels, medoids, distances and the size of the sample.
 pub(super) type Clusters<'py> = (
@@ -18,14 +20,43 @@ pub(super) type Clusters<'py> = (
 );
 
 /// What the facade clusters: items with a measure and a dtype, or a C-ordered matrix.
-#[derive(FromPyObject)]
 pub(super) enum Source<'py> {
     Measured(Items<'py>, Bound<'py, Measure>, Bound<'py, PyAny>),
     F64(PyReadonlyArrayDyn<'py, f64>),
     F32(PyReadonlyArrayDyn<'py, f32>),
 }
 
+/// The derived form would word an error for each variant that it passes over.
+impl<'py> FromPyObject<'_, 'py> for Source<'py> {
+    type Error = PyErr;
+
+    fn extract(source: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        if source.is_instance_of::<PyTuple>() {
+            let (items, measure, dtype) = source.extract()?;
+            Ok(Self::Measured(items, measure, dtype))
+        } else if source.is_instance_of::<PyArrayDyn<f64>>() {
+            Ok(Self::F64(source.extract()?))
+        } else {
+            Ok(Self::F32(source.extract()?))
+        }
+    }
+}
+
 impl Source<'_> {
+    /// How many table cells it is worth to get the distances and read them `passes` times.
+    pub fn cells(&self, passes: usize) -> PyResult<usize> {
+        let (measuring, pairs) = match self {
+            Self::Measured(items, measure, _) => {
+                let operands = measure.get().operands(items, items)?;
+                let len = each_kind!(operands, |items, _, _measure| items.len());
+                (operands.cells(), len.saturating_mul(len))
+            }
+            Self::F64(array) => (0, array.len()),
+            Self::F32(array) => (0, array.len()),
+        };
+        Ok(pairs.saturating_mul(passes).saturating_add(measuring))
+    }
+
     pub fn distances(&self) -> PyResult<Distances<'_>> {
         let (values, sides): (Values<'_>, _) = match self {
             Self::Measured(items, measure, dtype) => {
@@ -54,14 +85,15 @@ pub(super) fn linkage<'py>(
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let py = method.py();
     let (distances, method) = (source.distances()?, choice("method", method)?);
-    let dendrogram = job.run(py, |runtime| crate::linkage(&distances, method, runtime))?;
-    to_matrix(py, &dendrogram)
+    let dendrogram = job.run_sized(py, source.cells(1)?, |runtime| {
+        crate::linkage(&distances, method, runtime)
+    })?;
+    Ok(to_matrix(py, &dendrogram))
 }
 
 /// `SciPy`'s linkage matrix.
-fn to_matrix<'py>(py: Python<'py>, dendrogram: &Dendrogram) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let merges = dendrogram.merges();
-    let rows = merges.iter().flat_map(|merge| {
+fn to_matrix<'py>(py: Python<'py>, dendrogram: &Dendrogram) -> Bound<'py, PyArray2<f64>> {
+    let rows = dendrogram.merges().iter().map(|merge| {
         [
             merge.left as f64,
             merge.right as f64,
@@ -69,7 +101,7 @@ fn to_matrix<'py>(py: Python<'py>, dendrogram: &Dendrogram) -> PyResult<Bound<'p
             merge.size as f64,
         ]
     });
-    PyArray1::from_iter(py, rows).reshape([merges.len(), 4])
+    Array2::from(rows.collect::<Vec<_>>()).into_pyarray(py)
 }
 
 /// Cuts by `k`, or by `threshold` if `k` is `None`.
@@ -87,10 +119,10 @@ pub(super) fn agglomerative<'py>(
         Some(k) => Cut::Count(count("k", k)?),
         None => Cut::Threshold(number("threshold", threshold)?),
     };
-    let cut = job.run(py, |runtime| {
+    let cut = job.run_sized(py, source.cells(2)?, |runtime| {
         crate::agglomerative_with_dendrogram(&distances, method, cut, runtime)
     })?;
-    to_hierarchy(py, cut)
+    Ok(to_hierarchy(py, cut))
 }
 
 /// The clusters of a cut, and the linkage matrix.
@@ -99,8 +131,8 @@ pub(super) type Hierarchy<'py> = (Clusters<'py>, Bound<'py, PyArray2<f64>>);
 pub(super) fn to_hierarchy(
     py: Python<'_>,
     (clustering, dendrogram): (Clustering, Dendrogram),
-) -> PyResult<Hierarchy<'_>> {
-    Ok((to_arrays(py, clustering), to_matrix(py, &dendrogram)?))
+) -> Hierarchy<'_> {
+    (to_arrays(py, clustering), to_matrix(py, &dendrogram))
 }
 
 #[pyfunction]
@@ -121,7 +153,8 @@ pub(super) fn kmedoids<'py>(
             .transpose()?,
     };
     let distances = source.distances()?;
-    let clustering = job.run(k.py(), |runtime| {
+    let cells = source.cells(options.restarts.saturating_mul(4))?;
+    let clustering = job.run_sized(k.py(), cells, |runtime| {
         crate::kmedoids(&distances, options, runtime)
     })?;
     Ok(to_arrays(k.py(), clustering))
@@ -140,18 +173,19 @@ pub(super) fn dbscan<'py>(
         radius: number("radius", radius)?,
         min_samples: count("min_samples", min_samples)?,
     };
+    let cells = source.cells(2)?;
     let found = if let Source::Measured(items, measure, _) = &source {
         each_kind!(
             measure.get().operands(items, items)?,
             |items, _, measure| {
-                job.run(py, |runtime| {
+                job.run_sized(py, cells, |runtime| {
                     crate::dbscan(items, measure, options, runtime)
                 })
             }
         )
     } else {
         let distances = source.distances()?;
-        job.run(py, |runtime| {
+        job.run_sized(py, cells, |runtime| {
             crate::dbscan_matrix(&distances, options, runtime)
         })
     }?;
@@ -169,14 +203,12 @@ pub(super) fn assign<'py>(
     measure: &Measure,
     job: &Job,
 ) -> PyResult<Indices<'py>> {
-    let labels = each_kind!(
-        measure.operands(&items, &medoids)?,
-        |items, medoids, measure| {
-            job.run(py, |runtime| {
-                crate::assign(items, medoids, measure, runtime)
-            })
-        }
-    )?;
+    let operands = measure.operands(&items, &medoids)?;
+    let labels = job.run_sized(py, operands.cells(), |runtime| {
+        each_kind!(operands, |items, medoids, measure| crate::assign(
+            items, medoids, measure, runtime
+        ))
+    })?;
     Ok(to_indices(py, labels))
 }
 

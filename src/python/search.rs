@@ -14,6 +14,7 @@ use super::job::Job;
 use super::measure::{Items, Measure, each_kind};
 use super::paths::Paths;
 use super::tokens::Tokens;
+use crate::measure::worst_cells_between;
 use crate::runtime::Mapping;
 use crate::search::{Archive, Plan, Saved, Shared, save_bytes};
 use crate::{Collection, Neighbors, Searcher, Sequences, Trajectories, Wanted};
@@ -35,7 +36,7 @@ pub(super) fn search<'py>(
     let (py, wanted, joined) = (radius.py(), wanted(k, radius)?, queries.is_none());
     let operands = measure.operands(queries.as_ref().unwrap_or(&items), &items)?;
     let found = each_kind!(operands, |queries, items, measure| {
-        job.run(py, |runtime| {
+        job.run_sized(py, operands.cells(), |runtime| {
             if joined {
                 crate::neighbor_graph(items, measure, wanted, runtime)
             } else {
@@ -95,7 +96,8 @@ impl Index {
             job: &Job,
         ) -> PyResult<Searcher<C>> {
             let measure = measure.ok_or_else(Measure::wrong_items)?;
-            job.run(py, |runtime| {
+            let all = ((*items).borrow().len(), (*items).borrow().total_len());
+            job.run_sized(py, worst_cells_between(&*measure, [all; 2]), |runtime| {
                 Searcher::assemble(items, measure, plan, runtime)
             })
         }

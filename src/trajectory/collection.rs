@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::space::MAX_MAGNITUDE;
+use super::builder::check_points;
 use super::{Cartesian, Collection, Points, Space, TrajectoriesBuilder, sphere};
 use crate::runtime::Stored;
 use crate::{Error, Result};
@@ -86,18 +86,16 @@ impl Trajectories {
         let sound = offsets[0] == 0
             && offsets.is_sorted_by(|a, b| a < b)
             && points.checked_mul(dimension) == Some(coordinates.len())
-            && coordinates
-                .chunks(dimension)
-                .all(|point| space.fault(point).is_none())
             && times.as_ref().is_none_or(|times| {
                 times.len() == points
-                    && times.iter().all(|time| time.abs() <= MAX_MAGNITUDE)
                     && offsets
                         .windows(2)
                         .all(|path| times[path[0]..path[1]].is_sorted())
             });
-        sound.then(|| Self {
-            largest: coordinates.iter().fold(0.0, |most, x| x.abs().max(most)),
+        let all_times = times.as_deref().unwrap_or_default();
+        let check = || check_points(space, dimension, 0, &coordinates, all_times).ok();
+        Some(Self {
+            largest: sound.then(check)??,
             coordinates,
             offsets,
             times,

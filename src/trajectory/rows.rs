@@ -109,24 +109,26 @@ impl<Id: Eq + Copy> Runs<'_, Id> {
     }
 }
 
-/// Each id's path, and where that path goes.
+/// Each run's path, and where that path goes.
 struct Groups<'a, Id> {
     runs: Runs<'a, Id>,
-    paths: HashMap<Id, usize>,
+    paths: Vec<usize>,
     names: Vec<Id>,
     offsets: Vec<usize>,
 }
 
 impl<'a, Id: Hash + Eq + Copy> Groups<'a, Id> {
     fn new(runs: Runs<'a, Id>) -> Self {
-        let (mut paths, mut names, mut offsets) = (HashMap::default(), Vec::new(), vec![0]);
+        let (mut known, mut paths) = (HashMap::default(), Vec::new());
+        let (mut names, mut offsets) = (Vec::new(), vec![0]);
         for (id, rows) in runs.iter() {
-            let path = *paths.entry(id).or_insert_with(|| {
+            let path = *known.entry(id).or_insert_with(|| {
                 names.push(id);
                 offsets.push(0);
                 names.len() - 1
             });
             offsets[path + 1] += rows.len();
+            paths.push(path);
         }
         for path in 1..offsets.len() {
             offsets[path] += offsets[path - 1];
@@ -169,8 +171,7 @@ impl Share<'_> {
         let first = groups.offsets[self.paths.start];
         let starts = groups.offsets[self.paths.clone()].iter();
         let mut next: Vec<_> = starts.map(|start| start - first).collect();
-        for (id, rows) in groups.runs.iter() {
-            let path = groups.paths[&id];
+        for ((_, rows), path) in groups.runs.iter().zip(&groups.paths) {
             let Some(point) = next.get_mut(path.wrapping_sub(self.paths.start)) else {
                 continue;
             };

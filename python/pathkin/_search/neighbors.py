@@ -89,9 +89,13 @@ def find(
     items, *others = as_items(measure, X, *([] if Q is None else [Q]))
     queries = others[0]._native if others else None
     with start_job(threads, progress) as job:
-        few = all(0 < len(group.ids) < _core.TREE_QUERIES for group in others)
-        if isinstance(X, Trajectories) and len(X) and queries is not None and few:
-            return Neighbors(*_sketched(X, measure, job).query(queries, k, radius, job))
+        if (
+            isinstance(X, Trajectories)
+            and len(X)
+            and others
+            and 0 < len(others[0]) < _core.TREE_QUERIES
+        ):
+            return Neighbors(*_sketched(X, measure, job).query(others[0]._native, k, radius, job))
         return Neighbors(*_core.search(queries, items._native, measure._native, k, radius, job))
 
 
