@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use numpy::ndarray::aview1;
-use numpy::{Element, PyArray1, PyReadonlyArray2};
+use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 
 use super::convert::{count, lend};
 use super::job::Job;
 use super::stream::{OpenFile, exclusive, points};
-use crate::{Focus, stream};
+use crate::{Error, Focus, stream};
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -32,6 +33,14 @@ where
 #[pyclass(frozen, module = "pathkin._core")]
 pub(super) struct Hierarchy(pub crate::Hierarchy);
 
+#[derive(FromPyObject)]
+enum Part {
+    #[pyo3(annotation = "Hierarchy")]
+    Open(Py<Hierarchy>),
+    #[pyo3(annotation = "path")]
+    Folder(PathBuf),
+}
+
 #[pymethods]
 impl Hierarchy {
     #[new]
@@ -40,16 +49,26 @@ impl Hierarchy {
     }
 
     #[staticmethod]
-    fn merge(
-        py: Python<'_>,
-        parts: Vec<Py<Self>>,
-        out: Option<PathBuf>,
-        job: &Job,
-    ) -> PyResult<Self> {
-        let parts: Vec<_> = parts.iter().map(|part| &part.get().0).collect();
+    fn merge(py: Python<'_>, parts: Vec<Part>, out: Option<PathBuf>, job: &Job) -> PyResult<Self> {
+        let parts = parts.iter().map(|part| match part {
+            Part::Open(hierarchy) => stream::Part::Open(&hierarchy.get().0),
+            Part::Folder(path) => stream::Part::Folder(path),
+        });
+        let parts: Vec<_> = parts.collect();
         job.run(py, |runtime| {
-            crate::Hierarchy::merge(&parts, out.as_deref(), runtime).map(Self)
+            crate::Hierarchy::merge_parts(&parts, out.as_deref(), runtime).map(Self)
         })
+    }
+
+    fn files(&self) -> Vec<(&str, &[u8])> {
+        self.0.files().collect()
+    }
+
+    #[staticmethod]
+    fn from_files(py: Python<'_>, files: Vec<(String, PyBackedBytes)>) -> PyResult<Self> {
+        let files = files.iter().map(|(name, bytes)| (&name[..], &bytes[..]));
+        let files: Vec<_> = files.collect();
+        Ok(Self(py.detach(|| crate::Hierarchy::from_files(&files))?))
     }
 
     #[getter]
@@ -114,6 +133,32 @@ pub(super) struct Level(crate::Level);
 
 #[pymethods]
 impl Level {
+    #[new]
+    fn new(
+        centers: PyReadonlyArray2<'_, f64>,
+        weights: PyReadonlyArray1<'_, i64>,
+        indices: PyReadonlyArray1<'_, i64>,
+        radii: PyReadonlyArray1<'_, f64>,
+        parents: PyReadonlyArray1<'_, i32>,
+    ) -> PyResult<Self> {
+        let (len, dimension) = centers.as_array().dim();
+        if len == 0 || dimension == 0 {
+            return Err(Error::NoPoints.into());
+        }
+        for found in [weights.len()?, indices.len()?, radii.len()?, parents.len()?] {
+            Error::check_count("values", found, len)?;
+        }
+        let centers = stream::Centers {
+            coordinates: centers.as_slice()?.into(),
+            weights: weights.as_slice()?.into(),
+            indices: indices.as_slice()?.into(),
+            radii: radii.as_slice()?.into(),
+        };
+        Ok(Self(
+            centers.with_parents(dimension, parents.as_slice()?.into()),
+        ))
+    }
+
     #[getter]
     fn dimension(&self) -> usize {
         self.0.dimension()
@@ -181,7 +226,10 @@ pub(super) struct Assigner(Mutex<stream::Assigner>);
 impl Assigner {
     fn push(&self, array: PyReadonlyArray2<'_, f64>, job: &Job) -> PyResult<()> {
         let (assigner, points) = (&mut *exclusive(&self.0)?, points(&array)?);
-        job.run(array.py(), |runtime| assigner.push(points, runtime))
+        job.run(array.py(), |runtime| {
+            assigner.push(points, runtime)?;
+            runtime.advance(points.len() as u64)
+        })
     }
 
     fn take_labels<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, i32>> {

@@ -10,6 +10,7 @@ mod measure;
 mod pairwise;
 mod paths;
 mod quick;
+mod remote;
 mod retail;
 mod search;
 mod stream;
@@ -36,6 +37,8 @@ mod _core {
     use super::paths::Paths;
     #[pymodule_export]
     use super::quick::quick_distance;
+    #[pymodule_export]
+    use super::remote::advance;
     #[pymodule_export]
     use super::retail::{Shop, clean, extract_visits, occupancy, shopping_styles, supermarket};
     #[pymodule_export]

@@ -9,10 +9,9 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
-use super::convert::{count, number, wrong_type};
+use super::convert::{Indices, count, flag, number, to_indices};
 use super::hierarchy::Hierarchy;
 use super::job::Job;
-use crate::runtime::Allocation;
 use crate::{
     Error, FacilityOptions, Iterations, PointFile, PointSource, Points, StreamClusterer,
     StreamOptions,
@@ -53,12 +52,7 @@ fn stream_options(settings: &Bound<'_, PyDict>) -> PyResult<StreamOptions> {
     let get = |name| settings.as_any().get_item(name);
     let whole = |name| count(name, &get(name)?);
     let real = |name| number(name, &get(name)?);
-    let flag = |name| {
-        let value = get(name)?;
-        value
-            .extract()
-            .map_err(|_| wrong_type(name, "True or False", &value))
-    };
+    let flag = |name| flag(name, &get(name)?);
     Ok(StreamOptions {
         block_size: whole("block_size")?,
         buffer_blocks: whole("buffer_blocks")?,
@@ -72,8 +66,6 @@ fn stream_options(settings: &Bound<'_, PyDict>) -> PyResult<StreamOptions> {
     })
 }
 
-type Rows<'py> = Bound<'py, PyArray1<isize>>;
-
 /// The open rows, the labels, the total cost and the cost of one facility.
 #[pyfunction]
 pub(super) fn facility_location<'py>(
@@ -83,7 +75,7 @@ pub(super) fn facility_location<'py>(
     candidates: &Bound<'py, PyAny>,
     seed: &Bound<'py, PyAny>,
     job: &Job,
-) -> PyResult<(Rows<'py>, Rows<'py>, f64, f64)> {
+) -> PyResult<(Indices<'py>, Indices<'py>, f64, f64)> {
     let (py, points) = (array.py(), points(&array)?);
     let options = FacilityOptions {
         weights: weights
@@ -97,10 +89,9 @@ pub(super) fn facility_location<'py>(
     let found = job.run(py, |runtime| {
         crate::facility_location(points, &options, runtime)
     })?;
-    let rows = |rows: Vec<usize>| PyArray1::from_vec(py, bytemuck::cast_vec(rows));
     Ok((
-        rows(found.indices),
-        rows(found.labels),
+        to_indices(py, found.indices),
+        to_indices(py, found.labels),
         found.cost,
         found.facility_cost,
     ))
@@ -126,28 +117,15 @@ impl OpenFile {
     }
 
     fn read<'py>(&self, py: Python<'py>, job: &Job) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        const STEP_VALUES: usize = 1 << 22;
-        let (len, dimension) = self.shape()?;
         let file = &mut *exclusive(&self.0)?;
-        let need = Allocation {
-            what: format!("{len} points"),
-            advice: "cluster_stream reads a file in bounded memory",
-        };
-        need.check(8 * len as u128 * dimension as u128)?;
-        let values = job.run(py, |runtime| {
-            runtime.plan(len as u64);
-            let mut values = Vec::new();
-            loop {
-                let before = values.len();
-                file.read(STEP_VALUES.div_ceil(dimension), &mut values, runtime)?;
-                if values.len() == before {
-                    return Ok(values);
-                }
-                runtime.advance(((values.len() - before) / dimension) as u64)?;
-            }
-        })?;
-        let shape = [values.len() / dimension, dimension];
+        let values = job.run(py, |runtime| file.read_all(runtime))?;
+        let shape = [values.len() / file.dimension(), file.dimension()];
         PyArray1::from_vec(py, values).reshape(shape)
+    }
+
+    fn survey(&self, py: Python<'_>, job: &Job) -> PyResult<(usize, Vec<f64>, Vec<f64>)> {
+        let file = &mut *exclusive(&self.0)?;
+        job.run(py, |runtime| file.survey(runtime))
     }
 
     fn cluster(
@@ -164,25 +142,42 @@ impl OpenFile {
 
 /// A run that points are pushed into, until it is closed.
 #[pyclass(frozen, module = "pathkin._core")]
-pub(super) struct Clusterer(Mutex<Option<StreamClusterer>>);
+pub(super) struct Clusterer(Mutex<Run>);
+
+enum Run {
+    /// With the result, if Ctrl-C came as it was finished.
+    Open(Box<StreamClusterer>, Option<Box<Hierarchy>>),
+    Closed {
+        point_count: usize,
+    },
+}
+
+impl Run {
+    fn point_count(&self) -> usize {
+        match self {
+            Self::Open(clusterer, _) => clusterer.point_count(),
+            Self::Closed { point_count } => *point_count,
+        }
+    }
+}
 
 #[pymethods]
 impl Clusterer {
     #[new]
     fn new(out: Option<PathBuf>, settings: &Bound<'_, PyDict>) -> PyResult<Self> {
         let clusterer = StreamClusterer::new(out.as_deref(), &stream_options(settings)?)?;
-        Ok(Self(Mutex::new(Some(clusterer))))
+        Ok(Self(Mutex::new(Run::Open(Box::new(clusterer), None))))
     }
 
     #[getter]
     fn point_count(&self) -> PyResult<usize> {
-        self.with(|clusterer| Ok(clusterer.point_count()))
+        Ok(exclusive(&self.0)?.point_count())
     }
 
-    /// Tells the job's progress that `len` points will be pushed.
-    fn expect(&self, len: u64, job: &Job) -> PyResult<()> {
+    /// Announces that `len` points will be pushed.
+    fn expect(&self, len: usize, job: &Job) -> PyResult<()> {
         self.with(|clusterer| {
-            job.runtime().plan(len * clusterer.passes());
+            clusterer.expect(len, job.runtime());
             Ok(())
         })
     }
@@ -203,18 +198,33 @@ impl Clusterer {
     }
 
     fn finish(&self, py: Python<'_>, job: &Job) -> PyResult<Hierarchy> {
-        self.with(|clusterer| job.run(py, |runtime| clusterer.finish(runtime).map(Hierarchy)))
+        let Run::Open(clusterer, result) = &mut *exclusive(&self.0)? else {
+            return Err(Error::StreamEnded.into());
+        };
+        loop {
+            if let Some(hierarchy) = result.take() {
+                return Ok(*hierarchy);
+            }
+            job.run(py, |runtime| {
+                *result = Some(Box::new(Hierarchy(clusterer.finish(runtime)?)));
+                Ok(())
+            })?;
+        }
     }
 
     fn close(&self, py: Python<'_>) -> PyResult<()> {
-        let clusterer = exclusive(&self.0)?.take();
-        py.detach(|| drop(clusterer));
+        let run = &mut *exclusive(&self.0)?;
+        let point_count = run.point_count();
+        py.detach(|| *run = Run::Closed { point_count });
         Ok(())
     }
 }
 
 impl Clusterer {
     fn with<T>(&self, work: impl FnOnce(&mut StreamClusterer) -> PyResult<T>) -> PyResult<T> {
-        work(exclusive(&self.0)?.as_mut().ok_or(Error::StreamEnded)?)
+        match &mut *exclusive(&self.0)? {
+            Run::Open(clusterer, _) => work(clusterer),
+            Run::Closed { .. } => Err(Error::StreamEnded.into()),
+        }
     }
 }

@@ -26,6 +26,14 @@ impl<T: Pod> Stored<T> {
         }
     }
 
+    /// Takes these values out of resident memory, if they are mapped.
+    pub fn release(&self, values: Range<usize>) {
+        if let Self::Mapped(mapping, bytes) = self {
+            let byte = |value| bytes.start + value * size_of::<T>();
+            mapping.release(byte(values.start)..byte(values.end));
+        }
+    }
+
     pub fn to_mut(&mut self) -> &mut Vec<T> {
         if let Self::Mapped(..) = self {
             *self = Self::Owned(self.to_vec());

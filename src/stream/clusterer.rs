@@ -4,9 +4,10 @@ use std::mem;
 use std::path::Path;
 
 use super::finest::Finest;
+use super::options::buffer_need;
 use super::presort::Bucket;
 use super::sample::Reservoir;
-use super::source::{finish_progress, plan_progress};
+use super::source::finish_progress;
 use super::store::{Folder, Manifest};
 use super::summary::Members;
 use super::upper::build_levels;
@@ -43,7 +44,7 @@ pub fn cluster_stream(
     runtime: &Runtime,
 ) -> Result<Hierarchy> {
     let mut clusterer = StreamClusterer::new(out, options)?;
-    plan_progress(source, clusterer.passes(), runtime);
+    clusterer.expect(source.len_hint().unwrap_or(0), runtime);
     runtime.install(|| clusterer.pull(source, runtime))?;
     let hierarchy = clusterer.finish(runtime)?;
     finish_progress(runtime)?;
@@ -64,6 +65,8 @@ pub struct StreamClusterer {
     sample: Reservoir,
     /// Points that are accepted, and wait for their batch to fill.
     pending: Vec<f64>,
+    /// How many points the stream is known to reach.
+    expected: usize,
     stage: Stage,
 }
 
@@ -97,6 +100,7 @@ impl StreamClusterer {
             resumed,
             sample: Reservoir::new(options.seed),
             pending: Vec::new(),
+            expected: 0,
             stage: Stage::Open,
         })
     }
@@ -122,6 +126,7 @@ impl StreamClusterer {
                 runtime.install(|| self.take_batch(points.with(piece), runtime))?;
                 continue;
             }
+            self.make_room(points.with(piece))?;
             self.sample.observe(points.with(piece));
             self.pending.extend_from_slice(piece);
             if self.pending.len() == batch {
@@ -159,8 +164,9 @@ impl StreamClusterer {
         match self.stage {
             Stage::Finished => return Err(Error::StreamEnded),
             _ if self.scan.is_none() => return Err(Error::NoPoints),
-            _ => self.stage = Stage::Finishing,
+            _ => self.folder.check_owner()?,
         }
+        self.stage = Stage::Finishing;
         let hierarchy = runtime.install(|| {
             self.flush(runtime)?;
             self.pending = Vec::new();
@@ -183,9 +189,11 @@ impl StreamClusterer {
         self.pending.len() + points.values.len() < self.batch_values(points.dimension)
     }
 
-    /// How many times progress counts each point.
-    pub(crate) fn passes(&self) -> u64 {
-        1 + u64::from(self.options.presort)
+    /// Announces that about `len` more points will be pushed.
+    pub(crate) fn expect(&mut self, len: usize, runtime: &Runtime) {
+        self.expected = self.point_count().saturating_add(len);
+        let passes = 1 + u64::from(self.options.presort);
+        runtime.plan((len as u64).saturating_mul(passes));
     }
 
     /// Pushes all of `source`, reading each batch while the one before it is clustered.
@@ -220,7 +228,7 @@ impl StreamClusterer {
 
     fn check_open(&self) -> Result<()> {
         match self.stage {
-            Stage::Open => Ok(()),
+            Stage::Open => self.folder.check_owner(),
             _ => Err(Error::StreamEnded),
         }
     }
@@ -234,12 +242,29 @@ impl StreamClusterer {
             return points.check_dimension(scan.finest.dimension);
         }
         if !points.is_empty() {
-            self.options.check_memory(dimension)?;
+            self.options
+                .check_memory(self.expected.max(points.len()), dimension)?;
             let bucket = || Bucket::new(self.folder.path(), dimension);
             self.scan = Some(Scan {
                 finest: Finest::open(&self.folder, self.options, dimension, self.resumed)?,
                 spilled: self.options.presort.then(bucket).transpose()?,
             });
+        }
+        Ok(())
+    }
+
+    /// Grows `pending` for `piece`, so that a short stream never asks for a whole buffer.
+    fn make_room(&mut self, piece: Points<'_>) -> Result<()> {
+        let (needed, dimension) = (self.pending.len() + piece.values.len(), piece.dimension);
+        if needed > self.pending.capacity() {
+            let wanted = self
+                .expected
+                .max(needed.max(2 * self.pending.len()) / dimension);
+            let len = wanted.min(self.options.batch_len(dimension));
+            let mut room = buffer_need(len).zeros(len as u128 * dimension as u128)?;
+            room.clear();
+            room.extend_from_slice(&self.pending);
+            self.pending = room;
         }
         Ok(())
     }
@@ -327,5 +352,5 @@ fn complete(
         )?,
         settings: finest.options.to_json(),
     })?;
-    Hierarchy::open(folder.path(), folder.temporary.clone())
+    Hierarchy::written_to(folder)
 }

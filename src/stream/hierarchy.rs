@@ -1,14 +1,15 @@
 //! The stored result of clustering a stream.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use tempfile::TempDir;
 
-use super::store::{Column, LABELS, Manifest, SAMPLE_INDICES, SAMPLE_POINTS, level_file};
+use super::store::{
+    Folder, LABELS, Manifest, MappedFolder, SAMPLE_INDICES, SAMPLE_POINTS, Temporary, level_file,
+};
 use super::{Level, Points};
-use crate::runtime::Allocation;
+use crate::runtime::{Allocation, Stored};
 use crate::{Error, Result, Runtime};
 
 /// Levels of centres, from the finest up to a single root, mapped from a folder of `.npy` files.
@@ -16,13 +17,13 @@ use crate::{Error, Result, Runtime};
 #[derive(Debug)]
 pub struct Hierarchy {
     levels: Vec<Level>,
-    pub(super) labels: Column<i32>,
-    sample_points: Column<f64>,
-    sample_indices: Column<i64>,
+    pub(super) labels: Stored<i32>,
+    sample_points: Stored<f64>,
+    sample_indices: Stored<i64>,
     settings: String,
-    folder: PathBuf,
+    folder: MappedFolder,
     /// Last, so that the files are unmapped before they are removed.
-    _temporary: Option<Arc<TempDir>>,
+    _temporary: Option<Arc<Temporary>>,
 }
 
 impl Hierarchy {
@@ -34,20 +35,44 @@ impl Hierarchy {
         Self::open(folder.as_ref(), None)
     }
 
-    pub(super) fn open(folder: &Path, temporary: Option<Arc<TempDir>>) -> Result<Self> {
-        let manifest = Manifest::load(folder)?;
+    /// What a run has just finished.
+    pub(super) fn written_to(folder: &Folder) -> Result<Self> {
+        Self::open(folder.path(), folder.temporary.clone())
+    }
+
+    fn open(path: &Path, temporary: Option<Arc<Temporary>>) -> Result<Self> {
+        let mut folder = MappedFolder::new(path)?;
+        let manifest = Manifest::load(&mut folder)?;
         let (dimension, sample) = (manifest.dimension, manifest.sample);
-        let level = |(level, &len)| Level::load(folder, level, len, dimension);
+        let level = |(level, &len)| Level::load(&mut folder, level, len, dimension);
         let levels = manifest.levels.iter().enumerate().map(level);
         Ok(Self {
             levels: levels.collect::<Result<_>>()?,
-            labels: Column::load(&folder.join(LABELS), &[manifest.points])?,
-            sample_points: Column::load(&folder.join(SAMPLE_POINTS), &[sample, dimension])?,
-            sample_indices: Column::load(&folder.join(SAMPLE_INDICES), &[sample])?,
+            labels: folder.array(LABELS, &[manifest.points])?,
+            sample_points: folder.array(SAMPLE_POINTS, &[sample, dimension])?,
+            sample_indices: folder.array(SAMPLE_INDICES, &[sample])?,
             settings: manifest.settings.to_string(),
-            folder: std::path::absolute(folder).map_err(Error::io(folder))?,
+            folder,
             _temporary: temporary,
         })
+    }
+
+    /// The name and the contents of each of its files.
+    #[cfg(feature = "python")]
+    pub(crate) fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        let files = self.folder.files.iter();
+        files.map(|(name, mapping)| (name.as_str(), &mapping[..]))
+    }
+
+    /// A hierarchy in a temporary folder, from what [`Self::files`] gave.
+    #[cfg(feature = "python")]
+    pub(crate) fn from_files(files: &[(&str, &[u8])]) -> Result<Self> {
+        let folder = Folder::temporary()?;
+        for (name, contents) in files {
+            let path = folder.file(name);
+            std::fs::write(&path, contents).map_err(Error::io(path))?;
+        }
+        Self::written_to(&folder)
     }
 
     /// The levels, finest first. The last has one centre.
@@ -67,7 +92,7 @@ impl Hierarchy {
 
     /// Where the files are.
     pub fn folder(&self) -> &Path {
-        &self.folder
+        &self.folder.path
     }
 
     /// The options that it was made with, as a JSON object.
@@ -175,36 +200,6 @@ impl Hierarchy {
     }
 
     pub(super) fn damaged(&self, file: &str) -> Error {
-        Error::malformed(self.folder.join(file))("it is damaged: a value is out of range")
-    }
-}
-
-/// The members of each of several groups, in one array.
-pub(super) struct Groups {
-    starts: Vec<usize>,
-    members: Vec<u32>,
-}
-
-impl Groups {
-    /// From each member's group, which is below `count`.
-    pub fn new(labels: &[u32], count: usize) -> Self {
-        let mut starts = vec![0; count + 2];
-        for &label in labels {
-            starts[label as usize + 2] += 1;
-        }
-        for group in 2..starts.len() {
-            starts[group] += starts[group - 1];
-        }
-        let mut members = vec![0; labels.len()];
-        for (member, &label) in (0..).zip(labels) {
-            let next = &mut starts[label as usize + 1];
-            members[*next] = member;
-            *next += 1;
-        }
-        Self { starts, members }
-    }
-
-    pub fn members(&self, group: usize) -> &[u32] {
-        &self.members[self.starts[group]..self.starts[group + 1]]
+        Error::malformed(self.folder.path.join(file))("it is damaged: a value is out of range")
     }
 }

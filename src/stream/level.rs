@@ -1,21 +1,17 @@
 //! A set of centres that together stand for every input point.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use super::source::{finish_progress, plan_progress};
-use super::store::{Column, level_file};
+use super::source::for_each_piece;
+use super::store::{MappedFolder, level_file};
 use super::tree::Tree;
 use super::{PointSource, Points};
-use crate::runtime::Allocation;
+use crate::runtime::{Allocation, Stored};
 use crate::{Result, Runtime};
-
-/// Coordinates that [`Level::assign`] reads at a time.
-const CHUNK_VALUES: usize = 1 << 20;
 
 /// Centres in memory, while they are gathered.
 #[derive(Debug, Default)]
-pub(super) struct Centers {
+pub(crate) struct Centers {
     pub coordinates: Vec<f64>,
     pub weights: Vec<i64>,
     pub indices: Vec<i64>,
@@ -42,13 +38,18 @@ impl Centers {
     }
 
     pub fn into_level(self, dimension: usize) -> Level {
+        let parents = vec![-1; self.len()];
+        self.with_parents(dimension, parents)
+    }
+
+    pub fn with_parents(self, dimension: usize, parents: Vec<i32>) -> Level {
         Level(Arc::new(Columns {
             dimension,
-            parents: Column::Owned(vec![-1; self.len()]),
-            centers: Column::Owned(self.coordinates),
-            weights: Column::Owned(self.weights),
-            indices: Column::Owned(self.indices),
-            radii: Column::Owned(self.radii),
+            parents: parents.into(),
+            centers: self.coordinates.into(),
+            weights: self.weights.into(),
+            indices: self.indices.into(),
+            radii: self.radii.into(),
         }))
     }
 }
@@ -60,23 +61,28 @@ pub struct Level(Arc<Columns>);
 #[derive(Debug)]
 struct Columns {
     dimension: usize,
-    centers: Column<f64>,
-    weights: Column<i64>,
-    indices: Column<i64>,
-    radii: Column<f64>,
-    parents: Column<i32>,
+    centers: Stored<f64>,
+    weights: Stored<i64>,
+    indices: Stored<i64>,
+    radii: Stored<f64>,
+    parents: Stored<i32>,
 }
 
 impl Level {
-    pub(super) fn load(folder: &Path, level: usize, len: usize, dimension: usize) -> Result<Self> {
-        let path = |field| folder.join(level_file(level, field));
+    pub(super) fn load(
+        folder: &mut MappedFolder,
+        level: usize,
+        len: usize,
+        dimension: usize,
+    ) -> Result<Self> {
+        let name = |field| level_file(level, field);
         Ok(Self(Arc::new(Columns {
             dimension,
-            centers: Column::load(&path("centers"), &[len, dimension])?,
-            weights: Column::load(&path("weights"), &[len])?,
-            indices: Column::load(&path("indices"), &[len])?,
-            radii: Column::load(&path("radii"), &[len])?,
-            parents: Column::load(&path("parents"), &[len])?,
+            centers: folder.array(&name("centers"), &[len, dimension])?,
+            weights: folder.array(&name("weights"), &[len])?,
+            indices: folder.array(&name("indices"), &[len])?,
+            radii: folder.array(&name("radii"), &[len])?,
+            parents: folder.array(&name("parents"), &[len])?,
         })))
     }
 
@@ -130,18 +136,7 @@ impl Level {
     /// Those of the source, or if its dimension differs or a coordinate is unusable.
     pub fn assign(&self, source: &mut dyn PointSource, runtime: &Runtime) -> Result<Vec<i32>> {
         let mut assigner = Assigner::new(self, source.len_hint(), runtime)?;
-        plan_progress(source, 1, runtime);
-        let (dimension, mut values) = (source.dimension(), Vec::new());
-        runtime.install(|| {
-            loop {
-                values.clear();
-                source.read(CHUNK_VALUES.div_ceil(dimension), &mut values, runtime)?;
-                if values.is_empty() {
-                    return finish_progress(runtime);
-                }
-                assigner.push(Points::new(&values, dimension)?, runtime)?;
-            }
-        })?;
+        for_each_piece(source, runtime, |points| assigner.push(points, runtime))?;
         Ok(assigner.labels)
     }
 }
@@ -158,10 +153,11 @@ impl Assigner {
             what: "the labels".into(),
             advice: "assign the points in pieces",
         };
-        need.check(4 * expected.unwrap_or(0) as u128)?;
+        let mut labels = need.zeros(expected.unwrap_or(0) as u128)?;
+        labels.clear();
         Ok(Self {
             tree: runtime.install(|| Tree::new(level.points(), runtime))?,
-            labels: Vec::new(),
+            labels,
         })
     }
 
@@ -170,6 +166,6 @@ impl Assigner {
         points.check(self.labels.len() as u64)?;
         let nearest = self.tree.nearest(points, runtime)?;
         self.labels.extend(nearest.iter().map(|&row| row as i32));
-        runtime.advance(points.len() as u64)
+        Ok(())
     }
 }

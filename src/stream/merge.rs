@@ -14,6 +14,23 @@ use crate::{Error, Result, Runtime};
 /// Values that are copied at a time.
 const CHUNK: usize = 1 << 18;
 
+/// A hierarchy to merge. A process can map only so many files, so a folder is opened for each use.
+pub(crate) enum Part<'a> {
+    Open(&'a Hierarchy),
+    #[cfg(feature = "python")]
+    Folder(&'a Path),
+}
+
+impl Part<'_> {
+    fn with<T>(&self, work: impl FnOnce(&Hierarchy) -> Result<T>) -> Result<T> {
+        match self {
+            Self::Open(hierarchy) => work(hierarchy),
+            #[cfg(feature = "python")]
+            Self::Folder(path) => work(&Hierarchy::load(path)?),
+        }
+    }
+}
+
 impl Hierarchy {
     /// The hierarchy of the inputs of `parts`, joined end to end in that order.
     ///
@@ -26,66 +43,101 @@ impl Hierarchy {
     /// If there are no parts, their dimensions differ, one is damaged, `out` is not new or empty,
     /// or writing fails.
     pub fn merge(parts: &[&Self], out: Option<&Path>, runtime: &Runtime) -> Result<Self> {
-        let first = parts.first().ok_or(Error::NoPoints)?;
-        let dimension = first.dimension();
-        for part in parts {
+        let parts: Vec<_> = parts.iter().copied().map(Part::Open).collect();
+        Self::merge_parts(&parts, out, runtime)
+    }
+
+    pub(crate) fn merge_parts(
+        parts: &[Part<'_>],
+        out: Option<&Path>,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let (dimension, options) = parts.first().ok_or(Error::NoPoints)?.with(|first| {
+            let options = StreamOptions::from_json(first.settings());
+            Ok((
+                first.dimension(),
+                options.ok_or_else(|| first.damaged(MANIFEST))?,
+            ))
+        })?;
+        let count = |part: &Self| {
             part.levels()[0].points().check_dimension(dimension)?;
-        }
-        let options =
-            StreamOptions::from_json(first.settings()).ok_or_else(|| first.damaged(MANIFEST))?;
-        options.check_memory(dimension)?;
+            runtime.check().map(|()| part.point_count())
+        };
+        let counts: Vec<_> = parts
+            .iter()
+            .map(|part| part.with(count))
+            .collect::<Result<_>>()?;
         let mut folder = match out {
             Some(path) => Folder::claim(path, &json!("merge"))?.0,
             None => Folder::temporary()?,
         };
-        let points = parts.iter().map(|part| part.point_count()).sum();
-        runtime.plan(points as u64);
+        runtime.plan(counts.iter().sum::<usize>() as u64);
         runtime.install(|| {
-            let finest = join_finest(parts, &folder, runtime)?;
+            let (mut sample, shares) = Reservoir::shared(&counts, options.seed);
+            let mut finest = Joined::open(&folder, dimension)?;
+            for (part, share) in parts.iter().zip(shares) {
+                part.with(|part| {
+                    finest.append(part, runtime)?;
+                    sample.draw_from(part, share)
+                })?;
+            }
+            finest.labels.seal(finest.rows)?;
+            finest.centers.seal(finest.len)?;
+            options.check_memory(finest.len, dimension)?;
             folder.finish(&Manifest {
-                points,
+                points: finest.rows,
                 dimension,
-                sample: Reservoir::merged(parts, options.seed)?.save(&folder, dimension)?,
-                levels: build_levels(&options, dimension, finest, &folder, runtime)?,
+                sample: sample.save(&folder, dimension)?,
+                levels: build_levels(&options, dimension, finest.len, &folder, runtime)?,
                 settings: options.to_json(),
             })
         })?;
-        Self::open(folder.path(), folder.temporary.clone())
+        Self::written_to(&folder)
     }
 }
 
-/// Writes the finest level and the labels, and returns the number of centres.
-fn join_finest(parts: &[&Hierarchy], folder: &Folder, runtime: &Runtime) -> Result<usize> {
-    let dimension = parts[0].dimension();
-    let files = CenterFiles::open(folder, 0, dimension)?;
-    let labels = ColumnFile::<i32>::open(folder.file(LABELS), None)?;
-    let (mut rows, mut len) = (0, 0);
-    for part in parts {
+/// The finest levels and the labels of the parts so far.
+struct Joined {
+    centers: CenterFiles,
+    len: usize,
+    labels: ColumnFile<i32>,
+    rows: usize,
+}
+
+impl Joined {
+    fn open(folder: &Folder, dimension: usize) -> Result<Self> {
+        Ok(Self {
+            centers: CenterFiles::open(folder, 0, dimension)?,
+            len: 0,
+            labels: ColumnFile::open(folder.file(LABELS), None)?,
+            rows: 0,
+        })
+    }
+
+    fn append(&mut self, part: &Hierarchy, runtime: &Runtime) -> Result<()> {
         let level = part.checked_level(0)?;
-        let step = CHUNK.div_ceil(dimension);
+        let step = CHUNK.div_ceil(level.dimension());
         for start in (0..level.len()).step_by(step) {
             runtime.check()?;
             let mut centers = Centers::default();
             for at in start..level.len().min(start + step) {
-                let (weight, index) = (level.weights()[at], level.indices()[at] + rows as i64);
+                let (weight, index) = (level.weights()[at], level.indices()[at] + self.rows as i64);
                 centers.push(level.points().row(at), weight, index, level.radii()[at]);
             }
-            files.write(len + start, &centers)?;
+            self.centers.write(self.len + start, &centers)?;
         }
-        let first_label = check_label(len)?;
+        let first_label = check_label(self.len)?;
         for (number, chunk) in part.labels.chunks(CHUNK).enumerate() {
             if chunk.iter().any(|&label| label as usize >= level.len()) {
                 return Err(part.damaged(LABELS));
             }
             let shifted: Vec<i32> = chunk.iter().map(|label| label + first_label).collect();
-            labels.write(rows, &shifted)?;
+            self.labels.write(self.rows, &shifted)?;
             part.labels.release(number * CHUNK..(number + 1) * CHUNK);
-            rows += chunk.len();
+            self.rows += chunk.len();
             runtime.advance(chunk.len() as u64)?;
         }
-        len += level.len();
+        self.len += level.len();
+        Ok(())
     }
-    labels.seal(rows)?;
-    files.seal(len)?;
-    Ok(len)
 }

@@ -8,6 +8,7 @@ mod clusterer;
 mod export;
 mod facility;
 mod finest;
+mod groups;
 mod hierarchy;
 mod level;
 mod merge;
@@ -28,13 +29,16 @@ mod upper;
 pub use clusterer::{StreamClusterer, cluster_stream};
 pub use facility::{Facilities, FacilityOptions, Iterations, facility_location};
 pub use hierarchy::Hierarchy;
-#[cfg(feature = "python")]
-pub(crate) use level::Assigner;
 pub use level::Level;
 pub use options::StreamOptions;
 pub use points::Points;
 pub use select::Focus;
 pub use source::{PointFile, PointSource};
+#[cfg(feature = "python")]
+pub(crate) use {
+    level::{Assigner, Centers},
+    merge::Part,
+};
 
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;

@@ -68,13 +68,10 @@ impl StreamOptions {
         Ok(())
     }
 
-    /// Fails if a batch, with its scratch space, would not fit in memory.
-    pub(super) fn check_memory(&self, dimension: usize) -> Result<()> {
-        let need = Allocation {
-            what: format!("a buffer of {} points", self.buffer_len()),
-            advice: "lower buffer_blocks or block_size",
-        };
-        need.check(self.batch_len(dimension) as u128 * (dimension as u128 + 2) * 8)
+    /// Fails if a batch, with its scratch space, would not fit in memory. There are `len` points.
+    pub(super) fn check_memory(&self, len: usize, dimension: usize) -> Result<()> {
+        let len = len.min(self.batch_len(dimension));
+        buffer_need(len).check(len as u128 * (dimension as u128 + 2) * 8)
     }
 
     pub(super) fn buffer_len(&self) -> usize {
@@ -126,6 +123,13 @@ impl StreamOptions {
             seed: json["seed"].as_u64()?,
         };
         options.check().ok().map(|()| options)
+    }
+}
+
+pub(super) fn buffer_need(points: usize) -> Allocation {
+    Allocation {
+        what: format!("a buffer of {points} points"),
+        advice: "lower buffer_blocks or block_size",
     }
 }
 

@@ -171,6 +171,14 @@ impl Bounds {
         Self { low, high }
     }
 
+    /// Grows to hold `other` too.
+    pub fn include(&mut self, other: &Self) {
+        for axis in 0..self.low.len() {
+            self.low[axis] = lesser(self.low[axis], other.low[axis]);
+            self.high[axis] = greater(self.high[axis], other.high[axis]);
+        }
+    }
+
     pub fn diagonal(&self) -> f64 {
         distance(&self.low, &self.high)
     }

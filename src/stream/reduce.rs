@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::facility::Solution;
-use super::hierarchy::Groups;
+use super::groups::Groups;
 use super::level::Centers;
 use super::points::distance;
 use super::seeding::seed_centers;
@@ -23,10 +23,8 @@ const LEAST_RATIO: usize = 16;
 impl Hierarchy {
     /// Exactly `k` input points, chosen to make the mean distance to the nearest of them low.
     ///
-    /// Each stands for whole clusters of the hierarchy, so the weights are true counts. If the
-    /// finest level has under `16 k` centres, its clusters are shared out among the stored sample
-    /// of the input. Past 65,536 points the weights are then estimates, which still sum to the
-    /// number of points.
+    /// Every input point counts towards one centre, within whose radius it lies. A centre takes
+    /// whole clusters of the hierarchy or, if the finest level has under `16 k` of them, even shares.
     ///
     /// # Errors
     /// If `k` is 0, or more than the finest level and the sample hold.
@@ -38,7 +36,9 @@ impl Hierarchy {
         let candidates = self.candidates(k)?;
         if k > candidates.len() {
             let most = candidates.len();
-            let expected = format!("at most {most} here (a lower cost_factor keeps more centres)");
+            let expected = format!(
+                "at most {most} here (a lower cost_factor keeps up to a third of the points)"
+            );
             return Err(Error::option("k", expected, k));
         }
         let (points, weights) = (candidates.points(), candidates.weights());

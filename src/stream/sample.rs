@@ -10,6 +10,8 @@ use super::{Hierarchy, generator};
 use crate::Result;
 
 const CAPACITY: usize = 65_536;
+/// Points that are put in order and written at a time.
+const STEP: usize = 4096;
 
 pub(super) struct Reservoir {
     values: Vec<f64>,
@@ -37,24 +39,30 @@ impl Reservoir {
         reservoir
     }
 
-    /// A uniform sample of the inputs of `parts`, joined end to end, drawn from their own samples.
-    pub fn merged(parts: &[&Hierarchy], seed: u64) -> Result<Self> {
+    /// For merging parts with these numbers of points: an empty sample, and each part's share of it.
+    pub fn shared(counts: &[usize], seed: u64) -> (Self, Vec<usize>) {
         let mut merged = Self::new(seed);
         // Rows drawn from the whole decide how many points each part gives.
-        let total = parts.iter().map(|part| part.point_count()).sum();
+        let total = counts.iter().sum();
         let mut drawn = index::sample(&mut merged.random, total, CAPACITY.min(total)).into_vec();
         drawn.sort_unstable();
-        for part in parts {
-            let (points, rows) = part.checked_sample()?;
-            let below = |end| drawn.partition_point(|&row| row < end);
-            let share = below(merged.seen + part.point_count()) - below(merged.seen);
-            for slot in index::sample(&mut merged.random, rows.len(), share.min(rows.len())) {
-                merged.values.extend(points.row(slot));
-                merged.rows.push(merged.seen as i64 + rows[slot]);
-            }
-            merged.seen += part.point_count();
+        let below = |end| drawn.partition_point(|&row| row < end);
+        let shares = counts.iter().scan(0, |end, count| {
+            *end += count;
+            Some(below(*end) - below(*end - count))
+        });
+        (merged, shares.collect())
+    }
+
+    /// Takes in the next part of a merge, by drawing `share` points from its own sample.
+    pub fn draw_from(&mut self, part: &Hierarchy, share: usize) -> Result<()> {
+        let (points, rows) = part.checked_sample()?;
+        for slot in index::sample(&mut self.random, rows.len(), share.min(rows.len())) {
+            self.values.extend(points.row(slot));
+            self.rows.push(self.seen as i64 + rows[slot]);
         }
-        Ok(merged)
+        self.seen += part.point_count();
+        Ok(())
     }
 
     /// Takes in the next points. The sample does not depend on how the stream is cut up.
@@ -85,8 +93,11 @@ impl Reservoir {
         points.check_scale()?;
         let mut order: Vec<(i64, usize)> = self.rows.iter().copied().zip(0..).collect();
         order.sort_unstable();
-        let values = points.gather(order.iter().map(|&(_, slot)| slot));
-        ColumnFile::open(folder.file(SAMPLE_POINTS), Some(dimension))?.fill(&values)?;
+        let file = ColumnFile::open(folder.file(SAMPLE_POINTS), Some(dimension))?;
+        for (first, run) in (0..).step_by(STEP).zip(order.chunks(STEP)) {
+            file.write(first, &points.gather(run.iter().map(|&(_, slot)| slot)))?;
+        }
+        file.seal(order.len())?;
         let rows: Vec<i64> = order.iter().map(|&(row, _)| row).collect();
         ColumnFile::open(folder.file(SAMPLE_INDICES), None)?.fill(&rows)?;
         Ok(rows.len())

@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use super::hierarchy::Groups;
+use super::groups::Groups;
 use super::level::Centers;
 use super::points::{distance, squared_gap};
 use super::{Hierarchy, Level, Points};

@@ -46,7 +46,7 @@ def test_matrices_equal_the_local_ones(items, measure):
     condensed = pk.pdist(items, measure)
     assert_array_equal(pkd.pdist(items, measure, tile=43).compute(), condensed)
     square = pkd.pdist(in_pieces(items, 0, 70), measure, square=True, tile=50)
-    assert_array_equal(square.compute(), squareform(condensed))
+    assert_array_equal(pkd.gather(square), squareform(condensed))
     tiled = pkd.cdist(items[:50], items, measure, dtype="float32", tile=40)
     assert (tiled.chunksize, tiled.dtype) == ((40, 40), np.float32)
     assert_array_equal(tiled.compute(), pk.cdist(items[:50], items, measure, dtype="float32"))
@@ -87,6 +87,27 @@ def test_kmedoids(items, measure):
     assert pooled.sample_size == 60
 
 
+def test_progress_ends_at_the_total(clouds):
+    for call in (
+        lambda **options: pkd.gather(pkd.pdist(PATHS, "dtw", tile=64), **options),
+        lambda **options: pkd.knn(PATHS[:3], PATHS, "dtw", **options),
+        lambda **options: pkd.kmedoids(PATHS, "dtw", k=2, pool=9, **options),
+        lambda **options: pkd.cluster_stream(clouds[:2], **options),
+    ):
+        reports = {}
+        call(progress=reports.__setitem__)
+        assert len(reports) > 1
+        assert list(reports) == sorted(reports)
+        assert reports[max(reports)] == max(reports)
+
+
+def test_an_interrupted_gather_spares_a_persisted_matrix():
+    matrix = pkd.pdist(PATHS, "dtw", tile=64).persist()
+    with pytest.raises(ZeroDivisionError):
+        pkd.gather(matrix, progress=lambda done, _: 1 / (1 - done))
+    assert_array_equal(pkd.gather(matrix), pk.pdist(PATHS, "dtw"))
+
+
 def test_shards_merge(clouds, tmp_path):
     merged = pkd.cluster_stream(clouds, out=tmp_path / "all", block_size=512)
     points = np.concatenate([np.load(file) for file in clouds])
@@ -107,6 +128,11 @@ def test_mistakes_are_named(clouds, tmp_path):
         pkd.knn(PATHS, PATHS, "dtw", k=131)
     with pytest.raises(ValueError, match="resample"):
         pkd.knn(PATHS, PATHS, "euclidean")
+    with pytest.raises(TypeError, match="k must be an integer"):
+        pkd.kmedoids(PATHS, "dtw", k=None)
+    np.save(clouds[1], [[0, np.nan, 0]])
+    with pytest.raises(ValueError, match=r"1\.npy: row 0"):
+        pkd.cluster_stream(clouds[1:2])
     clouds[0].write_text("not an array")
     with pytest.raises(ValueError, match=r"0\.npy"):
         pkd.cluster_stream(clouds[:1], out=tmp_path / "all")

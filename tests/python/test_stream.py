@@ -1,8 +1,12 @@
 """Facility location, and what clustering a stream gives."""
 
 import os
+import pickle
+import shutil
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pathkin as pk
@@ -174,6 +178,50 @@ def test_many_dimensions():
     assert len(set(zip(labels, truth, strict=True))) == 8
 
 
+def test_a_few_wide_points_need_no_whole_buffer():
+    wide = np.eye(8, 2000)
+    for source in (wide, iter(np.split(wide, 4))):
+        assert pk.cluster_stream(source, buffer_blocks=65_536).point_count == 8
+
+
+def test_a_buffer_too_large_for_memory_is_refused_at_once():
+    endless = np.broadcast_to(0.0, (1 << 28, 2000))
+    with pytest.raises(MemoryError, match="buffer_blocks"):
+        pk.cluster_stream(endless, buffer_blocks=65_536)
+
+
+def test_threads_take_turns_to_push(points):
+    with pk.StreamClusterer() as clusterer, ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: (clusterer.push(points[:2000]), clusterer.snapshot()), range(8)))
+        assert_array_equal(clusterer.finish().levels[-1].weights, [16_000])
+    assert repr(clusterer) == "<StreamClusterer: 16,000 points taken>"
+
+
+def test_an_interruption_at_the_last_moment_loses_nothing():
+    pending = [KeyboardInterrupt]
+
+    def interrupt_once(done, total):
+        if pending and done == total:
+            raise pending.pop()
+
+    clusterer = pk.StreamClusterer(progress=interrupt_once)
+    clusterer.push([[0, 0], [1, 1]])
+    with pytest.raises(KeyboardInterrupt):
+        clusterer.finish()
+    assert clusterer.finish().point_count == 2
+
+
+def test_pickles_need_no_folder(tmp_path, points):
+    original = pk.cluster_stream(points[:5000], out=tmp_path / "out")
+    shutil.rmtree(tmp_path / "out")
+    pk.cluster_stream(points[:70], out=tmp_path / "out")
+    copy, level = pickle.loads(pickle.dumps((original, original.levels[0])))
+    assert_same(copy, original)
+    assert copy.params == original.params
+    assert_array_equal(level.parents, original.levels[0].parents)
+    assert_array_equal(level.assign(points[:99]), original.levels[0].assign(points[:99]))
+
+
 def test_a_bad_piece_is_refused_whole_and_the_stream_goes_on(points, hierarchy):
     clusterer = pk.StreamClusterer()
     clusterer.push(points[:500])
@@ -267,6 +315,18 @@ def test_a_merge_is_a_hierarchy_of_the_joined_input(tmp_path, points, hierarchy)
     ours, whole = (KDTree(h.reduce(50).centers).query(points)[0] for h in (merged, hierarchy))
     assert ours.mean() < 1.03 * whole.mean()
     assert_same(pk.Hierarchy.merge([hierarchy]), hierarchy)
+
+
+def test_a_merge_does_not_keep_its_folders_mapped(hierarchy):
+    """Linux allows a process 65,530 mappings, which 2,000 folders would use up."""
+
+    def mappings(*_):
+        counts.append(Path("/proc/self/maps").read_text().count(hierarchy.folder.name))
+
+    counts = []
+    mappings()
+    pk.Hierarchy.merge([hierarchy.folder] * 4, progress=mappings)
+    assert counts[0] == counts[-1] > 0
 
 
 def test_merge_refuses_what_does_not_fit(hierarchy):

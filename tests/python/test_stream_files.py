@@ -68,6 +68,9 @@ def test_real_files_read_as_other_libraries_read_them(real_data):
         ("a.csv", "name\tx\ty\tz\npole 1\t1.5\t-2.25\t3\npole 2\t4\t5.5\t6.125\n"),
         ("a.csv", 'kind,x,y,z\n,m,m,m\n6" pipe,1.5,-2.25,3\n"a ""b"", c",4,5.5,6.125\n'),
         ("a.asc", "//X Y Z R\n1.5 -2.25 3 1\n4 5.5 6.125 1\n"),
+        ("a.xyz", "X Y H\n1.5 -2.25 3\n4 5.5 6.125\n"),
+        ("a.csv", "Elev,X,Y\n3,1.5,-2.25\n6.125,4,5.5\n"),
+        ("a.csv", "1.5,-2.25,3,\n4,5.5,6.125,\n"),
         ("a.txt", "1.5, -2.25, 3\n4, 5.5, 6.125\n"),
         ("a.csv", "\ufeffx,y,z\r\n1.5,-2.25,3\r\n4,5.5,6.125\r\n,,\r\n"),
         ("a.csv", "Survey 2024;;\nX (m);Y (m);Z (m)\n1,5;-2,25;3\n4;5,5;6,125\n"),
@@ -92,7 +95,8 @@ def test_text_as_people_save_it(read, name, text):
         ("a.csv", "x,y\n1,2\n#N/A,4\n", "line 3"),
         ("a.csv", "1,2,3,4\n5,6,7,8\n", "columns"),
         ("a.csv", 'x,y\n"1,234",2\n', "decimals or thousands"),
-        ("a.csv", "x;y\n1,5;2\n1.5;2\n", "line 3.*decimal comma"),
+        ("a.csv", "x;y\n1,5;2\n1.5;2\n", "line 3.*has a point"),
+        ("a.csv", "1,2,\n4,5,6\n", "line 2: it has 3 values"),
         ("a.csv", "x,y\n1,2\n".encode("utf-16"), "UTF-8"),
         ("a.obj", "v 1 2 3\n".encode("utf-16"), "UTF-8"),
         ("a.csv", "name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "line 4.*totals"),
@@ -120,6 +124,16 @@ def test_columns_by_name_or_position(read):
     assert_array_equal(read("a.csv", "a,b,c,d\n1,2,3,4\n", columns=["d", 0]), [[4, 1]])
     with pytest.raises(ValueError, match='no column "e"'):
         read("a.csv", "a,b,c,d\n1,2,3,4\n", columns=["e"])
+
+
+def test_a_first_point_that_looks_like_numbered_columns_is_kept(read):
+    assert_array_equal(read("a.csv", "0,1\n0.5,0.9\n1,0.5\n"), [[0, 1], [0.5, 0.9], [1, 0.5]])
+
+
+def test_text_ply_keeps_the_digits_that_a_float_cannot_hold(read):
+    body = b"5400000.01 5.40000002e6 1e39\n0.1 1e-1 0.100000001\n"
+    points = read("a.ply", ply("ascii", f"element vertex 2\n{XYZ}", body))
+    assert points.tolist() == [[5400000.01, 5400000.02, 1e39], [float(np.float32(0.1))] * 3]
 
 
 def test_long_text_keeps_its_order_and_line_numbers(read):
@@ -177,6 +191,34 @@ def test_las_headers_are_not_trusted(tmp_path, read, name, version):
         read(name, content)
 
 
+@pytest.mark.parametrize(
+    ("place", "value", "message"),
+    [(96, 0, "start of the points"), (107, 99, "both 99 and 100"), (227, 675, "holds only 10;")],
+    ids=["start", "old count", "waveforms"],
+)
+def test_a_las_header_at_odds_with_itself_is_refused(tmp_path, read, place, value, message):
+    write_las(tmp_path / "a.las", ground(100), "1.4")
+    content = bytearray((tmp_path / "a.las").read_bytes())
+    struct.pack_into("<I", content, place, value)
+    with pytest.raises(ValueError, match=message):
+        read("b.las", content)
+
+
+@pytest.mark.parametrize("version", ["1.2", "1.4"])
+def test_damage_anywhere_in_a_laz_file_prints_no_panic(tmp_path, read, capfd, version):
+    write_las(tmp_path / "a.laz", 50 * ground(20), version)
+    content = (tmp_path / "a.laz").read_bytes()
+    (start,) = struct.unpack_from("<I", content, 96)
+    causes = []
+    for place in range(start, len(content)):
+        try:
+            read("b.laz", content[:place] + b"\xff" * 4 + content[place + 4 :])
+        except ValueError as error:
+            causes.append(str(error))
+    assert any("bad data" in cause for cause in causes)
+    assert not capfd.readouterr().err
+
+
 @pytest.mark.parametrize("point_format", range(11))
 def test_laz_of_every_point_format(tmp_path, point_format):
     cloud = laspy.create(point_format=point_format, file_version="1.4")
@@ -219,6 +261,16 @@ def test_exports_carry_weights_and_rows(tmp_path):
         assert_array_equal(table["radius"], level.radii)
 
 
+@pytest.mark.parametrize("dimension", [1, 2, 5])
+def test_a_saved_table_reads_back_and_may_replace_its_source(tmp_path, dimension):
+    path = tmp_path / "a.npy"
+    np.save(path, np.random.default_rng(0).random((500, dimension)))
+    mapped, level = np.load(path, mmap_mode="r"), pk.cluster_stream(path).levels[0]
+    for target in (path, tmp_path / "a.csv"):
+        level.save(target)
+        assert_array_equal(pk.read_points(target), mapped[level.indices])
+
+
 def test_exports_that_would_lose_data_are_refused(tmp_path):
     with pytest.raises(ValueError, match="4 coordinates"):
         pk.cluster_stream(np.eye(4)).levels[0].save(tmp_path / "a.ply")
@@ -245,12 +297,33 @@ def test_the_command_suits_the_cost_to_the_budget(command, cloud, tmp_path):
     status, printed, _ = command("stream", out, "-k", 7)
     header, *rows = printed.splitlines()
     assert (status, header, len(rows)) == (0, "x,y,z,weight,index,radius", 7)
+    status, _, messages = command("stream", out, "--cost-factor", 2)
+    assert (status, "leave out --cost-factor" in messages) == (2, True)
+
+
+def test_the_command_counts_text_whose_size_misleads(command, save):
+    file = save("0.5 " + "0" * 2_100_000 + "\n1 " + "0" * 2_100_000 + "\n2 0\n3 0\n", "a.xyz")
+    assert command("stream", file, "-k", 4)[1].count("\n") == 5
+    assert command("stream", file, "--budget", 10**400)[0] == 0
+
+
+def test_info_describes_clouds_and_hierarchies(command, save, tmp_path):
+    file = save("a b c\n1 2 3\n-4 5 6.5\n", "a.xyz")
+    pk.cluster_stream(file, out=tmp_path / "out")
+    status, printed, _ = command("info", file, tmp_path / "out")
+    assert status == 0
+    assert "points  2 in 3-D\nx       -4 to 1\ny       2 to 5\nz       3 to 6.5\n" in printed
+    assert "levels  1\n" in printed
+    assert "2-D\nx       3 to 6.5\n" in command("info", file, "--x", "c", "--y", "a")[1]
+    status, _, messages = command("info", save("1 2\n3 nan\n", "b.xyz"))
+    assert (status, "row 1" in messages) == (2, True)
 
 
 @pytest.mark.parametrize(
     ("args", "message"),
     [
         (["-k", 5, "--budget", 5], "not both"),
+        (["-k", 100_001], "number of points, 100,000"),
         (["--export", "a.stl"], ".ply"),
         (["--export", "cloud.npy"], "destroy the input"),
         (["--export", "missing/a.ply"], "no folder"),

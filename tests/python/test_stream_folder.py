@@ -1,6 +1,7 @@
 """The hierarchy folder: its format, and runs that are stopped and continued."""
 
 import json
+import os
 import resource
 import shutil
 import signal
@@ -136,6 +137,24 @@ def test_a_finished_or_busy_folder_is_left_alone(tmp_path, version_1):
         assert_array_equal(first.finish().levels[0].centers, [[1, 2]])
 
 
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_leaves_its_parents_folders_alone(tmp_path):
+    hierarchy, clusterer = pk.cluster_stream([[0, 0]]), pk.StreamClusterer(tmp_path)
+    clusterer.push([[1, 2]])
+    if (child := os.fork()) == 0:
+        status = 1
+        try:
+            with pytest.raises(OSError, match="fork"):
+                clusterer.finish()
+            hierarchy = clusterer = None
+            status = 0
+        finally:
+            os._exit(status)
+    assert os.waitpid(child, 0)[1] == 0
+    assert pk.Hierarchy.load(hierarchy.folder).point_count == 1
+    assert_array_equal(clusterer.finish().levels[0].centers, [[1, 2]])
+
+
 KILLED = """
 import os, signal, sys, time, numpy, pathkin
 points = numpy.load(sys.argv[1])
@@ -209,6 +228,12 @@ def test_pushing_goes_on_once_there_is_room(points, expected):
     with room_for(3_000_000), pytest.raises(OSError, match=r"labels\.npy"):
         clusterer.finish()
     assert_same(clusterer.finish(), expected)
+
+
+def test_a_merge_into_a_full_disk_leaves_nothing(tmp_path, expected):
+    with room_for(3_000_000), pytest.raises(OSError, match=r"labels\.npy"):
+        pk.Hierarchy.merge([expected], out=tmp_path)
+    assert not contents(tmp_path)
 
 
 def test_a_presorted_run_continues(tmp_path, points):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from threading import RLock
 from typing import Self
 
 from numpy.typing import ArrayLike
@@ -89,6 +91,7 @@ class StreamClusterer:
 
     To continue a run into `out` that was stopped, push the same stream again from its start: the
     part that was done is checked, but not clustered again. As a context manager, it closes itself.
+    Calls from several threads take turns.
     """
 
     def __init__(
@@ -109,33 +112,40 @@ class StreamClusterer:
     ) -> None:
         with start_job(threads, progress):
             self._core = _core.Clusterer(out, dict(locals()))
-        self._threads, self._progress = threads, progress
+        self._threads, self._progress, self._turn = threads, progress, RLock()
+
+    @contextmanager
+    def _job(self) -> Iterator[_core.Job]:
+        with self._turn, start_job(self._threads, self._progress) as job:
+            yield job
 
     @property
     def point_count(self) -> int:
         """The points taken so far. After an interrupted `push`, go on from this row."""
-        return self._core.point_count
+        with self._turn:
+            return self._core.point_count
 
     def push(self, points: ArrayLike) -> None:
         """Add an (n, d) array. If a coordinate in it is unusable, none of it is taken."""
         array = as_points(points)
-        with start_job(self._threads, self._progress) as job:
+        with self._job() as job:
             self._core.expect(len(array), job)
             self._core.push(array, job)
 
     def snapshot(self) -> Hierarchy:
         """The hierarchy so far, in a temporary folder. The final result is not changed by it."""
-        with start_job(self._threads, self._progress) as job:
+        with self._job() as job:
             return Hierarchy(self._core.snapshot(job))
 
     def finish(self) -> Hierarchy:
         """End the stream. After a full disk or Ctrl-C, it can be called again."""
-        with start_job(self._threads, self._progress) as job:
+        with self._job() as job:
             return Hierarchy(self._core.finish(job))
 
     def close(self) -> None:
         """Stop without finishing. The work so far stays in `out`, for a later run to continue."""
-        self._core.close()
+        with self._turn:
+            self._core.close()
 
     def __repr__(self) -> str:
         return f"<StreamClusterer: {self.point_count:,} points taken>"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from os import fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pathkin import _core
-from pathkin._arrays import Floats, as_floats
+from pathkin._arrays import AnyArray, Floats, as_floats
 from pathkin._job import Progress, start_job
 from pathkin._stream.sources import Columns, FilePath, Source, blocks_of, is_path, open_file
 
@@ -50,6 +51,9 @@ class Level:
     def __repr__(self) -> str:
         return f"<Level of {len(self):,} centres in {self._core.dimension}-D>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _level_of, (self.centers, self.weights, self.indices, self.radii, self.parents)
+
     def assign(
         self,
         source: Source,
@@ -86,6 +90,8 @@ class Level:
 
 class Hierarchy:
     """Levels of centres, mapped from a folder. `cluster_stream` and `Hierarchy.load` give one.
+
+    A pickle holds all its files, and opens into a temporary folder.
 
     Attributes
     ----------
@@ -135,7 +141,7 @@ class Hierarchy:
         """
         if is_path(parts):
             raise TypeError(f"parts must be a list of hierarchies or folders, not {parts!r}")
-        cores = [(p if isinstance(p, Hierarchy) else cls.load(p))._core for p in parts]
+        cores = [part._core if isinstance(part, Hierarchy) else fspath(part) for part in parts]
         with start_job(threads, progress) as job:
             return cls(_core.Hierarchy.merge(cores, out, job))
 
@@ -143,8 +149,13 @@ class Hierarchy:
         sizes = " > ".join(f"{len(level):,}" for level in self.levels)
         return f"<Hierarchy of {self.point_count:,} points: {sizes} centres>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _hierarchy_of, (self._core.files(),)
+
     def plot(self, ax: Axes | None = None, *, level: int = 0) -> Axes:
         """Draw the centres of one level, by default the finest."""
+        if not -len(self.levels) <= level < len(self.levels):
+            raise ValueError(f"level must be below {len(self.levels)}, not {level}")
         return self.levels[level].plot(ax)
 
     def labels(
@@ -164,8 +175,8 @@ class Hierarchy:
     ) -> Level:
         """Exactly `k` input points, chosen to make the mean distance to the nearest one low.
 
-        The weights are true counts, unless there are over 65,536 points and the finest level has
-        under 16 k centres. Then they are estimates that still sum to the number of points.
+        Each input point counts towards one centre, which need not be its nearest: see
+        `Level.assign`.
         """
         with start_job(threads, progress) as job:
             return Level(self._core.reduce(k, seed, job))
@@ -196,3 +207,11 @@ class Hierarchy:
             raise ValueError(f"box must be (low, high) corners, not of shape {corners.shape}")
         with start_job(threads, progress) as job:
             return Level(self._core.select(budget, eye, corners, job))
+
+
+def _level_of(*arrays: AnyArray) -> Level:
+    return Level(_core.Level(*arrays))
+
+
+def _hierarchy_of(files: list[tuple[str, bytes]]) -> Hierarchy:
+    return Hierarchy(_core.Hierarchy.from_files(files))

@@ -41,8 +41,8 @@ def is_path(source: object) -> TypeGuard[FilePath]:
 
 
 def open_file(path: FilePath, columns: Columns) -> _core.PointFile:
-    if isinstance(columns, str):
-        raise TypeError(f"columns must be a list of names or positions, not the text {columns!r}")
+    if isinstance(columns, str | bytes) or not isinstance(columns, Iterable | None):
+        raise TypeError(f"columns must be a list of names or positions, not {columns!r}")
     return _core.PointFile(path, [] if columns is None else [str(column) for column in columns])
 
 

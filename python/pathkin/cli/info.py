@@ -2,28 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
 
 from pathkin._io.rows import Rows, group
+from pathkin._job import start_job
+from pathkin._stream.hierarchy import Hierarchy
+from pathkin._stream.sources import open_file
 from pathkin._trajectories import Trajectories
 from pathkin.cli._input import Source, reads_trajectories
 
 _MOST_SHOWN = 3
 # Numbers that, as seconds since 1970, fall between 1973 and 2100.
 _DATES = (1e8, 4.1e9)
+# Tables that end in .csv, .tsv or .txt are read as paths.
+_CLOUDS = (".npy", ".ply", ".las", ".laz", ".obj", ".xyz", ".pts", ".asc")
+
+
+def _or_clouds(command: Callable[..., None]) -> Callable[..., None]:
+    """Describe what `pathkin stream` reads, and leave everything else to `command`."""
+
+    @functools.wraps(command)
+    def choose(files: tuple[str, ...], **given: Any) -> None:
+        paths = [Path(file) for file in files]
+        if not all(path.suffix.lower() in _CLOUDS or _is_hierarchy(path) for path in paths):
+            return command(files=files, **given)
+        columns = [given[axis] for axis in "xyz" if given[axis]]
+        for path in paths:
+            _show(_hierarchy_facts(path) if path.is_dir() else _cloud_facts(path, columns))
+        return None
+
+    return choose
 
 
 @click.command()
+@_or_clouds
 @reads_trajectories
 def info(source: Source) -> None:
     """Show how FILE is understood.
 
     Prints the columns that were chosen, the space, the counts and the ranges. The other commands
-    read FILE in the same way when given the same options.
+    read FILE in the same way when given the same options. FILE may also be a point cloud, or a
+    folder that `stream` wrote.
     """
     rows = source.rows()
     paths = group(rows)
@@ -42,9 +68,36 @@ def info(source: Source) -> None:
         "times": _times(rows),
         "space": f"{_space(paths)}; from {rows.roles['points']}",
     }
-    ranges = zip(paths.points.min(axis=0), paths.points.max(axis=0), strict=True)
-    for axis, (low, high) in zip(paths._axis_names(), ranges, strict=True):
-        facts[axis] = f"{low:.12g} to {high:.12g}"
+    _show(facts | _ranges(paths._axis_names(), paths.points.min(axis=0), paths.points.max(axis=0)))
+
+
+def _is_hierarchy(path: Path) -> bool:
+    return (path / "level-0-centers.npy").is_file()
+
+
+def _cloud_facts(file: Path, columns: list[str]) -> dict[str, str]:
+    with start_job(None, None) as job:
+        count, low, high = open_file(file, columns).survey(job)
+    facts = {"file": str(file), "points": f"{count:,} in {len(low)}-D"}
+    names = "xyz"[: len(low)] if len(low) <= 3 else [f"x{axis}" for axis in range(len(low))]
+    return facts | (_ranges(names, low, high) if count else {})
+
+
+def _hierarchy_facts(folder: Path) -> dict[str, str]:
+    hierarchy = Hierarchy.load(folder)
+    return {
+        "folder": str(folder),
+        "points": f"{hierarchy.point_count:,} in {hierarchy.levels[0].centers.shape[1]}-D",
+        "levels": " > ".join(f"{len(level):,}" for level in hierarchy.levels),
+        "options": ", ".join(f"{name}={value}" for name, value in hierarchy.params.items()),
+    }
+
+
+def _ranges(axes: Iterable[str], low: Iterable[float], high: Iterable[float]) -> dict[str, str]:
+    return {axis: f"{a:.12g} to {b:.12g}" for axis, a, b in zip(axes, low, high, strict=True)}
+
+
+def _show(facts: dict[str, str]) -> None:
     for name, fact in facts.items():
         click.echo(f"{name:<8}{fact}")
 

@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from pathkin import _core
 from pathkin._io.atomic import check_writable, replacing
+from pathkin._job import start_job
 from pathkin._stream.clusterer import cluster_stream
 from pathkin._stream.hierarchy import Hierarchy, Level
 from pathkin._stream.sources import open_file
@@ -25,6 +27,7 @@ _KEPT_DIVISOR = 3.6
 # How many finest centres to aim at for each one that is asked for.
 _PER_BUDGET = 2
 _PER_K = 16
+_FOR_THE_PASS = ("out", "columns", "presort", "cost_factor", "facility_cost", "block_size")
 
 
 def _numbers(_: object, __: object, text: str | None) -> list[float] | None:
@@ -77,19 +80,20 @@ def stream(
         raise click.UsageError("give --budget or -k, not both")
     if (viewpoint or box) and not budget:
         raise click.UsageError("--viewpoint and --box need --budget")
-    if file.is_dir() and out:
-        raise click.UsageError(f"{file} is a hierarchy already; leave out --out")
+    budget = budget and min(budget, sys.maxsize)
     names = None if columns is None else [name.strip() for name in columns.split(",")]
-    hierarchy = Hierarchy.load(file) if file.is_dir() else None
+    hierarchy = _load(file) if file.is_dir() else None
     count, dimension = (
         hierarchy.levels[0].centers.shape if hierarchy else open_file(file, names).shape
     )
 
     # Everything that can be refused is, before the long pass.
     focus = _focus(viewpoint, box, dimension)
+    threads = options["threads"]
+    if hierarchy is None and k and k > count:
+        count = _count_at_least(k, file, names, threads)
     _check_outputs(file, out, export, plot, dimension)
 
-    threads = options["threads"]
     if hierarchy is None:
         if options["cost_factor"] is None:
             wanted = _PER_BUDGET * (budget or 0) + _PER_K * (k or 0)
@@ -114,6 +118,24 @@ def stream(
 
         with replacing(plot) as draft:
             levels_figure(hierarchy).savefig(draft)
+
+
+def _load(folder: Path) -> Hierarchy:
+    hierarchy = Hierarchy.load(folder)
+    for name in _FOR_THE_PASS:
+        if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
+            option = "--" + name.replace("_", "-")
+            raise click.UsageError(f"{folder} is a hierarchy already; leave out {option}")
+    return hierarchy
+
+
+def _count_at_least(k: int, file: Path, columns: list[str] | None, threads: int | None) -> int:
+    """The exact number of points, of which a text file's size gives only an estimate."""
+    with start_job(threads, None) as job:
+        count, _, _ = open_file(file, columns).survey(job)
+    if k > count:
+        raise click.UsageError(f"-k must be at most the number of points, {count:,}, not {k:,}")
+    return count
 
 
 def _focus(viewpoint: list[float] | None, box: list[float] | None, size: int) -> dict[str, Any]:

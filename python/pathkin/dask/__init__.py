@@ -8,9 +8,9 @@ from pathkin._extras import require
 
 require("distributed", "dask", package='"dask[array,distributed]"')
 
-from pathkin.dask._matrices import cdist, pdist  # noqa: E402
+from pathkin.dask._matrices import cdist, gather, pdist  # noqa: E402
 from pathkin.dask._nearest import kmedoids, knn  # noqa: E402
 from pathkin.dask._partitions import partition  # noqa: E402
 from pathkin.dask._streams import cluster_stream  # noqa: E402
 
-__all__ = ["cdist", "cluster_stream", "kmedoids", "knn", "partition", "pdist"]
+__all__ = ["cdist", "cluster_stream", "gather", "kmedoids", "knn", "partition", "pdist"]

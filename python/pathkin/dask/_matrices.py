@@ -9,13 +9,17 @@ from uuid import uuid4
 
 import dask.array as da
 import numpy as np
+from dask.array.core import slices_from_chunks
+from distributed import get_client
 from numpy.typing import DTypeLike
 
 from pathkin import _pairwise
 from pathkin._arrays import AnyArray
 from pathkin._items import ItemsLike
+from pathkin._job import Progress, start_job
 from pathkin._measures import Measure, MeasureLike, as_measure
-from pathkin.dask._partitions import TILE, Part, on_this_worker, runs, spread
+from pathkin.dask._partitions import TILE, Part, at_least, runs, spread
+from pathkin.dask._tasks import finished, on_this_worker, releasing
 
 # Fewer rows than this would not repay packing the columns into lanes.
 _LEAST_BAND = 32
@@ -31,7 +35,7 @@ def cdist(
 ) -> da.Array:
     """The distances of `pathkin.cdist`, as a lazy array with chunks of up to `tile` by `tile`."""
     kernel = _Kernel(as_measure(measure), dtype)
-    x, y = spread(kernel.measure, X, Y, size=tile)
+    x, y = spread(kernel.measure, X, Y, size=at_least(1, "tile", tile))
     name = _new_name()
     graph = {
         (name, i, j): (kernel.between, rows, columns)
@@ -56,6 +60,7 @@ def pdist(
     is measured once.
     """
     kernel = _Kernel(as_measure(measure), dtype)
+    tile = at_least(1, "tile", tile)
     (x,) = spread(kernel.measure, X, size=tile)
     name = _new_name()
     graph: dict[Any, tuple[Any, ...]] = {}
@@ -74,6 +79,23 @@ def pdist(
             graph[name, len(sizes)] = (partial(kernel.band, band), *x.futures[i:])
             sizes.append(sum(range(left - band.stop, left - band.start)))
     return kernel.array(graph, name, sizes)
+
+
+def gather(matrix: da.Array, *, progress: Progress = None) -> AnyArray:
+    """Compute a lazy array into this process's memory.
+
+    Each chunk is fetched as it is finished and then dropped, where `compute` would first join them
+    all on one worker.
+    """
+    with start_job(None, progress) as job:
+        whole = np.empty(matrix.shape, matrix.dtype)
+        futures = get_client().compute(matrix.to_delayed().ravel().tolist())
+        places = dict(zip(futures, slices_from_chunks(matrix.chunks), strict=True))
+        with releasing(futures):
+            for future in finished(futures, job):
+                whole[places[future]] = future.result()
+                future.release()
+        return whole
 
 
 def _new_name() -> str:
@@ -102,8 +124,10 @@ class _Kernel:
         """The condensed rows of `part[band]`."""
         rows = part[band]
         blocks = [self.between(rows, columns) for columns in (part[band.stop :], *later)]
-        whole = np.hstack([self._upper_triangle(rows), *blocks])
-        return np.concatenate([row[i + 1 :] for i, row in enumerate(whole)] or [whole.ravel()])
+        pieces = []
+        for i, row in enumerate(self._upper_triangle(rows)):
+            pieces += [row[i + 1 :], *(block[i] for block in blocks)]
+        return np.concatenate(pieces or [np.empty(0, self.dtype)])
 
     def _upper_triangle(self, part: Part) -> AnyArray:
         matrix = np.zeros((len(part), len(part)), self.dtype)

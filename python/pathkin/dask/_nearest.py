@@ -9,24 +9,29 @@ import numpy as np
 from distributed import get_client
 from numpy.typing import DTypeLike
 
-from pathkin import _cluster
+from pathkin import _cluster, _core
 from pathkin._arrays import AnyArray, Floats, Indices
 from pathkin._clustering import Clustering
 from pathkin._items import ItemsLike
+from pathkin._job import Progress, start_job
 from pathkin._measures import Measure, MeasureLike, as_measure
 from pathkin._search import neighbors
 from pathkin._trajectories import Trajectories, as_ids
-from pathkin.dask._partitions import Part, Partitions, on_this_worker, spread, submit
+from pathkin.dask._partitions import Part, Partitions, at_least, spread
+from pathkin.dask._tasks import on_this_worker, results, submit
 
 
-def knn(Q: ItemsLike, X: ItemsLike, measure: MeasureLike, *, k: int = 1) -> tuple[Floats, Indices]:
+def knn(
+    Q: ItemsLike, X: ItemsLike, measure: MeasureLike, *, k: int = 1, progress: Progress = None
+) -> tuple[Floats, Indices]:
     """The result of `pathkin.knn`. Each partition of `X` is searched apart, and the best kept."""
-    measure = as_measure(measure)
-    queries, items = spread(measure, Q, X, size=None)
-    if not 1 <= neighbors.required(k) <= len(items):
-        expected = f"from 1 to the number of possible neighbours, {len(items)}"
-        raise ValueError(f"k must be {expected}, not {k}")
-    return _search(queries, items, measure, k)
+    measure, k = as_measure(measure), at_least(1, "k", k)
+    with start_job(None, progress) as job:
+        queries, items = spread(measure, Q, X, size=None)
+        if k > len(items):
+            expected = f"from 1 to the number of possible neighbours, {len(items)}"
+            raise ValueError(f"k must be {expected}, not {k}")
+        return _search(queries, items, measure, k, job)
 
 
 def kmedoids(
@@ -39,37 +44,43 @@ def kmedoids(
     sample_size: int | None = None,
     dtype: DTypeLike = "float64",
     seed: int = 0,
+    progress: Progress = None,
 ) -> Clustering:
     """Find medoids on one worker, and let all workers put each item with its nearest.
 
     The medoids are those of `pathkin.kmedoids`, whose options these are, for a uniform sample of
     `pool` items. With no more items than that, so is the whole result.
     """
-    measure = as_measure(measure)
-    (items,) = spread(measure, X, size=None)
-    if pool < max(k, 1):
-        raise ValueError(f"pool must be at least k, {k}, not {pool}")
-    drawn = np.random.default_rng(seed).choice(len(items), min(pool, len(items)), replace=False)
-    drawn.sort()
-    options = {"k": k, "restarts": restarts, "sample_size": sample_size, "dtype": dtype}
-    found: Clustering = submit(_find, items.select(drawn), measure, seed=seed, **options).result()
-    if len(drawn) < len(items):
-        (centers,) = spread(measure, found._medoid_items, size=k)
-        distances, labels = _search(items, centers, measure, 1)
-        distances, labels = distances[:, 0], labels[:, 0]
-        medoids = drawn[found.medoids]
-        # A medoid may have a copy among the others.
-        labels[medoids], distances[medoids] = np.arange(k), 0.0
-        found = replace(found, labels=labels, medoids=medoids, distances=distances)
-        found = replace(found, sample_size=found.sample_size or pool)
+    measure, pool = as_measure(measure), at_least(at_least(1, "k", k), "pool", pool)
+    random = np.random.default_rng(at_least(0, "seed", seed))
+    options = {"restarts": restarts, "sample_size": sample_size, "dtype": dtype, "seed": seed}
+    with start_job(None, progress) as job:
+        (items,) = spread(measure, X, size=None)
+        drawn = np.sort(random.choice(len(items), min(pool, len(items)), replace=False))
+        (found,) = results([submit(_find, items.select(drawn), measure, k=k, **options)], job)
+        if len(drawn) < len(items):
+            found = _extended(found, drawn, items, measure, job)
     starts = zip(items.futures, items.starts, strict=True)
     ids = get_client().gather([submit(_ids, part, start) for part, start in starts])
     paths = X if isinstance(X, Trajectories) else None
-    return replace(found, ids=_join_ids(ids), _paths=paths)
+    whole: Clustering = replace(found, ids=_join_ids(ids), _paths=paths)
+    return whole
 
 
 def _find(sample: Part, measure: Measure, **options: Any) -> Clustering:
     return replace(_cluster.kmedoids(sample, measure, **options, **on_this_worker()), _paths=None)
+
+
+def _extended(
+    found: Clustering, drawn: Indices, items: Partitions, measure: Measure, job: _core.Job
+) -> Clustering:
+    """The clustering of the items at `drawn`, with every item put with its nearest medoid."""
+    (centers,) = spread(measure, found._medoid_items, size=found.k)
+    distances, labels = (table[:, 0] for table in _search(items, centers, measure, 1, job))
+    medoids, size = drawn[found.medoids], found.sample_size or len(drawn)
+    # A medoid may have a copy among the others.
+    labels[medoids], distances[medoids] = np.arange(found.k), 0.0
+    return replace(found, labels=labels, medoids=medoids, distances=distances, sample_size=size)
 
 
 def _ids(part: Part, start: int) -> AnyArray:
@@ -83,14 +94,14 @@ def _join_ids(ids: list[AnyArray]) -> AnyArray:
 
 
 def _search(
-    queries: Partitions, items: Partitions, measure: Measure, k: int
+    queries: Partitions, items: Partitions, measure: Measure, k: int, job: _core.Job
 ) -> tuple[Floats, Indices]:
     parts = list(zip(items.futures, items.starts.tolist(), strict=True))
     bands = [
         submit(_best, [submit(_within, band, *part, measure, k) for part in parts], k)
         for band in queries.futures
     ]
-    distances, indices = zip(*get_client().gather(bands), strict=True)
+    distances, indices = zip(*results(bands, job), strict=True)
     return np.concatenate(distances), np.concatenate(indices)
 
 

@@ -1,8 +1,8 @@
-"""Collections in pieces on a cluster, and how tasks run there."""
+"""Collections in pieces on a cluster."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, TypeAlias
@@ -11,12 +11,13 @@ import dask
 import numpy as np
 from dask.delayed import Delayed
 from dask.sizeof import sizeof
-from distributed import Future, get_client, get_worker
+from distributed import Future, get_client
 
 from pathkin._arrays import Indices
 from pathkin._items import ItemsLike, as_items
 from pathkin._measures import Measure, MeasureLike, as_measure
 from pathkin._trajectories import Trajectories, as_collection
+from pathkin.dask._tasks import submit
 
 Part: TypeAlias = Trajectories | list[Any]
 
@@ -31,24 +32,13 @@ def _size_of_paths(paths: Trajectories) -> int:
 sizeof.register(Trajectories, _size_of_paths)
 
 
-def on_this_worker() -> dict[str, Any]:
-    """Calls with one thread count share one pool, so all of a worker's tasks stay within it."""
-    return {"threads": get_worker().state.nthreads, "progress": False}
-
-
-def submit(function: Callable[..., Any], *args: Any, **options: Any) -> Future[Any]:
-    """Start a task without hashing its arguments."""
-    future: Future[Any] = get_client().submit(function, *args, pure=False, **options)
-    return future
-
-
 def partition(X: ItemsLike, measure: MeasureLike, *, size: int = TILE) -> list[Future[Any]]:
     """Send `X` to the cluster in partitions of `size` items, for use in several calls.
 
     `measure` tells paths from sequences of tokens. The scheduler keeps a copy, so that the
     partitions outlive any worker.
     """
-    (parts,) = spread(as_measure(measure), X, size=size)
+    (parts,) = spread(as_measure(measure), X, size=at_least(1, "size", size))
     return parts.futures
 
 
@@ -85,8 +75,6 @@ class Partitions:
 
 def spread(measure: Measure, *collections: ItemsLike, size: int | None) -> list[Partitions]:
     """Each collection in partitions of at most `size`; with `None`, a few for each thread."""
-    if size is not None and (not isinstance(size, int | np.integer) or size < 1):
-        raise ValueError(f"a partition or a tile must have a size of at least 1, not {size!r}")
     adopted = {i: _adopt(X) for i, X in enumerate(collections) if _is_partitioned(X)}
     # One item shows the space of a collection on the cluster, which bare arrays beside it take.
     given = [
@@ -134,6 +122,15 @@ class _Parcel:
 
     def open(self) -> Part:
         return self.items
+
+
+def at_least(least: int, name: str, value: int) -> int:
+    """Check an option that is used here, before any worker could."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
+    if value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    return int(value)
 
 
 def runs(length: int, size: int) -> list[slice]:

@@ -7,16 +7,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
-from distributed import get_client
-
+from pathkin import _core
+from pathkin._job import Progress, start_job
 from pathkin._stream import clusterer
 from pathkin._stream.hierarchy import Hierarchy
 from pathkin._stream.sources import FilePath, is_path
-from pathkin.dask._partitions import on_this_worker, submit
+from pathkin.dask._tasks import on_this_worker, results, submit
 
 
 def cluster_stream(
-    files: Iterable[FilePath], *, out: FilePath | None = None, **options: Any
+    files: Iterable[FilePath],
+    *,
+    out: FilePath | None = None,
+    progress: Progress = None,
+    **options: Any,
 ) -> Hierarchy:
     """Run `pathkin.cluster_stream` with `options` on each file, and `Hierarchy.merge` the results.
 
@@ -26,6 +30,8 @@ def cluster_stream(
     """
     if is_path(files):
         raise TypeError(f"files must be a list of paths, not {files!r}")
+    if "threads" in options:
+        raise TypeError("leave out threads: each worker uses as many as Dask gave it")
     paths = [Path(file).resolve(strict=True) for file in files]
     beside = None
     if out is not None:
@@ -35,13 +41,12 @@ def cluster_stream(
             raise FileExistsError(f"{out}: out must be a new or empty folder")
         beside = out.parent
         beside.mkdir(parents=True, exist_ok=True)
-    client = get_client()
-    with TemporaryDirectory(prefix=".pathkin-", dir=beside, ignore_cleanup_errors=True) as shards:
+    with (
+        start_job(None, progress) as job,
+        TemporaryDirectory(prefix=".pathkin-", dir=beside, ignore_cleanup_errors=True) as shards,
+    ):
         tasks = [submit(_cluster_shard, path, Path(shards), options) for path in paths]
-        try:
-            return Hierarchy.merge(client.gather(tasks), out=out)
-        finally:
-            client.cancel(tasks)
+        return Hierarchy(_core.Hierarchy.merge(results(tasks, job), out, job))
 
 
 def _cluster_shard(path: Path, shards: Path, options: dict[str, Any]) -> Path:
@@ -49,5 +54,10 @@ def _cluster_shard(path: Path, shards: Path, options: dict[str, Any]) -> Path:
         raise FileNotFoundError(f"a worker cannot see {shards}: put out on a shared file system")
     # A task runs again if its worker dies, even after it has finished, so each try has a folder.
     folder = Path(mkdtemp(dir=shards))
-    clusterer.cluster_stream(path, out=folder, **options, **on_this_worker())
+    try:
+        clusterer.cluster_stream(path, out=folder, **options, **on_this_worker())
+    except ValueError as error:
+        if str(path) not in str(error):
+            error.args = (f"{path}: {error}",)
+        raise
     return folder

@@ -6,10 +6,12 @@ pub(super) const MOST: usize = 1 << 20;
 const AXES: [&[&str]; 3] = [
     &["x", "easting"],
     &["y", "northing"],
-    &["z", "elevation", "altitude", "height"],
+    &["z", "elevation", "elev", "altitude", "alt", "height"],
 ];
 /// Names of columns that number the rows.
 const ROW_NUMBERS: [&str; 5] = ["", "id", "index", "row", "fid"];
+/// What follows the coordinates in a saved level.
+const LEVEL_FIELDS: [&str; 3] = ["weight", "index", "radius"];
 const ADVICE: &str = "name them with columns (--columns), by header or by position from 0";
 
 /// A header without its case, comment mark or unit: `//X (m)` is `x`.
@@ -67,8 +69,14 @@ pub(super) fn axes(names: &[&str]) -> Result<Option<Vec<usize>>, String> {
 /// The coordinates of a table with these `names`, or with none. In formats where they are
 /// `leading`, they are the first three columns unless the names say otherwise.
 pub(super) fn infer(names: &[&str], width: usize, leading: bool) -> Result<Vec<usize>, String> {
-    if let Some(columns) = axes(names)? {
+    if let Some(mut columns) = axes(names)? {
+        if leading && width > 2 && columns == [0, 1] {
+            columns.push(2);
+        }
         return Ok(columns);
+    }
+    if let Some(coordinates @ [_, ..]) = names.strip_suffix(&LEVEL_FIELDS) {
+        return Ok((0..coordinates.len()).collect());
     }
     let numbers_rows = |column: usize| {
         let name = names.get(column).map(|name| bare(name));

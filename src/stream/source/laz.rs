@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use las::raw::Header;
 use laz::laszip::{ChunkTable, ChunkTableEntry};
-use laz::{DecompressionSelection, LazItemRecordBuilder, LazItemType, LazVlr};
+use laz::{DecompressionSelection, LazItem, LazItemRecordBuilder, LazItemType, LazVlr};
 
 use super::PointSource;
 use super::records::Layout;
@@ -73,6 +73,14 @@ fn bytes_at<const N: usize>(file: &[u8], position: usize) -> Result<[u8; N], Fai
     Ok(*bytes.ok_or("it ends too soon")?)
 }
 
+/// No arithmetic coder starts with all bits set, and the decompressor panics on one that does.
+fn check_code(file: &[u8], start: usize) -> Result<(), Failure> {
+    match file.get(start..) {
+        Some([0xff, 0xff, 0xff, 0xff, ..]) => Err("bad data".into()),
+        _ => Ok(()),
+    }
+}
+
 fn settings(file: &[u8], header: &Header) -> Result<LazVlr, Failure> {
     let records = header.header_size.into()..header.offset_to_point_data as usize;
     let mut records = file.get(records).unwrap_or_default();
@@ -86,7 +94,7 @@ fn settings(file: &[u8], header: &Header) -> Result<LazVlr, Failure> {
     let extra_bytes = header.point_data_record_length.saturating_sub(format.len());
     let format_id = header.point_data_record_format & 0b0011_1111;
     let expected = LazItemRecordBuilder::default_for_point_format_id(format_id, extra_bytes)?;
-    let kind = |item: &laz::LazItem| (item.item_type(), item.size());
+    let kind = |item: &LazItem| (item.item_type(), item.size());
     let items = settings.items().iter().map(kind);
     if !items.eq(expected.iter().map(kind))
         || settings.items_size() != u64::from(header.point_data_record_length)
@@ -115,6 +123,7 @@ fn chunks(
     if u64::from(count) > room / stride + 1 {
         return Err("it lists too many chunks".into());
     }
+    check_code(file, table + 8)?;
     let mut source = Cursor::new(file);
     source.set_position(start as u64);
     let (mut chunks, mut missing) = (VecDeque::new(), len);
@@ -134,22 +143,39 @@ fn chunks(
 }
 
 impl Compressed {
+    /// Checks what the decompressor trusts in the chunk at byte `start`, past its first record.
+    fn check_chunk(&self, start: usize, chunk: ChunkTableEntry) -> Result<(), Failure> {
+        let (file, start) = (&self.mapping[..], start + self.layout.stride);
+        let layers = |item: &LazItem| match item.item_type() {
+            LazItemType::Point14 => 9,
+            LazItemType::RGBNIR14 => 2,
+            LazItemType::RGB14 | LazItemType::WavePacket14 => 1,
+            LazItemType::Byte14(count) => usize::from(count),
+            _ => 0,
+        };
+        let layers: usize = self.settings.items().iter().map(layers).sum();
+        if layers == 0 {
+            return check_code(file, start);
+        }
+        // A layered chunk has a count, the sizes of its layers, and the layers: xy, z, ...
+        let field = |at: usize| bytes_at(file, start + 4 * at).map(u32::from_le_bytes);
+        let (count, xy, z) = (field(0)?, field(1)?, field(2)?);
+        if u64::from(count) < chunk.point_count || u64::from(xy.max(z)) > chunk.byte_count {
+            return Err("a chunk is too short".into());
+        }
+        let first_layer = start + 4 * (1 + layers);
+        check_code(file, first_layer).and(check_code(file, first_layer + xy as usize))
+    }
+
     /// Replaces `records` with those of the next chunks.
     fn decompress(&mut self) -> Result<(), Failure> {
         let stride = self.layout.stride;
-        let layered = self.settings.items()[0].item_type() == LazItemType::Point14;
         let (mut chunks, mut end, mut size) = (Vec::new(), self.position, 0);
         while size < STEP_BYTES
             && let Some(chunk) = self.chunks.pop_front()
         {
-            // A layered chunk has a record, a count, and then the sizes of its layers: xy, z, ...
-            if layered && chunk.point_count > 0 {
-                let field = |at| bytes_at(&self.mapping, end + stride + at).map(u32::from_le_bytes);
-                if u64::from(field(0)?) < chunk.point_count
-                    || u64::from(field(4)?.max(field(8)?)) > chunk.byte_count
-                {
-                    return Err("a chunk is too short".into());
-                }
+            if chunk.point_count > 0 {
+                self.check_chunk(end, chunk)?;
             }
             end += chunk.byte_count as usize;
             size += chunk.point_count * stride as u64;
@@ -163,7 +189,7 @@ impl Compressed {
         let work = || {
             laz::par_decompress_selective(bytes, &mut self.records, &self.settings, &chunks, xyz)
         };
-        // Damaged data can make it index out of bounds.
+        // It is not written for damaged data, so there may be panics that no check foresees.
         catch_unwind(AssertUnwindSafe(work)).map_err(|_| "bad data")??;
         self.mapping.release(self.position..end);
         (self.position, self.taken) = (end, 0);

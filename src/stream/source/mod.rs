@@ -16,8 +16,11 @@ mod text;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use super::Points;
+use super::points::{Bounds, Points};
+use crate::runtime::Allocation;
 use crate::{Error, Result, Runtime};
+
+const PIECE_VALUES: usize = 1 << 20;
 
 /// A stream of points.
 pub trait PointSource: Send {
@@ -97,6 +100,48 @@ impl PointFile {
         };
         source.map(Self)
     }
+
+    /// The coordinates of all the points that are left, one point after another.
+    ///
+    /// # Errors
+    /// If the file is damaged, or the points do not fit in memory.
+    pub fn read_all(&mut self, runtime: &Runtime) -> Result<Vec<f64>> {
+        let len = self.len_hint().unwrap_or(0);
+        let need = Allocation {
+            what: format!("{len} points"),
+            advice: "cluster_stream reads a file in bounded memory",
+        };
+        let mut values = need.zeros(len as u128 * self.dimension() as u128)?;
+        values.clear();
+        let step = PIECE_VALUES.div_ceil(self.dimension());
+        runtime.plan(len as u64);
+        runtime.install(|| {
+            loop {
+                let before = values.len();
+                self.read(step, &mut values, runtime)?;
+                match (values.len() - before) / self.dimension() {
+                    0 => return finish_progress(runtime),
+                    read => runtime.advance(read as u64)?,
+                }
+            }
+        })?;
+        Ok(values)
+    }
+
+    /// The number of points that are left, and the low and the high corner of their box.
+    ///
+    /// # Errors
+    /// If the file is damaged, or a coordinate is unusable.
+    pub fn survey(&mut self, runtime: &Runtime) -> Result<(usize, Vec<f64>, Vec<f64>)> {
+        let (mut len, mut bounds) = (0, Bounds::of(Points::new(&[], self.dimension())?));
+        for_each_piece(self, runtime, |points| {
+            points.check(len as u64)?;
+            len += points.len();
+            bounds.include(&Bounds::of(points));
+            Ok(())
+        })?;
+        Ok((len, bounds.low, bounds.high))
+    }
 }
 
 impl PointSource for PointFile {
@@ -118,8 +163,26 @@ pub(super) fn extension(path: &Path) -> String {
     extension.to_string_lossy().to_lowercase()
 }
 
-pub(super) fn plan_progress(source: &dyn PointSource, passes: u64, runtime: &Runtime) {
-    runtime.plan((source.len_hint().unwrap_or(0) as u64).saturating_mul(passes));
+/// Calls `visit` on all the points of `source`, a piece at a time.
+pub(super) fn for_each_piece(
+    source: &mut dyn PointSource,
+    runtime: &Runtime,
+    mut visit: impl FnMut(Points<'_>) -> Result<()> + Send,
+) -> Result<()> {
+    runtime.plan(source.len_hint().unwrap_or(0) as u64);
+    let (dimension, mut values) = (source.dimension(), Vec::new());
+    runtime.install(|| {
+        loop {
+            values.clear();
+            source.read(PIECE_VALUES.div_ceil(dimension), &mut values, runtime)?;
+            if values.is_empty() {
+                return finish_progress(runtime);
+            }
+            let points = Points::new(&values, dimension)?;
+            visit(points)?;
+            runtime.advance(points.len() as u64)?;
+        }
+    })
 }
 
 /// Counts the work that a hint promised and the source did not have.

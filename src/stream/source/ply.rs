@@ -258,15 +258,27 @@ impl LineFormat for TextVertex {
             }
         }
         for &(column, single) in &self.columns {
-            let value: f64 = fields[column]
-                .parse()
-                .map_err(|_| not_a_number(fields[column]))?;
-            values.push(if single {
-                f64::from(value as f32)
-            } else {
-                value
-            });
+            let text = fields[column];
+            let value: f64 = text.parse().map_err(|_| not_a_number(text))?;
+            // Writers declare `float` and then print doubles, whose digits must not be lost.
+            let narrow = f64::from(value as f32);
+            let fits = single && (narrow - value).abs() <= last_place(text);
+            values.push(if fits { narrow } else { value });
         }
         Ok(())
     }
+}
+
+/// Half a unit of a number's last digit.
+fn last_place(number: &str) -> f64 {
+    let (mut exponent, mut decimals, mut in_fraction) = (0_i32, 0, false);
+    for (at, byte) in number.bytes().enumerate() {
+        if byte | 0x20 == b'e' {
+            exponent = number[at + 1..].parse().unwrap_or(0);
+            break;
+        }
+        decimals += i32::from(in_fraction);
+        in_fraction |= byte == b'.';
+    }
+    0.5 * 10_f64.powi(exponent.saturating_sub(decimals))
 }

@@ -73,10 +73,7 @@ impl Table {
             }
         };
         let mut first = (0..rows.len()).find(is_row).ok_or(NO_ROWS)?;
-        if rows
-            .get(first + 1)
-            .is_some_and(|next| numbers_columns(&rows[first], next))
-        {
+        if numbers_columns(&rows[first], &rows[first + 1..]) {
             first += 1;
         }
 
@@ -122,7 +119,8 @@ impl Table {
         }
         if field.contains('.') {
             return Err(format!(
-                "{field:?} has a point, where other numbers have a decimal comma"
+                "{field:?} has a point, where other numbers have a comma; save them all with \
+                 decimal points and no thousands separators"
             ));
         }
         field
@@ -242,15 +240,21 @@ fn is_number(field: &str) -> bool {
 }
 
 /// Whether `row` is the header `0,1,2` that data frames write for unnamed columns.
-fn numbers_columns(row: &[&str], next: &[&str]) -> bool {
+fn numbers_columns(row: &[&str], later: &[Vec<&str>]) -> bool {
     let names = row.strip_prefix(&[""]).unwrap_or(row);
     let counts_up = (names.iter().zip(0..)).all(|(name, at)| name.parse() == Ok(at));
-    let fractions = next
-        .iter()
-        .rev()
-        .take(names.len())
-        .all(|field| field.contains(['.', ',']));
-    counts_up && (fractions || names.len() < row.len())
+    // A frame writes even a whole float as `1.0`. The likelier that this is a point, as `0` or `0,1`
+    // is, the more of the later numbers must be written so.
+    let telling = if names.len() > 2 {
+        names.len()
+    } else {
+        usize::MAX
+    };
+    let numbers = later.iter().flatten().filter(|field| is_number(field));
+    let bare = numbers
+        .take(telling)
+        .map(|field| field.parse::<i64>().is_ok());
+    counts_up && (names.len() < row.len() || bare.max() == Some(false))
 }
 
 fn has_decimal_commas(values: &[&str], separator: char) -> Result<bool, String> {

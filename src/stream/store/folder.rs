@@ -3,13 +3,13 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::process;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 use super::manifest::{MANIFEST, read_json, write_json};
-use super::{LABELS, LEVEL_FIELDS, Manifest, SAMPLE_INDICES, SAMPLE_POINTS};
+use super::{LABELS, LEVEL_FIELDS, Manifest, SAMPLE_INDICES, SAMPLE_POINTS, Temporary};
 use crate::{Error, Result};
 
 /// Made first and removed last. The run holds a lock on it.
@@ -21,21 +21,24 @@ pub(in crate::stream) const ROUTED_LABELS: &str = "unfinished-labels.bin";
 pub(in crate::stream) struct Folder {
     path: PathBuf,
     /// Removes a temporary folder once its last user is gone.
-    pub temporary: Option<Arc<TempDir>>,
+    pub temporary: Option<Arc<Temporary>>,
     /// Held on a user's folder until the run ends.
     lock: Option<File>,
     /// What a later run must share with this one to continue it.
     identity: String,
+    /// The process that runs. A forked child shares its open files, and must leave them alone.
+    owner: u32,
 }
 
 impl Folder {
     pub fn temporary() -> Result<Self> {
-        let folder = TempDir::with_prefix("pathkin-").map_err(Error::io(std::env::temp_dir()))?;
+        let folder = Temporary::new()?;
         Ok(Self {
-            path: folder.path().into(),
+            path: folder.path.clone(),
             temporary: Some(Arc::new(folder)),
             lock: None,
             identity: String::new(),
+            owner: process::id(),
         })
     }
 
@@ -58,6 +61,7 @@ impl Folder {
             temporary: None,
             lock: Some(lock),
             identity: format!("pathkin {} {settings}", env!("CARGO_PKG_VERSION")),
+            owner: process::id(),
         };
         if !folder.file(CHECKPOINT).exists() {
             folder.remove(is_run_file)?;
@@ -80,6 +84,15 @@ impl Folder {
         self.path.join(name)
     }
 
+    /// Fails in a child that was forked during the run.
+    pub fn check_owner(&self) -> Result<()> {
+        if self.owner == process::id() {
+            return Ok(());
+        }
+        let cause = "a stream belongs to the process that started it; start one after the fork";
+        Err(Error::io(&self.path)(io::Error::other(cause)))
+    }
+
     /// The refusal to continue a run that was made with `difference`.
     pub fn other_run(&self, difference: &str) -> Error {
         let found = format!("it holds an unfinished run with {difference}");
@@ -91,6 +104,7 @@ impl Folder {
         if self.lock.is_none() {
             return Ok(());
         }
+        self.check_owner()?;
         self.sync()?;
         let checkpoint = json!({"run": self.identity, "batches": batches});
         write_json(&self.file(CHECKPOINT), &checkpoint)
@@ -127,13 +141,18 @@ impl Folder {
 }
 
 impl Drop for Folder {
-    /// A run that stopped before its first checkpoint has nothing to continue from.
     fn drop(&mut self) {
-        if self.lock.is_some() && !self.file(CHECKPOINT).exists() {
+        let (Some(lock), Ok(())) = (&self.lock, self.check_owner()) else {
+            return;
+        };
+        // A run that stopped before its first checkpoint has nothing to continue from.
+        if !self.file(CHECKPOINT).exists() {
             let _ = self
                 .remove(is_run_file)
                 .and_then(|()| self.remove(|name| name == UNFINISHED));
         }
+        // Closing would not do, while a forked child has the file open.
+        let _ = lock.unlock();
     }
 }
 

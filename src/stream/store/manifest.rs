@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::MappedFolder;
 use super::folder::UNFINISHED;
 use crate::runtime::write_atomically;
 use crate::{Error, Result};
@@ -37,14 +38,15 @@ impl Manifest {
         })
     }
 
-    pub fn load(folder: &Path) -> Result<Self> {
-        let path = folder.join(MANIFEST);
-        if !path.exists() && folder.join(UNFINISHED).exists() {
-            return Err(Error::malformed(folder)(
+    pub fn load(folder: &mut MappedFolder) -> Result<Self> {
+        let path = folder.path.join(MANIFEST);
+        if !path.exists() && folder.path.join(UNFINISHED).exists() {
+            return Err(Error::malformed(&folder.path)(
                 "the run into this folder has not finished; run it again to continue it",
             ));
         }
-        let json = read_json(&path)?;
+        let text = folder.file(MANIFEST)?;
+        let json: Value = serde_json::from_slice(&text).map_err(Error::malformed(&path))?;
         let refusal = Error::malformed(&path);
         match json["version"].as_u64() {
             _ if json["format"] != FORMAT => {

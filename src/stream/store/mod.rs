@@ -3,11 +3,17 @@
 
 mod column;
 mod folder;
+mod header;
 mod manifest;
+mod mapped;
+mod temporary;
 
-pub(super) use column::{Column, ColumnFile, npy_header, take_npy_header};
+pub(super) use column::ColumnFile;
 pub(super) use folder::{Folder, JOURNAL, ROUTED_LABELS};
+pub(super) use header::{npy_header, take_npy_header};
 pub(super) use manifest::{MANIFEST, Manifest};
+pub(super) use mapped::MappedFolder;
+pub(super) use temporary::Temporary;
 
 use super::level::Centers;
 use crate::{Error, Result};

@@ -1,0 +1,56 @@
+//! The files of a finished hierarchy, mapped for reading.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use ndarray_npy::WritableElement;
+
+use super::take_npy_header;
+use crate::runtime::{Mapping, Stored};
+use crate::{Error, Result};
+
+/// Each file stays as it was when it was opened, even if the folder is removed or made anew.
+#[derive(Debug)]
+pub(in crate::stream) struct MappedFolder {
+    pub path: PathBuf,
+    pub files: Vec<(String, Arc<Mapping>)>,
+}
+
+impl MappedFolder {
+    pub fn new(path: &Path) -> Result<Self> {
+        Ok(Self {
+            path: std::path::absolute(path).map_err(Error::io(path))?,
+            files: Vec::new(),
+        })
+    }
+
+    pub fn file(&mut self, name: &str) -> Result<Arc<Mapping>> {
+        let mapping = Arc::new(Mapping::open(&self.path.join(name))?);
+        self.files.push((name.into(), Arc::clone(&mapping)));
+        Ok(mapping)
+    }
+
+    /// The values of a `.npy` file, which must have this type and shape.
+    pub fn array<T: Pod + WritableElement>(
+        &mut self,
+        name: &str,
+        shape: &[usize],
+    ) -> Result<Stored<T>> {
+        let (mapping, path) = (self.file(name)?, self.path.join(name));
+        let mut data = &mapping[..];
+        let header = take_npy_header(&path, &mut data)?;
+        let bytes = (shape.iter()).try_fold(size_of::<T>(), |len, &side| len.checked_mul(side));
+        let fits = header.type_descriptor == T::type_descriptor()
+            && !header.layout.is_fortran()
+            && header.shape == shape
+            && Some(data.len()) == bytes;
+        if !fits {
+            return Err(Error::malformed(path)(format_args!(
+                "it is damaged: the manifest calls for an array of {} with shape {shape:?}",
+                T::type_descriptor()
+            )));
+        }
+        Ok(Stored::new(data, Some(&mapping)))
+    }
+}
