@@ -38,13 +38,17 @@ def run() -> None:
         spread, matrix = timed(lambda: on_the_workers(paths))
         gathering, found = timed(matrix.compute)
         assert np.array_equal(found, expected)
+        del matrix, found
+        direct, found = timed(lambda: pkd.gather(pkd.pdist(paths, "dtw", dtype="float32")))
+        assert np.array_equal(found, expected)
         tile = pkd.cdist(paths[:TILE], paths[TILE : 2 * TILE], "dtw", dtype="float32")
         computing, (future,) = timed(lambda: wait(client.compute(tile)).done)
         moving, values = timed(future.result)
 
     print(f"\n### `pdist`, DTW, float32, {PATHS:,} paths (floor: +20%)\n")
     print("| Result | One process | Dask | Overhead |\n|---|--:|--:|--:|")
-    for where, seconds in (("on the workers", spread), ("at the client", spread + gathering)):
+    rows = {"on the workers": spread, "then `compute()`": spread + gathering, "`gather`": direct}
+    for where, seconds in rows.items():
         print(f"| {where} | {duration(alone)} | {duration(seconds)} | {seconds / alone - 1:+.1%} |")
     print(
         f"\nA tile of {TILE} by {TILE} takes {duration(computing)} on one core, and its "

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use foldhash::quality::FixedState;
 
 use super::StreamOptions;
-use super::presort::Router;
+use super::router::Router;
 use super::store::{
     CenterFiles, ColumnFile, Folder, JOURNAL, LABELS, ROUTED_LABELS, check_label, level_file,
 };

@@ -13,7 +13,7 @@ use crate::runtime::{Allocation, Stored};
 use crate::{Error, Result, Runtime};
 
 /// Levels of centres, from the finest up to a single root, mapped from a folder of `.npy` files.
-/// The files must not change while it is in use.
+/// The files may be removed or replaced while it is in use, but not rewritten in place.
 #[derive(Debug)]
 pub struct Hierarchy {
     levels: Vec<Level>,

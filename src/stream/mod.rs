@@ -16,6 +16,7 @@ mod options;
 mod points;
 mod presort;
 mod reduce;
+mod router;
 mod sample;
 mod seeding;
 mod select;

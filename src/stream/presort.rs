@@ -1,6 +1,6 @@
-//! Bucketing a whole stream by position on disk, and putting its labels back in input order.
+//! Bucketing a whole stream by position on disk.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rand::RngExt;
 use rayon::prelude::*;
@@ -17,8 +17,6 @@ const FAN_OUT: usize = 64;
 const SAMPLES_PER_BUCKET: usize = 128;
 /// Coordinates that are sorted into buckets at a time.
 const CHUNK_VALUES: usize = 1 << 20;
-/// Labels are put in order this many at a time.
-const WINDOW: usize = 1 << 21;
 
 /// Points on disk, in input order, each followed by its input row.
 pub(super) struct Bucket {
@@ -168,57 +166,4 @@ fn separate(records: &[f64], dimension: usize) -> (Vec<f64>, Vec<i64>) {
     });
     let rows = rows.collect();
     (values, rows)
-}
-
-/// Takes labels in any order of rows. Each window of rows has its own stretch of one file, which
-/// fills with pairs of a place in the window and a label.
-pub(super) struct Router {
-    pairs: ColumnFile<i32>,
-    filled: Vec<usize>,
-}
-
-impl Router {
-    pub fn open(path: PathBuf) -> Result<Self> {
-        Ok(Self {
-            pairs: ColumnFile::open(path, Some(2))?,
-            filled: Vec::new(),
-        })
-    }
-
-    pub fn rewind(&mut self) {
-        self.filled.clear();
-    }
-
-    /// Stores the labels of `rows`, which increase. Without labels, steps over stored ones.
-    pub fn route(&mut self, rows: &[i64], labels: Option<&[i32]>) -> Result<()> {
-        let mut done = 0;
-        for run in rows.chunk_by(|&a, &b| a as usize / WINDOW == b as usize / WINDOW) {
-            let window = run[0] as usize / WINDOW;
-            self.filled.resize(self.filled.len().max(window + 1), 0);
-            if let Some(labels) = labels {
-                let pair = |(&row, &label): (&i64, &i32)| [(row as usize % WINDOW) as i32, label];
-                let pairs: Vec<_> = run.iter().zip(&labels[done..]).map(pair).collect();
-                let place = window * WINDOW + self.filled[window];
-                self.pairs.write(place, pairs.as_flattened())?;
-            }
-            self.filled[window] += run.len();
-            done += run.len();
-        }
-        Ok(())
-    }
-
-    /// Writes all `len` labels in order.
-    pub fn deliver(&self, len: usize, labels: &ColumnFile<i32>, runtime: &Runtime) -> Result<()> {
-        for first in (0..len).step_by(WINDOW) {
-            runtime.check()?;
-            let mut ordered = vec![0; WINDOW.min(len - first)];
-            for pair in self.pairs.read(first, ordered.len())?.chunks_exact(2) {
-                if let Some(label) = ordered.get_mut(pair[0] as usize) {
-                    *label = pair[1];
-                }
-            }
-            labels.write(first, &ordered)?;
-        }
-        Ok(())
-    }
 }

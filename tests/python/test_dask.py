@@ -71,6 +71,13 @@ def test_bare_queries_take_the_space_of_the_partitions():
     assert_array_equal(found, pk.knn(WALKS[:5], places, "dtw", k=2))
 
 
+def test_bare_partitions_take_the_space_of_the_others():
+    places = pk.Trajectories(WALKS[:9], geographic=True)
+    parts = [dask.delayed(part, traverse=False) for part in (WALKS[:4], places[4:7], WALKS[7:9])]
+    assert_array_equal(pkd.pdist(parts, "dtw").compute(), pk.pdist(places, "dtw"))
+    assert_array_equal(pkd.kmedoids(parts, "dtw", k=2).ids, range(9))
+
+
 @pytest.mark.parametrize(("items", "measure"), CASES)
 def test_kmedoids(items, measure):
     parts, local = in_pieces(items, 20, 75), pk.kmedoids(items, measure, k=4)

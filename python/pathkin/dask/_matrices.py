@@ -87,6 +87,8 @@ def gather(matrix: da.Array, *, progress: Progress = None) -> AnyArray:
     Each chunk is fetched as it is finished and then dropped, where `compute` would first join them
     all on one worker.
     """
+    if not isinstance(matrix, da.Array) or np.isnan(matrix.size):
+        raise TypeError("matrix must be a Dask array of known shape")
     with start_job(None, progress) as job:
         whole = np.empty(matrix.shape, matrix.dtype)
         futures = get_client().compute(matrix.to_delayed().ravel().tolist())

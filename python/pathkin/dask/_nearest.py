@@ -76,7 +76,8 @@ def _extended(
 ) -> Clustering:
     """The clustering of the items at `drawn`, with every item put with its nearest medoid."""
     (centers,) = spread(measure, found._medoid_items, size=found.k)
-    distances, labels = (table[:, 0] for table in _search(items, centers, measure, 1, job))
+    distances, labels = _search(items, centers, measure, 1, job)
+    distances, labels = distances[:, 0], labels[:, 0]
     medoids, size = drawn[found.medoids], found.sample_size or len(drawn)
     # A medoid may have a copy among the others.
     labels[medoids], distances[medoids] = np.arange(found.k), 0.0

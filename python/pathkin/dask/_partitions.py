@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 import dask
@@ -17,6 +17,7 @@ from pathkin._arrays import Indices
 from pathkin._items import ItemsLike, as_items
 from pathkin._measures import Measure, MeasureLike, as_measure
 from pathkin._trajectories import Trajectories, as_collection
+from pathkin._trajectory import Trajectory
 from pathkin.dask._tasks import submit
 
 Part: TypeAlias = Trajectories | list[Any]
@@ -57,6 +58,18 @@ class Partitions:
         """The position of each partition's first item."""
         return np.cumsum([0, *self.lengths[:-1]])
 
+    def heads(self) -> list[Future[Any]]:
+        """Each partition, cut down to its first item."""
+        return [submit(take, future, slice(1)) for future in self.futures]
+
+    def as_paths(self, heads: list[Part], geographic: bool) -> Partitions:
+        """The same items, with lists of bare arrays made into paths of this space."""
+        futures = [
+            submit(_as_paths, future, start, geographic) if isinstance(head, list) else future
+            for future, head, start in zip(self.futures, heads, self.starts.tolist(), strict=True)
+        ]
+        return Partitions(futures, self.lengths)
+
     def cut(self, size: int) -> Partitions:
         """The same items, with partitions of over `size` split."""
         futures, lengths = [], []
@@ -75,19 +88,30 @@ class Partitions:
 
 def spread(measure: Measure, *collections: ItemsLike, size: int | None) -> list[Partitions]:
     """Each collection in partitions of at most `size`; with `None`, a few for each thread."""
-    adopted = {i: _adopt(X) for i, X in enumerate(collections) if _is_partitioned(X)}
-    # One item shows the space of a collection on the cluster, which bare arrays beside it take.
-    given = [
-        submit(take, adopted[i].futures[0], slice(1)).result() if i in adopted else X
-        for i, X in enumerate(collections)
+    adopted = [_adopt(X) if _is_partitioned(X) else None for X in collections]
+    # One item shows the space of a partition, which all bare arrays in the call then take.
+    shown = [
+        [X] if parts is None else get_client().gather(parts.heads())
+        for X, parts in zip(collections, adopted, strict=True)
     ]
+    converted = iter(as_items(measure, *chain.from_iterable(shown)))
     found = []
-    for i, items in enumerate(as_items(measure, *given)):
-        if i in adopted:
-            found.append(adopted[i] if size is None else adopted[i].cut(size))
-        else:
+    for parts, given in zip(adopted, shown, strict=True):
+        items, *_ = islice(converted, len(given))
+        if parts is None:
             found.append(_send(items if isinstance(items, Trajectories) else items.items, size))
+            continue
+        typed = (
+            parts.as_paths(given, items.geographic) if isinstance(items, Trajectories) else parts
+        )
+        found.append(typed if size is None else typed.cut(size))
     return found
+
+
+def _as_paths(part: list[Any], start: int, geographic: bool) -> Trajectories:
+    has_ids = all(isinstance(item, Trajectory) for item in part)
+    ids = None if has_ids else range(start, start + len(part))
+    return Trajectories(part, ids=ids, geographic=geographic)
 
 
 def _is_partitioned(X: ItemsLike) -> bool:

@@ -49,8 +49,8 @@ impl Scalar {
                     Self::$variant => for (value, place) in out.chunks_mut(step).zip(0..) {
                         let mut raw = [0; size_of::<$type>()];
                         raw.copy_from_slice(&bytes[place * stride..][..size_of::<$type>()]);
-                        let read = if big_endian { <$type>::from_be_bytes } else { <$type>::from_le_bytes };
-                        value[0] = read(raw) as f64;
+                        let read = if big_endian { <$type>::from_be_bytes(raw) } else { <$type>::from_le_bytes(raw) };
+                        value[0] = read as f64;
                     }
                 )*}
             };
