@@ -10,8 +10,6 @@ use super::{Hierarchy, generator};
 use crate::Result;
 
 const CAPACITY: usize = 65_536;
-/// Points that are put in order and written at a time.
-const STEP: usize = 4096;
 
 pub(super) struct Reservoir {
     values: Vec<f64>,
@@ -93,11 +91,8 @@ impl Reservoir {
         points.check_scale()?;
         let mut order: Vec<(i64, usize)> = self.rows.iter().copied().zip(0..).collect();
         order.sort_unstable();
-        let file = ColumnFile::open(folder.file(SAMPLE_POINTS), Some(dimension))?;
-        for (first, run) in (0..).step_by(STEP).zip(order.chunks(STEP)) {
-            file.write(first, &points.gather(run.iter().map(|&(_, slot)| slot)))?;
-        }
-        file.seal(order.len())?;
+        let values = points.gather(order.iter().map(|&(_, slot)| slot));
+        ColumnFile::open(folder.file(SAMPLE_POINTS), Some(dimension))?.fill(&values)?;
         let rows: Vec<i64> = order.iter().map(|&(row, _)| row).collect();
         ColumnFile::open(folder.file(SAMPLE_INDICES), None)?.fill(&rows)?;
         Ok(rows.len())

@@ -103,6 +103,7 @@ def test_text_as_people_save_it(read, name, text):
         ("a.csv", 'name,x,y\n"a\nb",1,2\nc,3,4\n', "line 2: a quote is not closed"),
         ("a.csv", "x,y,z\n1\n4,5,6\n", "line 2: it has 1 values"),
         ("a.csv", "", "no rows"),
+        ("a.csv", ",0,1\n", "line 1: a coordinate is missing"),
         ("a.pts", "3\n1 2 3\n4 5 6\n", "claims 3 points"),
         ("a.obj", "v 1 2 3\nv 1 2\n", "line 2"),
         ("a.stl", "solid", r"\.ply"),

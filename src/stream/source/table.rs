@@ -73,7 +73,7 @@ impl Table {
             }
         };
         let mut first = (0..rows.len()).find(is_row).ok_or(NO_ROWS)?;
-        if numbers_columns(&rows[first], &rows[first + 1..]) {
+        if first + 1 < rows.len() && numbers_columns(&rows[first], &rows[first + 1..]) {
             first += 1;
         }
 
