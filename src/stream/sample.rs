@@ -37,24 +37,30 @@ impl Reservoir {
         reservoir
     }
 
-    /// A uniform sample of the inputs of `parts`, joined end to end, drawn from their own samples.
-    pub fn merged(parts: &[&Hierarchy], seed: u64) -> Result<Self> {
+    /// For merging parts with these numbers of points: an empty sample, and each part's share of it.
+    pub fn shared(counts: &[usize], seed: u64) -> (Self, Vec<usize>) {
         let mut merged = Self::new(seed);
         // Rows drawn from the whole decide how many points each part gives.
-        let total = parts.iter().map(|part| part.point_count()).sum();
+        let total = counts.iter().sum();
         let mut drawn = index::sample(&mut merged.random, total, CAPACITY.min(total)).into_vec();
         drawn.sort_unstable();
-        for part in parts {
-            let (points, rows) = part.checked_sample()?;
-            let below = |end| drawn.partition_point(|&row| row < end);
-            let share = below(merged.seen + part.point_count()) - below(merged.seen);
-            for slot in index::sample(&mut merged.random, rows.len(), share.min(rows.len())) {
-                merged.values.extend(points.row(slot));
-                merged.rows.push(merged.seen as i64 + rows[slot]);
-            }
-            merged.seen += part.point_count();
+        let below = |end| drawn.partition_point(|&row| row < end);
+        let shares = counts.iter().scan(0, |end, count| {
+            *end += count;
+            Some(below(*end) - below(*end - count))
+        });
+        (merged, shares.collect())
+    }
+
+    /// Takes in the next part of a merge, by drawing `share` points from its own sample.
+    pub fn draw_from(&mut self, part: &Hierarchy, share: usize) -> Result<()> {
+        let (points, rows) = part.checked_sample()?;
+        for slot in index::sample(&mut self.random, rows.len(), share.min(rows.len())) {
+            self.values.extend(points.row(slot));
+            self.rows.push(self.seen as i64 + rows[slot]);
         }
-        Ok(merged)
+        self.seen += part.point_count();
+        Ok(())
     }
 
     /// Takes in the next points. The sample does not depend on how the stream is cut up.

@@ -1,22 +1,24 @@
-"""Collections in pieces on a cluster, and how tasks run there."""
+"""Collections in pieces on a cluster."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 import dask
 import numpy as np
 from dask.delayed import Delayed
 from dask.sizeof import sizeof
-from distributed import Future, get_client, get_worker
+from distributed import Future, get_client
 
 from pathkin._arrays import Indices
 from pathkin._items import ItemsLike, as_items
 from pathkin._measures import Measure, MeasureLike, as_measure
 from pathkin._trajectories import Trajectories, as_collection
+from pathkin._trajectory import Trajectory
+from pathkin.dask._tasks import submit
 
 Part: TypeAlias = Trajectories | list[Any]
 
@@ -31,24 +33,13 @@ def _size_of_paths(paths: Trajectories) -> int:
 sizeof.register(Trajectories, _size_of_paths)
 
 
-def on_this_worker() -> dict[str, Any]:
-    """Calls with one thread count share one pool, so all of a worker's tasks stay within it."""
-    return {"threads": get_worker().state.nthreads, "progress": False}
-
-
-def submit(function: Callable[..., Any], *args: Any, **options: Any) -> Future[Any]:
-    """Start a task without hashing its arguments."""
-    future: Future[Any] = get_client().submit(function, *args, pure=False, **options)
-    return future
-
-
 def partition(X: ItemsLike, measure: MeasureLike, *, size: int = TILE) -> list[Future[Any]]:
     """Send `X` to the cluster in partitions of `size` items, for use in several calls.
 
     `measure` tells paths from sequences of tokens. The scheduler keeps a copy, so that the
     partitions outlive any worker.
     """
-    (parts,) = spread(as_measure(measure), X, size=size)
+    (parts,) = spread(as_measure(measure), X, size=at_least(1, "size", size))
     return parts.futures
 
 
@@ -66,6 +57,18 @@ class Partitions:
     def starts(self) -> Indices:
         """The position of each partition's first item."""
         return np.cumsum([0, *self.lengths[:-1]])
+
+    def heads(self) -> list[Future[Any]]:
+        """Each partition, cut down to its first item."""
+        return [submit(take, future, slice(1)) for future in self.futures]
+
+    def as_paths(self, heads: list[Part], geographic: bool) -> Partitions:
+        """The same items, with lists of bare arrays made into paths of this space."""
+        futures = [
+            submit(_as_paths, future, start, geographic) if isinstance(head, list) else future
+            for future, head, start in zip(self.futures, heads, self.starts.tolist(), strict=True)
+        ]
+        return Partitions(futures, self.lengths)
 
     def cut(self, size: int) -> Partitions:
         """The same items, with partitions of over `size` split."""
@@ -85,21 +88,30 @@ class Partitions:
 
 def spread(measure: Measure, *collections: ItemsLike, size: int | None) -> list[Partitions]:
     """Each collection in partitions of at most `size`; with `None`, a few for each thread."""
-    if size is not None and (not isinstance(size, int | np.integer) or size < 1):
-        raise ValueError(f"a partition or a tile must have a size of at least 1, not {size!r}")
-    adopted = {i: _adopt(X) for i, X in enumerate(collections) if _is_partitioned(X)}
-    # One item shows the space of a collection on the cluster, which bare arrays beside it take.
-    given = [
-        submit(take, adopted[i].futures[0], slice(1)).result() if i in adopted else X
-        for i, X in enumerate(collections)
+    adopted = [_adopt(X) if _is_partitioned(X) else None for X in collections]
+    # One item shows the space of a partition, which all bare arrays in the call then take.
+    shown = [
+        [X] if parts is None else get_client().gather(parts.heads())
+        for X, parts in zip(collections, adopted, strict=True)
     ]
+    converted = iter(as_items(measure, *chain.from_iterable(shown)))
     found = []
-    for i, items in enumerate(as_items(measure, *given)):
-        if i in adopted:
-            found.append(adopted[i] if size is None else adopted[i].cut(size))
-        else:
+    for parts, given in zip(adopted, shown, strict=True):
+        items, *_ = islice(converted, len(given))
+        if parts is None:
             found.append(_send(items if isinstance(items, Trajectories) else items.items, size))
+            continue
+        typed = (
+            parts.as_paths(given, items.geographic) if isinstance(items, Trajectories) else parts
+        )
+        found.append(typed if size is None else typed.cut(size))
     return found
+
+
+def _as_paths(part: list[Any], start: int, geographic: bool) -> Trajectories:
+    has_ids = all(isinstance(item, Trajectory) for item in part)
+    ids = None if has_ids else range(start, start + len(part))
+    return Trajectories(part, ids=ids, geographic=geographic)
 
 
 def _is_partitioned(X: ItemsLike) -> bool:
@@ -134,6 +146,15 @@ class _Parcel:
 
     def open(self) -> Part:
         return self.items
+
+
+def at_least(least: int, name: str, value: int) -> int:
+    """Check an option that is used here, before any worker could."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
+    if value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    return int(value)
 
 
 def runs(length: int, size: int) -> list[slice]:
