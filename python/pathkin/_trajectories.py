@@ -107,6 +107,7 @@ class Trajectories:
         geographic: bool,
         crs: str | None = None,
         lengths: Indices | None = None,
+        threads: int | None = None,
     ) -> Trajectories:
         """Group rows. `ids` are in order of first appearance; equal `codes` mark one path.
 
@@ -116,7 +117,7 @@ class Trajectories:
         seconds = None if times is None else as_seconds(times, "the time column")
         codes = np.require(codes, np.int64, ("C", "A", "E"))
         sizes = None if lengths is None else lengths.astype(np.uintp)
-        with start_job(None, False) as job, naming_paths(ids):
+        with start_job(threads, False) as job, naming_paths(ids):
             native = _core.Paths.from_rows(codes, sizes, axes, seconds, geographic, job)
         return cls._wrap(native, ids, crs)
 
@@ -225,9 +226,9 @@ class Trajectories:
         return self._wrap(self._native.select(indices.tolist()), self.ids[indices], self.crs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        codes = np.repeat(np.arange(len(self)), self.lengths)
-        rows = (self.ids, codes, list(self.points.T), self._native.times, self.geographic)
-        return Trajectories._from_rows, (*rows, self.crs)
+        # Whoever unpickles, such as a worker of a pool, may not be entitled to more threads.
+        rows = (self.ids, np.arange(len(self)), list(self.points.T), self._native.times)
+        return Trajectories._from_rows, (*rows, self.geographic, self.crs, self.lengths, 1)
 
     def __repr__(self) -> str:
         space = "geographic" if self.geographic else f"{self.dimension}-D planar"

@@ -42,10 +42,6 @@ impl Draft {
     pub fn open<T: Float>(target: &Path, shape: &[usize], job: Option<u64>) -> io::Result<Self> {
         let mut path = target.to_owned();
         path.as_mut_os_string().push(SUFFIX);
-        // The draft takes the target's permissions, and must stay writable to be continued.
-        if fs::metadata(target).is_ok_and(|found| found.permissions().readonly()) {
-            return Err(io::ErrorKind::PermissionDenied.into());
-        }
         if fs::symlink_metadata(&path).is_ok_and(|found| !found.is_file()) {
             let cause = format!("{} is in the way, and is no draft", path.display());
             return Err(io::Error::other(cause));

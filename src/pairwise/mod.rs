@@ -16,7 +16,7 @@ pub(crate) use pair::{align_in, distance_in};
 pub(crate) use schedule::{BLOCK, MAX_TILE_ROWS, Part, sort_by_len, sorted_in_blocks};
 
 use self::layout::Layout;
-use crate::runtime::Need;
+use crate::runtime::Allocation;
 use crate::{Collection, Measure, Result, Runtime, Tile};
 
 /// The distance of every pair `i < j`, in SciPy's condensed order: (0, 1), (0, 2), ..., (1, 2), ...
@@ -116,7 +116,7 @@ impl<'a, C: Collection> Pairs<'a, C> {
         runtime: &Runtime,
     ) -> Result<Vec<T>> {
         let len = self.shape().into_iter().map(|side| side as u128).product();
-        let mut out = Need { what: self, advice }.zeros(len)?;
+        let mut out = Allocation { what: self, advice }.zeros(len)?;
         self.fill_part(&self.whole(), &mut out, runtime)?;
         Ok(out)
     }

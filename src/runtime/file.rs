@@ -16,6 +16,13 @@ pub(crate) fn replaceable(path: &Path) -> Result<(PathBuf, Option<Metadata>)> {
     if existing.as_ref().is_some_and(|found| !found.is_file()) {
         return Err(Error::io(path)(io::Error::other("not a regular file")));
     }
+    // Renaming would get past the protection.
+    if existing
+        .as_ref()
+        .is_some_and(|found| found.permissions().readonly())
+    {
+        return Err(Error::io(path)(io::ErrorKind::PermissionDenied.into()));
+    }
     Ok((target, existing))
 }
 

@@ -16,16 +16,14 @@ const CHECKED_BYTES: u128 = 64 << 20;
 const CACHE_LINE: usize = 64;
 
 /// A need for memory whose size the user's input sets.
-pub(crate) struct Need<What> {
+pub(crate) struct Allocation<What = String> {
     /// What the memory is for, as the subject of a sentence.
     pub what: What,
     /// What the user can do if it does not fit.
     pub advice: &'static str,
 }
 
-pub(crate) type Allocation = Need<String>;
-
-impl<What: Display> Need<What> {
+impl<What: Display> Allocation<What> {
     /// Fails unless `bytes` are free. The system would grant more, and kill the process later.
     pub fn check(&self, bytes: u128) -> Result<()> {
         if bytes >= CHECKED_BYTES && bytes > free_memory().0 {

@@ -18,7 +18,7 @@ use std::time::Duration;
 pub(crate) use file::{replaceable, write_atomically};
 pub(crate) use lanes::{Lanes, MAX_WIDTH};
 pub(crate) use mapping::Mapping;
-pub(crate) use memory::{AlignedBuffer, Allocation, Need, SharedSlice, prefetch};
+pub(crate) use memory::{AlignedBuffer, Allocation, SharedSlice, prefetch};
 pub use simd::SimdLevel;
 pub(crate) use simd::with_simd;
 pub(crate) use stored::Stored;

@@ -136,7 +136,7 @@ impl<C: Collection> Batch<'_, C> {
 
 fn check_room(entries: u128) -> Result<()> {
     let allocation = Allocation {
-        what: "the neighbours".into(),
+        what: "the neighbours",
         advice: "lower k or the radius, or pass fewer queries at a time",
     };
     allocation.check(entries * size_of::<Key>() as u128)

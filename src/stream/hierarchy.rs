@@ -123,7 +123,7 @@ impl Hierarchy {
             }
         }
         let need = Allocation {
-            what: "the labels".into(),
+            what: "the labels",
             advice: "the finest level's labels need no memory",
         };
         let mut labels = need.zeros(self.labels.len() as u128)?;

@@ -150,7 +150,7 @@ pub(crate) struct Assigner {
 impl Assigner {
     pub fn new(level: &Level, expected: Option<usize>, runtime: &Runtime) -> Result<Self> {
         let need = Allocation {
-            what: "the labels".into(),
+            what: "the labels",
             advice: "assign the points in pieces",
         };
         let mut labels = need.zeros(expected.unwrap_or(0) as u128)?;

@@ -2,7 +2,7 @@
 
 use super::space::MAX_MAGNITUDE;
 use super::{Collection, Space, Trajectories};
-use crate::runtime::{Need, SimdLevel, with_simd};
+use crate::runtime::{Allocation, SimdLevel, with_simd};
 use crate::{Error, PointFault, Result};
 
 /// Builds [`Trajectories`] one path at a time.
@@ -27,7 +27,7 @@ impl TrajectoriesBuilder {
 
     /// Makes room for this many more coordinates.
     pub(crate) fn reserve(&mut self, numbers: u128) -> Result<()> {
-        let allocation = Need {
+        let allocation = Allocation {
             what: format_args!("paths of {numbers} coordinates in all"),
             advice: "take fewer paths at a time",
         };

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::builder::largest_magnitude;
 use super::{Collection, Trajectories};
-use crate::runtime::Need;
+use crate::runtime::Allocation;
 use crate::{Error, Result, Runtime};
 
 /// About how many points a thread takes at a time.
@@ -54,7 +54,7 @@ pub(super) fn respace(
         return Err(Error::NoTimes);
     }
     let dimension = paths.dimension();
-    let allocation = Need {
+    let allocation = Allocation {
         what: format_args!("{} paths of {points} points", paths.len()),
         advice: "use fewer points",
     };

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::builder::{check_points, sort_by_time};
 use super::{Space, Trajectories};
-use crate::runtime::Need;
+use crate::runtime::Allocation;
 use crate::{Error, Result, Runtime};
 
 /// Every share reads all the ids, so more shares would only compete for memory.
@@ -50,7 +50,7 @@ impl Trajectories {
         for column in columns.iter().chain(&times) {
             Error::check_count("values in a column", column.len(), rows)?;
         }
-        let allocation = Need {
+        let allocation = Allocation {
             what: format_args!("a collection of {rows} points"),
             advice: "read fewer rows at a time",
         };

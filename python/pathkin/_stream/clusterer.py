@@ -110,8 +110,8 @@ class StreamClusterer:
         threads: int | None = None,
         progress: Progress = None,
     ) -> None:
-        with start_job(threads, progress):
-            self._core = _core.Clusterer(out, dict(locals()))
+        start_job(threads, progress)  # Checks them before the first push.
+        self._core = _core.Clusterer(out, dict(locals()))
         self._threads, self._progress, self._turn = threads, progress, RLock()
 
     @contextmanager

@@ -65,7 +65,7 @@ impl<'a> SpareRows<'a> {
         let stride = self.len | LINE;
         let size = (self.rows_a_block * stride + LINE) as u128;
         let allocation = Allocation {
-            what: "the distances between clusters".into(),
+            what: "the distances between clusters",
             advice: "cluster fewer items, or pass the items and their measure in place of a matrix",
         };
         if (number + 1).is_multiple_of(BLOCKS_A_CHECK) {
