@@ -137,9 +137,10 @@ def as_candidates(ks: Iterable[int] | None) -> list[int] | None:
     """The candidates for k as a list."""
     if ks is not None and not isinstance(ks, Iterable):
         raise TypeError(f"ks must be the candidates for k, such as range(2, 11), not {ks!r}")
-    if ks is not None and len(ks := list(islice(ks, _MOST_CANDIDATES + 1))) > _MOST_CANDIDATES:
+    candidates = None if ks is None else list(islice(ks, _MOST_CANDIDATES + 1))
+    if candidates and len(candidates) > _MOST_CANDIDATES:
         raise ValueError(f"ks has more than {_MOST_CANDIDATES:,} candidates")
-    return ks
+    return candidates
 
 
 def silhouette(

@@ -25,7 +25,8 @@ class Measure:
 
     _name: ClassVar[str] = ""
 
-    def __init_subclass__(cls, name: str | None = None) -> None:
+    def __init_subclass__(cls, name: str | None = None, **options: Any) -> None:
+        super().__init_subclass__(**options)
         if name:
             cls._name, MEASURES[name] = name, cls
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pathkin import _core
-from pathkin._arrays import Indices
+from pathkin._arrays import Floats, Indices
 from pathkin._core import quick_align, quick_distance
 from pathkin._items import Items, as_items
 from pathkin._job import Progress, start_job
@@ -59,22 +59,18 @@ class Alignment:
 
     distance: float
     pairs: Indices
-    _items: Sequence[Trajectories | _core.Paths | list[Any]] = field(repr=False)
+    # A tuple is a bare path, with whether it is geographic.
+    _items: Sequence[Trajectories | tuple[Floats, bool] | list[Any]] = field(repr=False)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the two items, with a line for each pair and a cross on each gap."""
         from pathkin._plot.alignment import draw_alignment
 
-        return draw_alignment(self._wrapped(), self.pairs, self.distance, ax)
-
-    def _wrapped(self) -> list[Trajectories | list[Any]]:
-        return [
-            Trajectories._wrap(item, np.arange(1)) if isinstance(item, _core.Paths) else item
+        items = [
+            Trajectories([item[0]], geographic=item[1]) if isinstance(item, tuple) else item
             for item in self._items
         ]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Alignment, (self.distance, self.pairs, self._wrapped())
+        return draw_alignment(items, self.pairs, self.distance, ax)
 
     def __repr__(self) -> str:
         gaps = np.count_nonzero(self.pairs < 0)

@@ -20,9 +20,8 @@ impl Measure<Sequences> for Edit {
         Some(Box::new(Letters(Self)))
     }
 
-    /// Packing a target takes far longer than comparing it.
     fn batch_gain(&self) -> f64 {
-        8.0
+        super::CHEAP_GAIN
     }
 
     fn worst_cells(&self, n: usize, m: usize) -> usize {

@@ -18,9 +18,8 @@ impl Measure<Trajectories> for Euclidean {
         Some(Box::new(Norms::new(Sketch::Means, paths)))
     }
 
-    /// Fetching a target takes far longer than comparing it.
     fn batch_gain(&self) -> f64 {
-        8.0
+        super::CHEAP_GAIN
     }
 
     fn worst_cells(&self, n: usize, _: usize) -> usize {

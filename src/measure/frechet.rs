@@ -133,8 +133,8 @@ impl Measure<Trajectories> for Frechet {
     }
 
     /// A bisection sweeps the table dozens of times, and slowly on the far side of the sphere.
-    fn worst_cell_cost(&self) -> usize {
-        256
+    fn worst_cells(&self, n: usize, m: usize) -> usize {
+        n.saturating_mul(m).saturating_mul(256)
     }
 
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {

@@ -105,9 +105,8 @@ impl Measure<Sequences> for Lcss {
         Some(Box::new(Letters(*self)))
     }
 
-    /// As for [`Edit`](crate::Edit).
     fn batch_gain(&self) -> f64 {
-        8.0
+        super::CHEAP_GAIN
     }
 
     fn check(&self, _: Tile<'_, Sequences>) -> Result<()> {

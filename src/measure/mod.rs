@@ -28,6 +28,9 @@ pub use windowed::{Warping, Windowed};
 
 use crate::{Collection, LowerBound, Result, Tile, Workspace};
 
+/// The [`Measure::batch_gain`] of a measure that fetches a target more slowly than it compares it.
+pub(crate) const CHEAP_GAIN: f64 = 8.0;
+
 /// A distance between the items of collections of type `C`.
 ///
 /// A pair's distance must have the same bits in either order, and in whichever tile it falls.
@@ -54,15 +57,10 @@ pub trait Measure<C: Collection>: Send + Sync {
         false
     }
 
-    /// About how many cells of a plain table one pair of points can cost at worst.
-    fn worst_cell_cost(&self) -> usize {
-        1
-    }
-
     /// About how many cells of a plain table a pair of these lengths is worth, at most. Calls
     /// that are worth few stay on one thread.
     fn worst_cells(&self, n: usize, m: usize) -> usize {
-        n.saturating_mul(m).saturating_mul(self.worst_cell_cost())
+        n.saturating_mul(m)
     }
 
     /// Refuses, before any work, items or options that this measure cannot take.
@@ -89,13 +87,28 @@ pub trait Metric<C: Collection>: Measure<C> {
     }
 }
 
-/// The same as [`Measure::worst_cells`] for every pair of two groups, each given as its number of
-/// items and of points.
+/// The same as [`Measure::worst_cells`] for every pair between two collections.
+#[cfg(feature = "python")]
 pub(crate) fn worst_cells_between<C: Collection>(
     measure: &dyn Measure<C>,
+    sides: [&C; 2],
+) -> usize {
+    worst_cells_of(
+        measure,
+        sides[0],
+        sides.map(|side| (side.len(), side.total_len())),
+    )
+}
+
+/// The same for two groups of items like `items`, each given as its number of items and of points.
+pub(crate) fn worst_cells_of<C: Collection>(
+    measure: &dyn Measure<C>,
+    items: &C,
     groups: [(usize, usize); 2],
 ) -> usize {
-    let [n, m] = groups.map(|(items, points)| 1 + points / items.max(1));
-    let pairs = groups[0].0.saturating_mul(groups[1].0);
-    measure.worst_cells(n, m).saturating_mul(pairs)
+    let [n, m] = groups.map(|(count, points)| 1 + points / count.max(1));
+    let factors = [groups[0].0, groups[1].0, items.point_cost()];
+    factors
+        .into_iter()
+        .fold(measure.worst_cells(n, m), usize::saturating_mul)
 }

@@ -1,19 +1,23 @@
 //! One distance, or a matrix of them, in memory or on disk.
 
+mod cutter;
 mod draft;
 mod layout;
 mod on_disk;
+mod order;
 mod pair;
 mod schedule;
 
 use std::fmt;
 
+pub(crate) use cutter::MAX_TILE_ROWS;
 pub use layout::Float;
 pub(crate) use layout::{condensed_row_start, pair_count};
+pub(crate) use order::{BLOCK, sort_by_len, sorted_in_blocks};
 pub use pair::{Alignment, align, distance};
 #[cfg(feature = "python")]
 pub(crate) use pair::{align_in, distance_in};
-pub(crate) use schedule::{BLOCK, MAX_TILE_ROWS, Part, sort_by_len, sorted_in_blocks};
+pub(crate) use schedule::Part;
 
 use self::layout::Layout;
 use crate::runtime::Allocation;

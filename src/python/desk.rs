@@ -3,7 +3,8 @@
 use std::cell::Cell;
 use std::slice;
 
-use numpy::PyArrayDyn;
+use numpy::ndarray::ArrayView2;
+use numpy::{PyArray2, PyArrayDyn, ToPyArray};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -13,10 +14,9 @@ use super::bare;
 use super::convert::space;
 use super::job::{FEW_CELLS, simd_level};
 use super::measure::{Measure, Operands};
-use super::paths::Paths;
 use super::tokens::encode_into;
 use crate::engine::Scratch;
-use crate::{Result, Runtime, Sequences, TrajectoriesBuilder, Workspace};
+use crate::{Collection, Result, Runtime, Sequences, Space, TrajectoriesBuilder, Workspace};
 
 /// More numbers or tokens on one side take the general way, so that each thread keeps little memory.
 const LONGEST: usize = 1 << 14;
@@ -26,6 +26,7 @@ const MOST_ITEMS: usize = 32;
 const GIL_CELLS: usize = 1 << 14;
 
 pub(super) type Any<'py> = Bound<'py, PyAny>;
+pub(super) type CopiedPath<'py> = (Bound<'py, PyArray2<f64>>, bool);
 
 /// The two sides of a comparison, and its scratch space, whose memory each call hands to the next.
 #[derive(Default)]
@@ -37,6 +38,8 @@ pub(super) struct Desk {
     holds_tokens: bool,
     copy: Vec<f64>,
     scratch: Scratch,
+    /// From code that reading the tokens ran. It could be Ctrl-C, which must not be lost.
+    raised: Option<PyErr>,
 }
 
 thread_local! {
@@ -47,12 +50,15 @@ thread_local! {
 pub(super) fn at_desk<T>(
     measure: &Any<'_>,
     work: impl FnOnce(&mut Desk, &Measure) -> Option<T>,
-) -> Option<T> {
-    let measure = native(measure)?;
+) -> PyResult<Option<T>> {
+    let Some(measure) = native(measure) else {
+        return Ok(None);
+    };
     let mut desk = DESK.take().unwrap_or_default();
     let result = work(&mut desk, measure.get());
+    let raised = desk.raised.take();
     DESK.set(Some(desk));
-    result
+    raised.map_or(Ok(result), Err)
 }
 
 impl Desk {
@@ -68,35 +74,16 @@ impl Desk {
                 .is_none()
                 .then(|| self.set_tokens(&pair.map(slice::from_ref), measure))?;
         }
-        let mut geographic = geographic
-            .map(PyAnyMethods::extract::<bool>)
-            .transpose()
-            .ok()?;
-        let (mut points, mut crs) = ([None; 2], None);
-        for (points, path) in points.iter_mut().zip(pair) {
-            if !bare::is_listed(path) && is_trajectory(path) {
-                let py = path.py();
-                let own = path
-                    .getattr(intern!(py, "geographic"))
-                    .ok()?
-                    .extract()
-                    .ok()?;
-                let own_crs = path.getattr(intern!(py, "crs")).ok()?;
-                if *geographic.get_or_insert(own) != own
-                    || crs
-                        .get_or_insert_with(|| own_crs.clone())
-                        .ne(own_crs)
-                        .ok()?
-                {
-                    return None;
-                }
-                *points = Some(bare::array_points(path.cast().ok()?)?);
-            }
-        }
-        for ((paths, path), points) in self.paths.iter_mut().zip(pair).zip(points) {
-            (points.is_some() || path.len().ok()? <= LONGEST).then_some(())?;
-            let (values, dimension) = points.or_else(|| bare::points(path, &mut self.copy))?;
-            paths.restart(space(geographic.unwrap_or(false)));
+        let geographic = geographic.map(PyAnyMethods::extract).transpose().ok()?;
+        let known = pair.map(|path| !bare::is_listed(path) && is_trajectory(path));
+        let space = space(common_space(pair, known, geographic)?);
+        for ((paths, path), known) in self.paths.iter_mut().zip(pair).zip(known) {
+            let (values, dimension) = if known {
+                bare::array_points(path.cast().ok()?)?
+            } else {
+                short_points(path, &mut self.copy)?
+            };
+            paths.restart(space);
             push_short(paths, values, dimension)?;
         }
         self.holds_tokens = false;
@@ -123,8 +110,7 @@ impl Desk {
                     .chunks(points * dimension)
                     .try_for_each(|path| push_short(paths, path, dimension)),
                 _ => bare::for_each_listed(side, |path| {
-                    (path.len().ok()? <= LONGEST).then_some(())?;
-                    let (values, dimension) = bare::points(path, &mut self.copy)?;
+                    let (values, dimension) = short_points(path, &mut self.copy)?;
                     push_short(paths, values, dimension)
                 }),
             }?;
@@ -133,9 +119,15 @@ impl Desk {
         Some(())
     }
 
-    pub fn copy_paths(&self) -> Option<(Paths, Paths)> {
-        let copy = |side: usize| Paths(self.paths[side].so_far().clone());
-        (!self.holds_tokens).then(|| (copy(0), copy(1)))
+    /// Each path of a pair as an array, with whether it is geographic.
+    pub fn copy_paths<'py>(&self, py: Python<'py>) -> Option<[CopiedPath<'py>; 2]> {
+        let copy = |paths: &TrajectoriesBuilder| {
+            let paths = paths.so_far();
+            let shape = (paths.total_len(), paths.dimension());
+            let points = ArrayView2::from_shape(shape, paths.coordinates()).expect("its own shape");
+            (points.to_pyarray(py), paths.space() == Space::Geographic)
+        };
+        (!self.holds_tokens).then(|| self.paths.each_ref().map(copy))
     }
 
     /// A measure that also takes paths gets only strings here, since a list could be either.
@@ -151,7 +143,8 @@ impl Desk {
         }
         self.sequences.iter_mut().for_each(Sequences::clear);
         self.holds_tokens = true;
-        encode_into(sides, &mut self.sequences).ok()
+        self.raised = encode_into(sides, &mut self.sequences).err();
+        self.raised.is_none().then_some(())
     }
 
     pub fn run<T: Send>(
@@ -179,6 +172,31 @@ impl Desk {
         self.scratch = workspace.scratch;
         result
     }
+}
+
+/// Whether a pair is geographic, or `None` if the paths that are `known` to have a space disagree.
+fn common_space(
+    pair: [&Any<'_>; 2],
+    known: [bool; 2],
+    mut geographic: Option<bool>,
+) -> Option<bool> {
+    let mut system = None;
+    for (path, _) in pair.into_iter().zip(known).filter(|&(_, known)| known) {
+        let own = path
+            .getattr(intern!(path.py(), "geographic"))
+            .ok()?
+            .extract()
+            .ok()?;
+        let crs = path.getattr(intern!(path.py(), "crs")).ok()?;
+        let agrees = system.get_or_insert_with(|| crs.clone()).eq(crs).ok()?;
+        (agrees && *geographic.get_or_insert(own) == own).then_some(())?;
+    }
+    Some(geographic.unwrap_or(false))
+}
+
+fn short_points<'a>(path: &'a Any<'_>, copy: &'a mut Vec<f64>) -> Option<(&'a [f64], usize)> {
+    let is_long = bare::is_listed(path) && path.len().ok()? > LONGEST;
+    (!is_long).then(|| bare::points(path, copy))?
 }
 
 fn push_short(paths: &mut TrajectoriesBuilder, values: &[f64], dimension: usize) -> Option<()> {

@@ -114,15 +114,6 @@ impl Job {
     }
 }
 
-/// Lets Ctrl-C end a loop that holds the GIL, at some of its steps.
-pub(super) fn heed_signals(py: Python<'_>, step: usize) -> PyResult<()> {
-    if step % 16 == 15 {
-        py.check_signals()
-    } else {
-        Ok(())
-    }
-}
-
 /// The level that `PATHKIN_SIMD` names, or else the widest.
 pub(super) fn simd_level() -> Result<SimdLevel> {
     env::var("PATHKIN_SIMD").map_or_else(|_| Ok(SimdLevel::default()), |name| name.parse())

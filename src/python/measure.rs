@@ -177,11 +177,6 @@ pub(super) use each_kind;
 impl Operands<'_> {
     /// At most how many cells of a plain table comparing every pair is worth.
     pub fn cells(self) -> usize {
-        each_kind!(self, |x, y, measure| {
-            worst_cells_between(
-                measure,
-                [(x.len(), x.total_len()), (y.len(), y.total_len())],
-            )
-        })
+        each_kind!(self, |x, y, measure| worst_cells_between(measure, [x, y]))
     }
 }

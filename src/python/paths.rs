@@ -6,14 +6,16 @@ use numpy::{PyArray1, PyArrayDyn, PyReadonlyArray1, PyUntypedArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyList, PyTuple};
+use pyo3::types::{PyList, PySlice, PyTuple};
 
 use super::bare;
 use super::convert::{choice, count, lend, number, space};
-use super::job::{Job, heed_signals};
+use super::job::Job;
 use crate::{
     Collection, Error, Space, Trajectories, Vocabulary, percentile_paths, resample, symbolize,
 };
+
+const SLAB_NUMBERS: usize = 1 << 20;
 
 /// A validated, immutable collection of paths.
 #[pyclass(frozen, module = "pathkin._core")]
@@ -104,13 +106,13 @@ impl Paths {
         let py = points.py();
         let (points, spacing) = (count("points", points)?, choice("by", by)?);
         let respace = if recorded { percentile_paths } else { resample };
-        // A point costs about as much as this many table cells.
-        let cells = 64
-            * self
-                .0
-                .total_len()
-                .saturating_add(self.0.len().saturating_mul(points))
-                .min(1 << 30);
+        // Each number costs about as much as 32 table cells.
+        let all_points = self
+            .0
+            .len()
+            .saturating_mul(points)
+            .saturating_add(self.0.total_len());
+        let cells = all_points.saturating_mul(32 * self.0.dimension());
         job.run_sized(py, cells, |runtime| {
             respace(&self.0, points, spacing, runtime)
         })
@@ -160,11 +162,19 @@ fn collect(
 
     if let Ok(array) = paths.cast::<PyUntypedArray>() {
         builder.reserve(array.len() as u128)?;
-        let array = as_floats(paths, || "the array of paths".into())?;
-        let (values, shape) = bare::floats(&array).expect("it was just converted");
-        for path in 0..len {
-            let size = values.len() / len;
-            builder.push_points(&values[path * size..][..size], shape[2], times(path)?)?;
+        // An array of another type or order is converted a slab at a time.
+        let size = array.len() / len.max(1);
+        let slab = SLAB_NUMBERS.div_ceil(size.max(1));
+        for first in (0..len).step_by(slab) {
+            py.check_signals()?;
+            let part =
+                paths.get_item(PySlice::new(py, first as isize, (first + slab) as isize, 1))?;
+            let part = as_floats(&part, || "the array of paths".into())?;
+            let (values, shape) = bare::floats(&part).expect("it was just converted");
+            for path in 0..shape[0] {
+                let points = &values[path * size..][..size];
+                builder.push_points(points, shape[2], times(first + path)?)?;
+            }
         }
         return Ok(builder.build());
     }
@@ -176,7 +186,7 @@ fn collect(
     builder.reserve(arrays.map(|array| array.len() as u128).sum())?;
     let mut copy = Vec::new();
     for (path, item) in paths.iter().enumerate() {
-        heed_signals(py, path)?;
+        py.check_signals()?;
         let converted;
         let (values, dimension) = if let Some(points) = bare::points(item, &mut copy) {
             points

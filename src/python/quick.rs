@@ -1,15 +1,15 @@
 //! Little work on plain input, with as little around it as possible.
 //!
-//! For any other input, and for any fault, these give `None`. The general way then converts, or
+//! For any other input, and for any fault in a path, these give `None`. The general way then converts, or
 //! words the error.
 
+use numpy::ndarray::ArrayD;
 use numpy::{IntoPyArray, PyArray2, PyArrayDyn};
 use pyo3::prelude::*;
 
-use super::desk::{Any, at_desk};
+use super::desk::{Any, CopiedPath, at_desk};
 use super::measure::each_kind;
 use super::pairwise::to_pairs;
-use super::paths::Paths;
 use crate::Pairs;
 use crate::pairwise::{align_in, distance_in};
 
@@ -19,7 +19,7 @@ pub(super) fn quick_distance<'py>(
     b: &Any<'py>,
     measure: &Any<'py>,
     geographic: Option<&Any<'py>>,
-) -> Option<f64> {
+) -> PyResult<Option<f64>> {
     at_desk(measure, |desk, measure| {
         desk.set_pair([a, b], measure, geographic)?;
         desk.run(a.py(), measure, |operands, workspace| {
@@ -34,7 +34,11 @@ pub(super) fn quick_distance<'py>(
 }
 
 /// The distance, the pairs, and the two paths unless they are tokens.
-type Aligned<'py> = (f64, Bound<'py, PyArray2<isize>>, Option<(Paths, Paths)>);
+type Aligned<'py> = (
+    f64,
+    Bound<'py, PyArray2<isize>>,
+    Option<[CopiedPath<'py>; 2]>,
+);
 
 #[pyfunction]
 pub(super) fn quick_align<'py>(
@@ -42,7 +46,7 @@ pub(super) fn quick_align<'py>(
     b: &Any<'py>,
     measure: &Any<'py>,
     geographic: Option<&Any<'py>>,
-) -> Option<Aligned<'py>> {
+) -> PyResult<Option<Aligned<'py>>> {
     at_desk(measure, |desk, measure| {
         desk.set_pair([a, b], measure, geographic)?;
         let found = desk.run(a.py(), measure, |operands, workspace| {
@@ -54,7 +58,7 @@ pub(super) fn quick_align<'py>(
             ))
         })?;
         let pairs = to_pairs(a.py(), &found.steps);
-        Some((found.distance, pairs, desk.copy_paths()))
+        Some((found.distance, pairs, desk.copy_paths(a.py())))
     })
 }
 
@@ -65,14 +69,14 @@ pub(super) fn quick_matrix<'py>(
     measure: &Any<'py>,
     x: &Any<'py>,
     #[pyo3(from_py_with = given)] y: Option<Any<'py>>,
-) -> Option<Bound<'py, PyArrayDyn<f64>>> {
+) -> PyResult<Option<Bound<'py, PyArrayDyn<f64>>>> {
     let condensed = y.is_none();
-    let (shape, values) = at_desk(measure, |desk, measure| {
+    at_desk(measure, |desk, measure| {
         desk.set_collections(
             &[x, y.as_ref().unwrap_or(x)][..=usize::from(!condensed)],
             measure,
         )?;
-        desk.run(x.py(), measure, |operands, workspace| {
+        let (shape, values) = desk.run(x.py(), measure, |operands, workspace| {
             each_kind!(operands, |x, y, measure| {
                 let pairs = if condensed {
                     Pairs::within(x, measure)?
@@ -81,10 +85,13 @@ pub(super) fn quick_matrix<'py>(
                 };
                 Ok((pairs.shape(), pairs.to_vec(workspace.runtime)?))
             })
-        })
-    })?;
-    let matrix = numpy::ndarray::ArrayD::from_shape_vec(shape, values).ok()?;
-    Some(matrix.into_pyarray(x.py()))
+        })?;
+        Some(
+            ArrayD::from_shape_vec(shape, values)
+                .ok()?
+                .into_pyarray(x.py()),
+        )
+    })
 }
 
 /// Tells a `None` that was passed, which is a mistake, from one that was left out.

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::convert::{Indices, count, number, to_indices};
-use super::job::Job;
+use super::job::{FEW_CELLS, Job};
 use super::measure::{Items, Measure, each_kind};
 use super::paths::Paths;
 use super::tokens::Tokens;
@@ -96,8 +96,8 @@ impl Index {
             job: &Job,
         ) -> PyResult<Searcher<C>> {
             let measure = measure.ok_or_else(Measure::wrong_items)?;
-            let all = ((*items).borrow().len(), (*items).borrow().total_len());
-            job.run_sized(py, worst_cells_between(&*measure, [all; 2]), |runtime| {
+            let cells = worst_cells_between(&*measure, [(*items).borrow(); 2]);
+            job.run_sized(py, cells, |runtime| {
                 Searcher::assemble(items, measure, plan, runtime)
             })
         }
@@ -222,13 +222,12 @@ fn query<C: Collection>(
     wanted: Wanted,
     job: &Job,
 ) -> PyResult<Neighbors> {
-    // One query runs here if even a scan of everything would end before Ctrl-C felt slow.
-    const QUICKER_THAN_A_TABLE: usize = 128;
-    let points = (0..queries.len()).map(|query| queries.item_len(query) + 1);
-    let mut cells = searcher.most_cells(points.sum());
-    if queries.len() == 1 {
-        cells /= QUICKER_THAN_A_TABLE;
-    }
+    // One query is not watched if even a scan of everything would end before Ctrl-C felt slow.
+    const LONGEST_UNWATCHED: usize = 128 * FEW_CELLS;
+    let cells = match searcher.worst_cells(queries) {
+        FEW_CELLS..LONGEST_UNWATCHED if queries.len() == 1 => FEW_CELLS,
+        cells => cells,
+    };
     job.run_sized(py, cells, |runtime| {
         searcher.query(queries, wanted, runtime)
     })

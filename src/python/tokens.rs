@@ -4,7 +4,6 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
 
-use super::job::heed_signals;
 use crate::Sequences;
 
 /// Sequences whose tokens have been numbered.
@@ -16,6 +15,14 @@ pub(super) struct Tokens(pub Sequences);
 #[pyfunction]
 pub(super) fn encode(collections: Vec<Vec<Bound<'_, PyAny>>>) -> PyResult<Vec<Tokens>> {
     let mut encoded = vec![Sequences::default(); collections.len()];
+    for (items, sequences) in collections.iter().zip(&mut encoded) {
+        sequences.reserve(
+            items
+                .iter()
+                .map(|item| item.len().unwrap_or(0) as u128)
+                .sum(),
+        )?;
+    }
     let collections: Vec<_> = collections.iter().map(Vec::as_slice).collect();
     encode_into(&collections, &mut encoded)?;
     Ok(encoded.into_iter().map(Tokens).collect())
@@ -40,7 +47,7 @@ pub(super) fn encode_into(
     let mut numbers = None;
     for (items, sequences) in collections.iter().zip(encoded) {
         for (index, item) in items.iter().enumerate() {
-            heed_signals(item.py(), index)?;
+            item.py().check_signals()?;
             if plain {
                 push_plain(item, sequences)?;
             } else {
@@ -73,6 +80,9 @@ fn number_tokens(
     numbers: &Bound<'_, PyDict>,
 ) -> PyResult<Vec<u32>> {
     let not_tokens = |cause: PyErr| {
+        if !cause.is_instance_of::<PyTypeError>(item.py()) {
+            return cause;
+        }
         PyTypeError::new_err(format!(
             "item {index} is not a string or a sequence of hashable tokens ({}); \
              to turn paths into tokens, use symbolize",
@@ -82,6 +92,7 @@ fn number_tokens(
     let mut symbols = Vec::new();
     for token in item.try_iter().map_err(not_tokens)? {
         let token = token?;
+        item.py().check_signals()?;
         if let Some(known) = numbers.get_item(&token).map_err(not_tokens)? {
             symbols.push(known.extract()?);
         } else if is_nan(&token) {

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 use sysinfo::System;
 
-use super::cgroup;
+use super::{cgroup, ulimit};
 use crate::{Bytes, Error, Result};
 
 /// Below this size, asking the system what is free costs more than it can save.
@@ -73,10 +73,14 @@ fn free_memory() -> Bytes {
     let mut system = System::new();
     system.refresh_memory();
     // A limited group seldom has swap, so none is counted on there.
-    let in_container = cgroup::room(|path| fs::read_to_string(path).ok()).unwrap_or(u64::MAX);
+    let in_container = cgroup::room(|path| fs::read_to_string(path).ok());
+    let [limits, status] = ["/proc/self/limits", "/proc/self/status"]
+        .map(|path| fs::read_to_string(path).unwrap_or_default());
+    let caps = [in_container, ulimit::room(&limits, &status)]
+        .into_iter()
+        .flatten();
     Bytes(
-        in_container
-            .min(system.available_memory() + system.free_swap())
+        caps.fold(system.available_memory() + system.free_swap(), u64::min)
             .into(),
     )
 }

@@ -8,6 +8,7 @@ mod memory;
 mod pool;
 mod simd;
 mod stored;
+mod ulimit;
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use crate::measure::CHEAP_GAIN;
 use crate::pairwise::MAX_TILE_ROWS;
 use crate::{Collection, Measure, Runtime};
 
@@ -82,10 +83,10 @@ impl Effort {
 /// Whether a pair costs little beside fetching it, so that its time follows from the lengths. Any
 /// other measure may be dear whatever they are, and is always worth pruning.
 pub(super) fn is_cheap<C: Collection>(measure: &dyn Measure<C>) -> bool {
-    measure.batch_gain() >= 8.0
+    measure.batch_gain() >= CHEAP_GAIN
 }
 
 /// The points or tokens of some items, with one more for each, since an empty one is work too.
-pub(super) fn size(items: &impl Collection, range: Range<usize>) -> usize {
+fn size(items: &impl Collection, range: Range<usize>) -> usize {
     range.map(|item| items.item_len(item) + 1).sum()
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::effort::{Effort, is_cheap, size};
+use super::effort::{Effort, is_cheap};
 use super::tree::Tree;
 use crate::{Collection, LowerBound, Measure, Pairs, Result, Runtime, Sketches};
 
@@ -20,7 +20,7 @@ pub(crate) struct Index<C> {
     /// Number by number, in the tree's order.
     sketches: Vec<f64>,
     stride: usize,
-    /// The [`size`] of the items.
+    /// The points or tokens of the items, with one more for each.
     pub(super) size: usize,
 }
 
@@ -91,7 +91,7 @@ impl<C: Collection> Index<C> {
             // in set.
             stride: (items.len() + Sketches::STEP).next_multiple_of(Sketches::STEP)
                 | Sketches::STEP,
-            size: size(items, 0..items.len()),
+            size: items.total_len() + items.len(),
         }
     }
 

@@ -71,10 +71,10 @@ impl<C: Collection> Searcher<C> {
         (*self.items).borrow()
     }
 
-    /// The work that a query of this length takes at worst, in cells of a plain table.
-    pub fn most_cells(&self, query_len: usize) -> usize {
-        let cells = self.index.size.saturating_mul(query_len);
-        cells.saturating_mul(self.measure.worst_cell_cost())
+    /// The work that these queries take at worst, in cells of a plain table.
+    #[cfg(feature = "python")]
+    pub(crate) fn worst_cells(&self, queries: &C) -> usize {
+        crate::measure::worst_cells_between(&*self.measure, [queries, self.items()])
     }
 
     /// The neighbours of each query, the same as comparing it with every item would give.

@@ -251,6 +251,10 @@ impl Collection for Trajectories {
         self.offsets[self.len()]
     }
 
+    fn point_cost(&self) -> usize {
+        self.dimension.div_ceil(2)
+    }
+
     fn select(&self, indices: &[usize]) -> Result<Self> {
         Trajectories::select(self, indices)
     }

@@ -41,6 +41,11 @@ pub trait Collection: Sync {
         (0..self.len()).map(|index| self.item_len(index)).sum()
     }
 
+    /// About how many times as long a pair of its points takes as a pair in the plane.
+    fn point_cost(&self) -> usize {
+        1
+    }
+
     /// The given items, in the given order.
     ///
     /// # Errors

@@ -79,6 +79,16 @@ impl Sequences {
         self.alphabet_len
     }
 
+    /// Makes room for this many more tokens.
+    #[cfg(feature = "python")]
+    pub(crate) fn reserve(&mut self, tokens: u128) -> Result<()> {
+        let allocation = crate::runtime::Allocation {
+            what: format_args!("sequences of {tokens} tokens in all"),
+            advice: "take fewer at a time",
+        };
+        allocation.reserve(self.symbols.to_mut(), tokens)
+    }
+
     /// Forgets all sequences, and keeps their memory.
     #[cfg(feature = "python")]
     pub(crate) fn clear(&mut self) {

@@ -1,3 +1,4 @@
+import dataclasses
 import pickle
 import subprocess
 import sys
@@ -34,6 +35,10 @@ def test_known_alignments_and_their_pictures(a, b, measure, pairs):
     ax = alignment.plot(Figure().add_subplot())
     assert len(ax.collections[-1].get_segments()) == sum(-1 not in pair for pair in pairs)
     assert f"{sum(-1 in pair for pair in pairs)} gaps" in repr(alignment)
+
+
+def test_an_alignment_is_a_plain_value():
+    assert dataclasses.asdict(pk.align(A, B, "dtw"))["distance"] == pk.distance(A, B, "dtw")
 
 
 def test_geographic_paths_align_in_metres():

@@ -129,6 +129,19 @@ def test_small_calls_work_on_any_number_of_threads(walks):
     assert_array_equal(found, [pk.resample(T, 3).points] * 300)
 
 
+def test_ctrl_c_while_tokens_are_read_is_not_lost():
+    pending = [KeyboardInterrupt]
+
+    class Token:
+        def __hash__(self):
+            if pending:
+                raise pending.pop()
+            return 0
+
+    with pytest.raises(KeyboardInterrupt):
+        pk.distance([Token()], [Token()], "edit")
+
+
 def endless(count, points):
     return pk.Trajectories(np.random.default_rng(0).normal(size=(count, points, 1)))
 
@@ -141,6 +154,7 @@ ENDLESS = {
     "one pair": lambda: pk.distance(*endless(2, 2_000_000), "dtw"),
     "alignment": lambda: pk.align(*endless(2, 2_000_000), "dtw"),
     "one query": lambda: pk.knn(endless(1, 300_000), endless(9, 300_001), "dtw"),
+    "many dimensions": lambda: pk.cdist(*np.ones((2, 1, 2000, 4096)), "sspd"),
     "two strings": lambda: pk.distance("ab" * 10**7, "cd" * 10**7, "edit"),
     "their alignment": lambda: pk.align("ab" * 10**6, "cd" * 10**6, pk.LCSS(0)),
 }

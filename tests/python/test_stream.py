@@ -198,7 +198,7 @@ def test_threads_take_turns_to_push(points):
 
 
 def test_an_interruption_at_the_last_moment_loses_nothing():
-    pending = [KeyboardInterrupt]
+    pending = []
 
     def interrupt_once(done, total):
         if pending and done == total:
@@ -206,6 +206,7 @@ def test_an_interruption_at_the_last_moment_loses_nothing():
 
     clusterer = pk.StreamClusterer(progress=interrupt_once)
     clusterer.push([[0, 0], [1, 1]])
+    pending.append(KeyboardInterrupt)
     with pytest.raises(KeyboardInterrupt):
         clusterer.finish()
     assert clusterer.finish().point_count == 2

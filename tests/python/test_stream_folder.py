@@ -2,17 +2,16 @@
 
 import json
 import os
-import resource
 import shutil
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pathkin as pk
 import pytest
+from disk_helpers import room_for
 from numpy.testing import assert_array_equal
 from stream_helpers import LONG, assert_same, ground
 
@@ -36,17 +35,6 @@ def version_1(tmp_path):
 
 def stored_points():
     return np.column_stack([np.arange(24) * 7 % 24, np.arange(24) ** 2 % 11]) / 4
-
-
-@contextmanager
-def room_for(size):
-    """Makes writes past `size` bytes in any file fail, as on a full disk."""
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def contents(folder):

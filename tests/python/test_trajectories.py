@@ -36,6 +36,12 @@ def test_pickling_keeps_everything(T):
     assert path.geographic
 
 
+def test_a_block_of_another_type_is_converted_whole():
+    block = np.arange(3000 * 400, dtype=np.float32).reshape(3000, 200, 2)
+    T = pk.Trajectories(block, times=np.tile(np.arange(200)[::-1], (3000, 1)))
+    assert_array_equal(T.points, block[:, ::-1].reshape(-1, 2))
+
+
 def test_errors_name_the_id():
     with pytest.raises(ValueError, match=r"path 1 \(id 'b'\), point 0"):
         pk.Trajectories([CORNER, [(np.nan, 0)]], ids="ab")

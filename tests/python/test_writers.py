@@ -4,12 +4,10 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
 
 import pathkin as pk
 import pytest
-
-resource = pytest.importorskip("resource")
+from disk_helpers import resource, room_for
 
 COMMANDS = {
     "a.csv": ["traclus", "--out"],
@@ -31,16 +29,6 @@ def log(simulated, tmp_path_factory):
     return simulated.save(tmp_path_factory.mktemp("log"))[0]
 
 
-@contextmanager
-def full_disk():
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
-
-
 def texts(folder):
     return {file.name: file.read_text() for file in folder.iterdir()}
 
@@ -48,7 +36,7 @@ def texts(folder):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_on_a_full_disk(command, log, save, name):
     out = save("old", name)
-    with full_disk():
+    with room_for(100):
         status, _, error = command(*COMMANDS[name], out, log)
     assert (status, error.count("\n")) == (2, 1)
     assert "File too large" in error
@@ -59,7 +47,7 @@ def test_a_command_on_a_full_disk(command, log, save, name):
 def test_standard_output_on_a_full_disk(log, tmp_path):
     script = "from pathkin.cli import main; main()"
     arguments = [sys.executable, "-EBc", script, "cluster", "-k", "1", log]
-    with (tmp_path / "a.csv").open("w") as out, full_disk():
+    with (tmp_path / "a.csv").open("w") as out, room_for(100):
         run = subprocess.run(arguments, stdout=out, stderr=subprocess.PIPE, text=True)
     assert run.returncode == 2
     assert run.stderr.endswith("pathkin: error: [Errno 27] File too large\n")
@@ -67,7 +55,7 @@ def test_standard_output_on_a_full_disk(log, tmp_path):
 
 def test_a_shop_on_a_full_disk(simulated, save):
     out = save("old", "a.toml")
-    with pytest.raises(OSError, match=r"File too large: .*a\.toml"), full_disk():
+    with pytest.raises(OSError, match=r"File too large: .*a\.toml"), room_for(100):
         simulated.store.save(out)
     assert texts(out.parent) == {"a.toml": "old"}
 
@@ -80,7 +68,7 @@ def test_a_kill_in_a_write_leaves_only_a_hidden_draft(simulated, save):
             # Python ignores this signal, which otherwise ends a process whose file is too large.
             signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-            with full_disk():
+            with room_for(100):
                 simulated.store.save(out)
         finally:
             os._exit(0)

@@ -200,10 +200,11 @@ fn split<'a>(line: &'a str, separator: char, fields: &mut Vec<&'a str>) -> bool 
 }
 
 fn numbers(line: &str, separator: char) -> usize {
+    if is_comment(line) {
+        return 0;
+    }
     let fields = fields_of(line, separator).into_iter();
-    fields
-        .filter(|field| !is_comment(line) && is_number(field))
-        .count()
+    fields.filter(|field| is_number(field)).count()
 }
 
 /// Whether tabs part all of a line's numbers, so that any spaces are inside text, as in `pole 7`.
@@ -236,7 +237,8 @@ fn is_comment(line: &str) -> bool {
 }
 
 fn is_number(field: &str) -> bool {
-    !field.ends_with(',') && field.replacen(',', ".", 1).parse::<f64>().is_ok()
+    let with_point = || field.replacen(',', ".", 1).parse::<f64>().is_ok();
+    field.parse::<f64>().is_ok() || (!field.ends_with(',') && field.contains(',') && with_point())
 }
 
 /// Whether `row` is the header `0,1,2` that data frames write for unnamed columns.

@@ -7,6 +7,8 @@ use super::{PointSource, cut_short};
 use crate::{Error, Result, Runtime};
 
 const PIECE_BYTES: usize = 64 << 10;
+/// The number of points in a file is estimated from this much of it.
+const SAMPLE_BYTES: usize = 64 << 10;
 pub(super) const NO_ROWS: &str = "it has no rows of numbers in UTF-8 text";
 
 /// How a format spells a point.
@@ -55,7 +57,7 @@ impl TextPoints {
         skipped: usize,
         claim: Claim,
     ) -> Box<dyn PointSource> {
-        let (bytes, first_bytes) = (source.bytes, source.chunk().len().max(1));
+        let bytes = source.bytes;
         let mut points = Self {
             source,
             format,
@@ -70,14 +72,13 @@ impl TextPoints {
         points.len_hint = if let Claim::Exactly(len) = claim {
             len.min(bytes as usize)
         } else {
-            // Not in parallel, since this is outside any runtime.
             let rows = points
                 .source
                 .chunk()
                 .splitn(skipped + 1, |&byte| byte == b'\n');
-            let (values, ..) = points.parse(rows.last().unwrap_or_default());
-            let len = values.len() / points.dimension();
-            (len as f64 * bytes as f64 / first_bytes as f64) as usize
+            let sample = split_piece(rows.last().unwrap_or_default(), SAMPLE_BYTES).0;
+            let len = points.parse(sample).0.len() / points.dimension();
+            (len as f64 * bytes as f64 / sample.len().max(1) as f64) as usize
         };
         Box::new(points)
     }
@@ -102,14 +103,8 @@ impl TextPoints {
         let mut pieces = Vec::new();
         while !rest.is_empty() {
             let skipping = self.lines < self.skipped;
-            let least = if skipping {
-                0
-            } else {
-                PIECE_BYTES.min(rest.len())
-            };
-            let end = rest[least..].iter().position(|&byte| byte == b'\n');
             let piece;
-            (piece, rest) = rest.split_at(end.map_or(rest.len(), |end| least + end + 1));
+            (piece, rest) = split_piece(rest, if skipping { 0 } else { PIECE_BYTES });
             if skipping {
                 self.lines += 1;
             } else {
@@ -174,6 +169,13 @@ impl PointSource for TextPoints {
         self.taken += len;
         Ok(())
     }
+}
+
+/// Splits `text` after the first line that ends past `least` bytes.
+fn split_piece(text: &[u8], least: usize) -> (&[u8], &[u8]) {
+    let least = least.min(text.len());
+    let end = text[least..].iter().position(|&byte| byte == b'\n');
+    text.split_at(end.map_or(text.len(), |end| least + end + 1))
 }
 
 pub(super) fn not_a_number(field: &str) -> String {
