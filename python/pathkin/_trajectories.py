@@ -312,9 +312,8 @@ def as_ids(ids: Iterable[Any]) -> AnyArray:
     else:
         # NumPy's own guess would turn mixed labels into text, and huge integers into floats.
         array = np.fromiter(ids, object)
-        if all(isinstance(id, np.integer) or type(id) is int for id in array) and all(
-            -(2**63) <= id < 2**63 for id in array
-        ):
+        whole = all(kind is int or issubclass(kind, np.integer) for kind in set(map(type, array)))
+        if whole and array.min(initial=0) >= -(2**63) and array.max(initial=0) < 2**63:
             array = array.astype(np.int64)
     array.flags.writeable = False
     return array

@@ -25,7 +25,7 @@ impl Measure<Sequences> for Edit {
     }
 
     fn worst_cells(&self, n: usize, m: usize) -> usize {
-        n.saturating_add(64).saturating_mul(m) / 16
+        bits::worst_cells(n, m)
     }
 
     fn aligns(&self) -> bool {

@@ -109,6 +109,10 @@ impl Measure<Sequences> for Lcss {
         super::CHEAP_GAIN
     }
 
+    fn worst_cells(&self, n: usize, m: usize) -> usize {
+        bits::worst_cells(n, m)
+    }
+
     fn check(&self, _: Tile<'_, Sequences>) -> Result<()> {
         if self.0.eps > 0.0 {
             return Err(Error::option("eps", "0 for strings and tokens", self.0.eps));

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::measure::CHEAP_GAIN;
+use crate::measure::{CHEAP_GAIN, worst_cells_of};
 use crate::pairwise::MAX_TILE_ROWS;
 use crate::{Collection, Measure, Runtime};
 
@@ -39,8 +39,9 @@ impl Effort {
         runtime: &Runtime,
     ) -> Self {
         let count = rows.len().max(1);
+        let groups = [(count, size(queries, rows)), (len, item_size)];
+        let cells = worst_cells_of(measure, queries, groups) as f64 / count as f64;
         let (len, item_size, gain) = (len as f64, item_size as f64, measure.batch_gain());
-        let cells = item_size * size(queries, rows) as f64 / count as f64;
         // A scan packs each target once for many queries, and keeps every thread busy however few
         // they are.
         let share = (gain.recip() + (count.min(MAX_TILE_ROWS) as f64).recip()).min(0.8);

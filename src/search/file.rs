@@ -53,8 +53,13 @@ impl Storable for Trajectories {
             .then(|| archive.get("times"))
             .transpose()?;
         let (coordinates, offsets) = (archive.get("coordinates")?, archive.get("offsets")?);
-        let text =
-            |id: &RawValue| serde_json::from_str(id.get()).unwrap_or_else(|_| id.to_string());
+        let text = |id: &RawValue| {
+            let quoted = id
+                .get()
+                .starts_with('"')
+                .then(|| serde_json::from_str(id.get()).ok());
+            quoted.flatten().unwrap_or_else(|| id.get().to_owned())
+        };
         Self::from_stored(space, dimension, coordinates, offsets.to_vec(), times)
             .and_then(|paths| match ids {
                 Some(ids) => paths.with_ids(ids.into_iter().map(text)).ok(),

@@ -112,8 +112,9 @@ class _FrameTable(ArrayTable):
 
     def _array(self, column: int) -> AnyArray:
         series = self._columns[column]
-        if series.dtype.is_numeric():
+        dtype = series.dtype
+        if dtype.is_numeric() and dtype != nw.Float64:
             series = series.cast(nw.Float64)
-        elif isinstance(series.dtype, nw.Datetime) and series.dtype.time_zone:
+        elif isinstance(dtype, nw.Datetime) and dtype.time_zone:
             series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-        return np.asarray(series.to_numpy(), np.float64 if series.dtype.is_numeric() else None)
+        return np.asarray(series.to_numpy(), np.float64 if dtype.is_numeric() else None)

@@ -172,7 +172,9 @@ def _describing(origin: Path | str) -> Iterator[None]:
 
 def _hashable(value: Any) -> Any:
     """JSON has lists alone, and a label can be hashed."""
-    return tuple(map(_hashable, value)) if isinstance(value, list) else value
+    if not isinstance(value, list):
+        return value
+    return tuple(map(_hashable, value) if list in set(map(type, value)) else value)
 
 
 def _labelled(paths: _core.Paths, ids: Any, crs: Any) -> Trajectories:

@@ -21,6 +21,11 @@ use crate::trajectory::{Collection, Sequences};
 
 const BITS: usize = u64::BITS as usize;
 
+/// How many cells of a plain table a pair of these lengths is worth.
+pub(crate) fn worst_cells(n: usize, m: usize) -> usize {
+    n.saturating_add(BITS).saturating_mul(m) / 16
+}
+
 /// Writes the tile's counts of edits to `out`, row after row.
 pub(crate) fn fill<R: Rule>(
     tile: Tile<'_, Sequences>,

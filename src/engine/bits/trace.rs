@@ -1,12 +1,15 @@
 //! The alignment, in linear memory. One sweep keeps a few rows. The parts between them are then
-//! treated in the same way from the last to the first, down to bands that are kept whole.
+//! treated in the same way from the last to the first, down to parts that are kept whole.
 
 use super::bands::{Carry, Column, FIRST, HEIGHT, sweep};
 use super::{BITS, Rule};
 use crate::engine::{Step, Workspace};
+use crate::runtime::with_simd;
 
 /// How many rows one sweep keeps.
 const PARTS: usize = 64;
+/// A part is kept whole if it is one band, or its bands have this many columns in all.
+const KEPT_COLUMNS: usize = 1 << 16;
 
 /// Leaves the steps in the workspace, and counts the edits among them.
 pub(super) fn align<R: Rule>([a, b]: [&[u32]; 2], workspace: &mut Workspace<'_>) -> usize {
@@ -16,7 +19,7 @@ pub(super) fn align<R: Rule>([a, b]: [&[u32]; 2], workspace: &mut Workspace<'_>)
         i: b.len(),
         j: a.len(),
         steps: Vec::with_capacity(a.len() + b.len()),
-        kept: Vec::with_capacity(a.len() + 1),
+        kept: Vec::new(),
     };
     walk.back_to::<R>(0, vec![0; a.len()], workspace);
     let steps = Step::from_the_start(walk.steps, (walk.j, walk.i));
@@ -46,18 +49,19 @@ impl Walk<'_> {
         workspace: &mut Workspace<'_>,
     ) {
         let (rows, columns) = (&self.b[top..self.i], &self.a[..self.j]);
-        let scratch = &mut workspace.scratch;
         if rows.is_empty() || columns.is_empty() || workspace.runtime.is_cancelled() {
             return;
         }
-        if rows.len() <= HEIGHT {
-            self.kept.clear();
-            self.kept.push(FIRST);
-            let tables = (&mut scratch.symbol_slots[..], &mut scratch.buffer);
-            sweep::<R>(rows, columns, &mut carries, tables, |&column| {
-                self.kept.push(column);
-            });
-            return self.through_band(top);
+        let (bands, width) = (rows.len().div_ceil(HEIGHT), columns.len() + 1);
+        if bands == 1 || bands * width <= KEPT_COLUMNS {
+            self.kept.resize(bands * width, FIRST);
+            for (band, kept) in rows.chunks(HEIGHT).zip(self.kept.chunks_mut(width)) {
+                kept[0] = FIRST;
+                let mut kept = kept[1..].iter_mut();
+                let keep = |&column: &Column| *kept.next().expect("one for each") = column;
+                sweep_band::<R>(band, columns, &mut carries, workspace, keep);
+            }
+            return self.through_kept(top, width);
         }
 
         let height = rows.len().div_ceil(PARTS).next_multiple_of(HEIGHT);
@@ -67,8 +71,7 @@ impl Walk<'_> {
                 if workspace.runtime.is_cancelled() {
                     return;
                 }
-                let tables = (&mut scratch.symbol_slots[..], &mut scratch.buffer);
-                sweep::<R>(band, columns, &mut carries, tables, |_| {});
+                sweep_band::<R>(band, columns, &mut carries, workspace, |_| {});
             }
             parts.push(carries[..columns.len()].to_vec());
         }
@@ -77,15 +80,16 @@ impl Walk<'_> {
         }
     }
 
-    fn through_band(&mut self, top: usize) {
+    fn through_kept(&mut self, top: usize, width: usize) {
         while self.i > top && self.j > 0 {
             let (i, j) = (self.i - 1, self.j - 1);
-            let (word, bit) = ((i - top) / BITS, 1 << ((i - top) % BITS));
+            let (kept, row) = (&self.kept[(i - top) / HEIGHT * width..], (i - top) % HEIGHT);
+            let (word, bit) = (row / BITS, 1 << (row % BITS));
             let step = if self.b[i] == self.a[j] {
                 Step::Both(j, i)
-            } else if self.kept[j + 1][word].rises & bit != 0 {
+            } else if kept[j + 1][word].rises & bit != 0 {
                 Step::OnlyB(i)
-            } else if self.kept[j][word].falls & bit != 0 {
+            } else if kept[j][word].falls & bit != 0 {
                 Step::OnlyA(j)
             } else {
                 Step::Both(j, i)
@@ -95,4 +99,19 @@ impl Walk<'_> {
             self.steps.push(step);
         }
     }
+}
+
+/// The wider instruction sets also have quicker ways with plain bits.
+fn sweep_band<R: Rule>(
+    band: &[u32],
+    columns: &[u32],
+    carries: &mut [Carry],
+    workspace: &mut Workspace<'_>,
+    visit: impl FnMut(&Column),
+) {
+    let tables = (
+        &mut workspace.scratch.symbol_slots[..],
+        &mut workspace.scratch.buffer,
+    );
+    with_simd!(workspace.runtime.simd(), _simd => sweep::<R>(band, columns, carries, tables, visit));
 }
