@@ -38,6 +38,8 @@ class Trajectories:
     _native: _core.Paths
     _ids: AnyArray | None = None
     _crs: str | None = None
+    # Whether the times came with a zone, so that they no longer show the local clock.
+    _zoned = False
 
     def __init__(
         self,
@@ -65,7 +67,9 @@ class Trajectories:
                 raise ValueError(f"there are {len(self._ids)} ids for {len(paths)} paths")
         seconds = None
         if times is not None:
-            seconds = [as_seconds(t, f"the times of path {i}") for i, t in enumerate(times)]
+            arrays = [np.asanyarray(each) for each in times]
+            seconds = [as_seconds(t, f"the times of path {i}") for i, t in enumerate(arrays)]
+            self._zoned = any(getattr(time, "tzinfo", None) for t in arrays[:1] for time in t[:1])
         with naming_paths(self._ids):
             self._native = _core.Paths(paths, seconds, geographic)
 
@@ -182,8 +186,8 @@ class Trajectories:
     def _columns(self) -> dict[str, AnyArray]:
         columns = {"id": np.repeat(self.ids, self.lengths)}
         if (times := self._native.times) is not None:
-            columns["t"] = times.copy()
-        columns.update(zip(self._axis_names(), self.points.T.copy(), strict=True))
+            columns["t"] = times
+        columns.update(zip(self._axis_names(), self.points.T, strict=True))
         return columns
 
     def plot(self, ax: Axes | None = None) -> Axes:
@@ -223,12 +227,18 @@ class Trajectories:
         if isinstance(key, str | float | tuple):
             raise TypeError("index by position, slice, list or mask; by id, use T[T.ids == id]")
         indices = np.arange(len(self))[key]
-        return self._wrap(self._native.select(indices.tolist()), self.ids[indices], self.crs)
+        chosen = self._wrap(self._native.select(indices.tolist()), self.ids[indices], self.crs)
+        chosen._zoned = self._zoned
+        return chosen
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Whoever unpickles, such as a worker of a pool, may not be entitled to more threads.
         rows = (self.ids, np.arange(len(self)), list(self.points.T), self._native.times)
-        return Trajectories._from_rows, (*rows, self.geographic, self.crs, self.lengths, 1)
+        return (
+            Trajectories._from_rows,
+            (*rows, self.geographic, self.crs, self.lengths, 1),
+            {"_zoned": self._zoned},
+        )
 
     def __repr__(self) -> str:
         space = "geographic" if self.geographic else f"{self.dimension}-D planar"

@@ -6,7 +6,7 @@ use numpy::{PyArray1, PyArrayDyn, PyReadonlyArray1, PyUntypedArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyList, PySlice, PyTuple};
+use pyo3::types::{PyList, PySequence, PySlice, PyTuple};
 
 use super::bare;
 use super::convert::{choice, count, lend, number, space};
@@ -179,7 +179,7 @@ fn collect(
         return Ok(builder.build());
     }
 
-    let paths: Vec<Bound<'_, PyAny>> = paths.extract()?;
+    let paths: Vec<_> = paths.cast::<PySequence>()?.to_list()?.iter().collect();
     let arrays = paths
         .iter()
         .filter_map(|path| path.cast::<PyUntypedArray>().ok());

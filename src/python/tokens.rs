@@ -2,9 +2,11 @@
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple};
 
-use crate::Sequences;
+use crate::{Collection, Sequences};
+
+const TOKENS_BETWEEN_LOOKS: usize = 1 << 16;
 
 /// Sequences whose tokens have been numbered.
 #[pyclass(frozen, module = "pathkin._core")]
@@ -13,7 +15,11 @@ pub(super) struct Tokens(pub Sequences);
 /// Numbers the tokens of several collections alike. Tokens are equal when Python says so.
 /// Unless all are strings or all bytes, they are numbered as they first appear.
 #[pyfunction]
-pub(super) fn encode(collections: Vec<Vec<Bound<'_, PyAny>>>) -> PyResult<Vec<Tokens>> {
+pub(super) fn encode(collections: Vec<Bound<'_, PyList>>) -> PyResult<Vec<Tokens>> {
+    let collections: Vec<Vec<_>> = collections
+        .iter()
+        .map(|list| list.iter().collect())
+        .collect();
     let mut encoded = vec![Sequences::default(); collections.len()];
     for (items, sequences) in collections.iter().zip(&mut encoded) {
         sequences.reserve(
@@ -46,8 +52,13 @@ pub(super) fn encode_into(
     }
     let mut numbers = None;
     for (items, sequences) in collections.iter().zip(encoded) {
+        let mut next_look = TOKENS_BETWEEN_LOOKS;
         for (index, item) in items.iter().enumerate() {
-            item.py().check_signals()?;
+            // Looking for Ctrl-C takes a tenth as long as reading a word.
+            if sequences.total_len() + index >= next_look {
+                item.py().check_signals()?;
+                next_look = sequences.total_len() + index + TOKENS_BETWEEN_LOOKS;
+            }
             if plain {
                 push_plain(item, sequences)?;
             } else {

@@ -149,8 +149,15 @@ fn ground(floor: &Floor<'_>, windows: &[Range<usize>]) -> f64 {
 }
 
 fn middle(floor: &Floor<'_>, window: &Range<usize>) -> Point {
-    let points: Vec<_> = window.clone().map(|fix| floor.point(fix)).collect();
-    corner(&points, 0.5)
+    [0, 1].map(|axis| {
+        let mut values = [0.0; WINDOW];
+        for (value, fix) in values.iter_mut().zip(window.clone()) {
+            *value = floor.point(fix)[axis];
+        }
+        let len = window.len();
+        values[..len].sort_unstable_by(f64::total_cmp);
+        values[(len - 1) / 2].midpoint(values[len / 2])
+    })
 }
 
 fn corner(points: &[Point], share: f64) -> Point {

@@ -254,3 +254,16 @@ def test_the_srid_that_postgis_writes_is_the_reference_system(save):
     assert read(3857, 3857).crs == "EPSG:3857"
     with pytest.raises(ValueError, match="SRIDs 3857 and 4326"):
         read(4326, 3857)
+
+
+@pytest.mark.parametrize("flavor", ["iso", "extended"])
+@pytest.mark.parametrize(("byte_order", "hex"), [(0, False), (1, True)])
+def test_long_lines_in_wkb_are_read_but_deep_nesting_is_refused(flavor, byte_order, hex):
+    points = np.arange(600.0).reshape(-1, 3)
+    lines = [shapely.LineString(points), shapely.MultiLineString([points[:100], points[100:]])]
+    cells = shapely.to_wkb(lines, hex=hex, byte_order=byte_order, flavor=flavor)
+    found = pk.Trajectories.from_frame(pd.DataFrame({"geometry": cells}))
+    assert found.points.tolist() == points.tolist() * 2
+    nested = (b"\1\5\0\0\0\1\0\0\0" * 100_000) + shapely.to_wkb(lines[0])
+    with pytest.raises(ValueError, match="data row 1"):
+        pk.Trajectories.from_frame(pd.DataFrame({"geometry": [nested.hex() if hex else nested]}))

@@ -1,9 +1,11 @@
 """Visits, cleaning, styles and occupancy, on small drawn logs and on simulated ones."""
 
 import pickle
+from contextlib import nullcontext
 from datetime import UTC, datetime
 
 import numpy as np
+import pandas as pd
 import pathkin as pk
 import pytest
 from hypothesis import given
@@ -152,6 +154,29 @@ def test_hours_follow_the_weekday_and_summer_time():
     # 06:30 UTC is 07:30 there until Sunday 30 March, and then 08:30.
     days = [walk(*ROUND, start=MONDAY + 86400 * day + 6.5 * 3600) for day in (26, 27, 28)]
     assert list(split(log_of(*days), store).starts) == [days[2][1][0]]
+
+
+@pytest.mark.parametrize(
+    ("clock", "zoned"),
+    [
+        ("07:0{}:00", False),
+        ("07:0{}:00.5Z", True),
+        ("07:0{}:00+01:00", True),
+        ("07:0{}:00 UTC", True),
+    ],
+)
+def test_hours_need_a_zone_if_the_log_has_one(clock, zoned, tmp_path):
+    text = pd.DataFrame({"id": 1, "t": [f"2025-03-03 {clock.format(i)}" for i in range(5)]})
+    text = text.assign(x=range(5), y=0)
+    dated = text.assign(t=pd.to_datetime(text.t))
+    text.to_csv(tmp_path / "log.csv", index=False)
+    dated.to_parquet(tmp_path / "log.parquet")
+    built = pk.Trajectories([dated[["x", "y"]]], times=[list(dated.t.dt.to_pydatetime())])
+    files = map(pk.read, tmp_path.iterdir())
+    for log in (text, dated, *files, pickle.loads(pickle.dumps(built[:1]))):
+        assert len(extract_visits(log, Store(hours="06:00-22:00", timezone="Europe/Paris"))) == 1
+        with pytest.raises(ValueError, match="carry a zone") if zoned else nullcontext():
+            extract_visits(log, Store(hours="06:00-22:00"))
 
 
 def test_hours_on_another_clock_bring_a_warning(simulated):

@@ -5,6 +5,7 @@ The arguments are the seed, the variant, and a pattern for the rows' names.
 
 from __future__ import annotations
 
+import ctypes
 import json
 import os
 import re
@@ -38,16 +39,18 @@ def peak_megabytes(call: Call) -> float:
     def status(field: str) -> int:
         return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
+    # Memory that the allocator has kept from earlier calls would hide the need.
+    ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
     before = status("VmRSS")
     call()
-    return (status("VmHWM") - before) * 1024 / 1e6
+    return max(0, status("VmHWM") - before) * 1024 / 1e6
 
 
 def measure(work: Work, at: Setting, contenders: set[str] | None) -> dict[str, Any]:
     row: dict[str, Any] = {"size": at.size, "megabytes": peak_megabytes(work.ours), "peers": {}}
     row["python"], result = best_time(work.ours, SECONDS)
-    row["reference"] = work.reference and work.reference / CORES
+    row["reference"] = work.reference / CORES if work.reference and variant != "AVX2" else None
     for name in work.peers.keys() & (contenders or work.peers):
         call, to_ours = work.peers[name]
         # By the tenfold size, a peer has long been compiled.

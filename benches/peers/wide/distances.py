@@ -96,7 +96,9 @@ def mixed(name: str, at: Setting) -> Work:
 
 
 def on_the_sphere(name: str, at: Setting) -> Work:
-    paths = inputs.in_a_city(inputs.trips(at, inputs.usual_lengths(at, at.count(5, 30))))
+    # Where it has a peer, that would take minutes on the usual number of paths.
+    count = many(at, name) if "Fréchet" in name else at.count(5, 25)
+    paths = inputs.in_a_city(inputs.trips(at, inputs.usual_lengths(at, count)))
     measure = pk.LCSS(300) if name == "LCSS" else MEASURES[name]
     return matrix(at, measure, paths, geographic=True)
 

@@ -13,7 +13,7 @@ from pathkin._io.columns import Options
 from pathkin._io.database import connect
 from pathkin._io.labels import Labels
 from pathkin._io.shapes import Shapes, of_cells
-from pathkin._io.spelling import is_polyline
+from pathkin._io.spelling import has_zone, is_polyline
 from pathkin._io.sql_table import SqlTable
 
 
@@ -49,6 +49,10 @@ class ArrayTable:
                 return as_seconds(values, "the time column")
         with self._as_text(columns) as table:
             return table.seconds(columns)
+
+    def is_zoned(self, column: int) -> bool:
+        values = self._array(column)
+        return values.dtype.kind in "OUT" and has_zone(str(next(filter(None, values), "")))
 
     def labels(self, column: int) -> Labels:
         return Labels.of_array(self._array(column))

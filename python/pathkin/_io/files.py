@@ -117,6 +117,7 @@ def _concatenate(parts: dict[Path, Rows]) -> Rows:
         axes=[np.concatenate(axis) for axis in zip(*(rows.axes for rows in every), strict=True)],
         times=None if untimed else np.concatenate(times),
         left=left,
+        zoned=any(rows.zoned for rows in every),
     )
 
 

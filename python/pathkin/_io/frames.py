@@ -15,6 +15,7 @@ from pathkin._io.columns import Options, find_columns
 from pathkin._io.labels import Labels
 from pathkin._io.lines import take_table
 from pathkin._io.rows import group
+from pathkin._io.spelling import has_zone
 from pathkin._trajectories import Trajectories
 
 
@@ -53,7 +54,7 @@ def _of_moving(trajectories: Any, options: Options) -> tuple[Any, Options]:
     frames = []
     for trajectory in trajectories:
         frame = trajectory.to_point_gdf(return_orig_tz=True)
-        frame = frame.tz_convert(None) if frame.index.tz else frame
+        frame = frame.tz_convert("UTC") if frame.index.tz else frame
         frames.append(frame.rename_axis("index time"))
     points = pd.concat(frames)
     ids = np.fromiter((trajectory.id for trajectory in trajectories), object)
@@ -90,6 +91,12 @@ class _FrameTable(ArrayTable):
         index = df.index if nw.dependencies.is_pandas_dataframe(df) else None
         super().__init__({name: frame.get_column(name) for name in frame.columns}, options)
         self._index = index
+
+    def is_zoned(self, column: int) -> bool:
+        series = self._columns[column]
+        if series.dtype.is_numeric() or series.dtype.is_temporal():
+            return bool(getattr(series.dtype, "time_zone", None))
+        return any(has_zone(str(time)) for time in series.drop_nulls().head(1).to_list())
 
     def labels(self, column: int) -> Labels:
         series = self._columns[column]

@@ -57,7 +57,8 @@ def take_rows(
         left_out, kept = int(np.count_nonzero(no_fix & ~empty)), ~no_fix
         ids, axes = ids.take(kept), [axis[kept] for axis in axes]
         times = None if times is None else times[kept]
-    rows = Rows(ids, axes, times, columns.geographic, Counter({Left.ROW: left_out}), roles=roles)
+    left, zoned = Counter({Left.ROW: left_out}), times is not None and table.is_zoned(columns.t[-1])
+    rows = Rows(ids, axes, times, columns.geographic, left, roles=roles, zoned=zoned)
     refuse_damaged_ids(ids.values if columns.id else [], options)
     if options.id is None:
         refuse_doubtful_id(table, columns, rows, kept)

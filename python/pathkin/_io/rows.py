@@ -41,6 +41,8 @@ class Rows:
     in_order: bool = False
     # Whether ids only tell apart the paths of one file, as row numbers do.
     local_ids: bool = False
+    # Whether the times carried a zone.
+    zoned: bool = False
 
     def renamed(self, rename: Callable[[Any], Any]) -> Rows:
         """The same rows with other ids."""
@@ -72,6 +74,7 @@ def group(rows: Rows) -> Trajectories:
     paths = Trajectories._from_rows(
         array, rows.ids.heads, rows.axes, rows.times, rows.geographic, rows.crs, rows.ids.lengths
     )
+    paths._zoned = rows.zoned
     if message := summary(left):
         notify(message)
     return paths

@@ -14,6 +14,7 @@ import numpy as np
 from pathkin._arrays import AnyArray, Floats, Indices
 from pathkin._extras import require
 from pathkin._io.spelling import MISSING
+from pathkin._io.wkb import is_shallow
 
 _KINDS = ("Point", "LineString", "LinearRing", "MultiLineString")
 # shapely's numbers for those, and for a missing geometry.
@@ -138,9 +139,9 @@ def _parsed(cells: Sequence[Any], first: object) -> AnyArray:
     is_wkt = isinstance(first, str) and not first.startswith(("00", "01"))
 
     def fits(cell: object) -> bool:
-        if isinstance(cell, str):
-            return cell.isascii() and not (is_wkt and _WKT_COLLECTION.match(cell))
-        return isinstance(cell, bytes) and not is_wkt
+        if is_wkt:
+            return isinstance(cell, str) and cell.isascii() and not _WKT_COLLECTION.match(cell)
+        return isinstance(cell, str | bytes) and is_shallow(cell)
 
     texts = np.array([cell if fits(cell) else None for cell in cells], object)
     try:

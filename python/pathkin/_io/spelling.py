@@ -182,6 +182,11 @@ def _uniform_iso_dates(column: Text) -> Floats | None:
     return None if np.isnan(values).any() else values
 
 
+def has_zone(time: str) -> bool:
+    """Whether something other than AM or PM follows the time of day."""
+    return bool(re.search(r":\d\d[.,\d]*\s*([AP]M\s*)?(?![AP]M)[-+A-Z]", time, re.IGNORECASE))
+
+
 def refuse_midnight(name: str, seconds: Floats) -> None:
     """Refuse times of day that would put each morning before the previous evening."""
     if (np.diff(seconds[~np.isnan(seconds)]) < _MIDNIGHT_STEP_SECONDS).any():

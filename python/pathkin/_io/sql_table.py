@@ -66,6 +66,11 @@ class SqlTable:
             return self._options.in_seconds(self.numbers(columns[0]))
         return spelling.parse_dates(self._text(columns), self._options.time_format)
 
+    def is_zoned(self, column: int) -> bool:
+        if self._types[column] == "VARCHAR":
+            return spelling.has_zone(self._text([column]).first("true") or "")
+        return self._types[column].endswith("WITH TIME ZONE")
+
     def labels(self, column: int) -> Labels:
         if self._types[column] in _NUMBERS - {"DECIMAL"}:
             return Labels.of_numbers(self.database.arrays(f"SELECT c{column} FROM points")[0])

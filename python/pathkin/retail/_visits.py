@@ -124,6 +124,11 @@ def extract_visits(
         complete_only: Leave out visits that lack their entrance or their cashier.
     """
     log, store = as_trajectories(T), as_store(store)
+    if log._zoned and store.hours is not None and store.timezone is None:
+        raise ValueError(
+            "the log's times carry a zone, but the shop's hours have none: give the shop a "
+            'timezone, such as "Europe/Paris"'
+        )
     options = {"max_gap": max_gap, "max_stop": max_stop, "complete_only": complete_only}
     shop = store._native(log._native.times)
     with start_job(threads, progress) as job:
@@ -147,7 +152,7 @@ def _warn_of_another_clock(visits: Visits) -> None:
     """Staff make a few rounds at night, but many suggest that the hours are off."""
     late = visits.removed.get("closed", Removal(0, 0)).visits
     if visits.store.timezone is None and late > max(20, 0.05 * len(visits)):
-        advice = "if the log's times are UTC or carry a zone, give the shop a timezone"
+        advice = "if the log's times are UTC, give the shop a timezone"
         warnings.warn(f"left out {late:,} visits outside opening hours: {advice}", stacklevel=3)
 
 
