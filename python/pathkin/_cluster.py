@@ -164,10 +164,12 @@ def silhouette(
 
 
 def _label_codes(labels: ArrayLike) -> Indices:
-    """A number from 0 for each label, and -1 for noise."""
+    """A number for each label, which is negative for noise."""
     array = np.asarray(labels)
     if array.ndim != 1:
         raise ValueError(f"labels must be one-dimensional, not of shape {array.shape}")
+    if array.dtype.kind == "i" and not isinstance(labels, np.ma.MaskedArray):
+        return array.astype(np.intp)
     if array.dtype == object and all(isinstance(label, Real) for label in array):
         array = np.array(array.tolist())
     try:

@@ -17,7 +17,7 @@ from pathkin._trajectories import Trajectories, as_collection, as_trajectories, 
 ItemsLike: TypeAlias = Any
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Sequences:
     """Strings or sequences of tokens, with the parts of `Trajectories` that callers need."""
 
@@ -41,6 +41,8 @@ Items: TypeAlias = Trajectories | Sequences
 def as_items(measure: Measure, *collections: ItemsLike) -> Sequence[Items]:
     """Collections of one kind. Bare arrays take the space of the paths beside them."""
     native = measure._native
+    if not native.takes_tokens and all(map(_core.is_bare, collections)):
+        return list(map(Trajectories, collections))
     groups = [
         each if not native.takes_tokens and _core.is_bare(each) else as_collection(each)
         for each in collections

@@ -275,6 +275,8 @@ def as_collection(items: Any) -> Trajectories | list[Any]:
     """Paths if `items` knows its ids and space, as a frame does, and otherwise its bare items."""
     if isinstance(items, Trajectories):
         return items
+    if type(items) is list and items and type(items[0]) in (str, bytes, list, tuple):
+        return items.copy()
     return Trajectories.from_frame(items) if is_frame(items) else as_item_list(items)
 
 

@@ -35,7 +35,7 @@ def make_frame(columns: Mapping[str, AnyArray], backend: str | None = None) -> A
     if backend is not None and backend not in _BACKENDS:
         raise ValueError(f"backend must be 'pandas', 'polars' or 'pyarrow', not {backend!r}")
     wanted = _BACKENDS if backend is None else (backend,)
-    backend = next((name for name in wanted if find_spec(name)), None)
+    backend = next((name for name in wanted if sys.modules.get(name) or find_spec(name)), None)
     if backend is None:
         raise ImportError(
             f"a data frame needs {' or '.join(wanted)}: run `pip install {wanted[0]}`"

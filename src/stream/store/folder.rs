@@ -112,10 +112,14 @@ impl Folder {
 
     /// Turns the folder into a finished hierarchy, in the one step of writing its manifest.
     pub fn finish(&mut self, manifest: &Manifest) -> Result<()> {
+        let (path, json) = (self.file(MANIFEST), manifest.to_json());
         if self.lock.is_some() {
             self.sync()?;
+            write_json(&path, &json)?;
+        } else {
+            // A temporary folder need not survive a crash, so it does not wait for the disk.
+            fs::write(&path, format!("{json:#}\n")).map_err(Error::io(path))?;
         }
-        write_json(&self.file(MANIFEST), &manifest.to_json())?;
         self.lock = None;
         // What is left over does no harm beside a manifest.
         let _ = self.remove(|name| name == UNFINISHED || is_working_file(name));
