@@ -18,6 +18,8 @@ const LEVELS_A_STEP: usize = 3;
 const BLOCK: usize = 512;
 /// Candidates measured at once: few while the radius still shrinks, then more, which pack better.
 const BATCH: Range<usize> = 16..256;
+/// So many distances may be spent on finding out whether anything can be ruled out.
+const TRIAL_DISTANCES: usize = 128;
 /// Each time this many times more items have been bounded, the best are measured for a radius.
 const TIGHTEN_GROWTH: usize = 4;
 
@@ -109,8 +111,10 @@ impl<'a, C: Collection> Pruner<'a, C> {
                     tighten_at = bounded * TIGHTEN_GROWTH;
                 }
                 // Bounds that have ruled out next to nothing so far are not worth finishing.
-                let listed = self.candidates.len();
-                if listed > (most / 4).max(tree.order.len() / 10) && listed > bounded / 20 * 19 {
+                let (listed, len) = (self.candidates.len(), tree.order.len());
+                let is_long = listed > (most / 4).max(len / 10)
+                    || self.evaluated as usize > TRIAL_DISTANCES.max(len / 64);
+                if is_long && listed > bounded / 20 * 19 {
                     return None;
                 }
             }
