@@ -17,6 +17,8 @@ import pathkin as pk
 from harness import compare, heading
 
 PATHS, POINTS = 100_000, 100
+# For each side. The first runs are slow while the system finds them memory.
+SECONDS = 6
 ROWS = f"""SELECT i // {POINTS} AS number, i % {POINTS} AS step,
     round(-8.6 + (hash(i) % 100000) / 1e6, 6) AS lon,
     round(41.1 + (hash(-i) % 100000) / 1e6, 6) AS lat
@@ -53,6 +55,7 @@ def run() -> None:
                 peers,
                 floor=0.67,
                 check=has_the_same_rows,
+                seconds=SECONDS,
             )
 
 

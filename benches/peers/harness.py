@@ -64,10 +64,11 @@ def compare(
     *,
     floor: float | None,
     check: Callable[[Any, Mapping[str, Any]], object],
+    seconds: float = _SECONDS_A_CONTENDER,
 ) -> None:
     """Print one row. `check` gets our result and the peers' by name, and raises on a fault."""
-    our_time, our_result = best_time(ours)
-    timed = {name: best_time(peer) for name, peer in peers.items()}
+    our_time, our_result = best_time(ours, seconds)
+    timed = {name: best_time(peer, seconds) for name, peer in peers.items()}
     check(our_result, {name: result for name, (_, result) in timed.items()})
     fastest = min(timed, key=lambda name: timed[name][0])
     peer_time = timed[fastest][0]
