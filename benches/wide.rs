@@ -92,9 +92,9 @@ impl Job {
             "percentile_paths" => {
                 self.time(|| pathkin::percentile_paths(&x, k, Spacing::Length, runtime))
             }
-            "symbolize" => {
-                self.time(|| pathkin::symbolize(&x, self.radius(), &mut Vocabulary::default()))
-            }
+            "symbolize" => self.time(|| {
+                pathkin::symbolize(&x, self.radius(), &mut Vocabulary::default(), runtime)
+            }),
             "cluster" => self.time(|| pathkin::cluster(&x, (k > 0).then_some(k), runtime)),
             "traclus" => self.time(|| traclus::traclus(&x, &options, runtime)),
             "partition" => {

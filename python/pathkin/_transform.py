@@ -53,4 +53,5 @@ def symbolize(T: PathsLike, *, cell: float) -> list[list[tuple[int, ...]]]:
     Consecutive repeats are dropped. Cells are `cell` wide (in metres, for geographic paths) and
     counted from the origin, so the tokens of different calls can be compared.
     """
-    return as_trajectories(T)._native.symbolize(cell)
+    with start_job(None, False) as job:
+        return as_trajectories(T)._native.symbolize(cell, job)

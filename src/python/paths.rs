@@ -106,28 +106,29 @@ impl Paths {
         let py = points.py();
         let (points, spacing) = (count("points", points)?, choice("by", by)?);
         let respace = if recorded { percentile_paths } else { resample };
-        // Each number costs about as much as 32 table cells.
-        let all_points = self
-            .0
-            .len()
-            .saturating_mul(points)
-            .saturating_add(self.0.total_len());
-        let cells = all_points.saturating_mul(32 * self.0.dimension());
+        let cells = self.cells(self.0.len().saturating_mul(points));
         job.run_sized(py, cells, |runtime| {
             respace(&self.0, points, spacing, runtime)
         })
         .map(Self)
     }
 
-    fn symbolize<'py>(&self, cell: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyList>>> {
+    fn symbolize<'py>(
+        &self,
+        cell: &Bound<'py, PyAny>,
+        job: &Job,
+    ) -> PyResult<Vec<Bound<'py, PyList>>> {
         let py = cell.py();
         let cell = number("cell", cell)?;
         let mut vocabulary = Vocabulary::default();
-        let sequences = py.detach(|| symbolize(&self.0, cell, &mut vocabulary))?;
+        let sequences = job.run_sized(py, self.cells(0), |runtime| {
+            symbolize(&self.0, cell, &mut vocabulary, runtime)
+        })?;
         let cells = vocabulary.tokens().into_iter();
-        let cells = cells.map(|cell| PyTuple::new(py, cell));
+        let cells = cells.map(|cell| py.check_signals().and_then(|()| PyTuple::new(py, cell)));
         let cells = cells.collect::<PyResult<Vec<_>>>()?;
         let to_list = |index| {
+            py.check_signals()?;
             let symbols = sequences.symbols(index).iter();
             PyList::new(py, symbols.map(|&symbol| &cells[symbol as usize]))
         };
@@ -136,6 +137,13 @@ impl Paths {
 }
 
 impl Paths {
+    /// How many table cells it is worth to read every point and write `written` more.
+    fn cells(&self, written: usize) -> usize {
+        const CELLS_A_NUMBER: usize = 32;
+        let points = self.0.total_len().saturating_add(written);
+        points.saturating_mul(CELLS_A_NUMBER * self.0.dimension())
+    }
+
     #[allow(unsafe_code)]
     fn view<'py, T: numpy::Element>(
         this: &Bound<'py, Self>,

@@ -85,7 +85,8 @@ pub(super) fn respace(
         let (mut readings, mut places) = (Vec::new(), vec![(0, 0, 0.0); points]);
         let mut times = times.chunks_mut(points);
         for (index, out) in (number * batch..).zip(coordinates.chunks_mut(points * dimension)) {
-            read_odometer(paths, index, spacing, &mut readings);
+            read_odometer(paths, index, spacing, &mut readings, runtime);
+            runtime.check()?;
             choose(&readings, &mut places);
             interpolate(paths, index, &places, out, times.next().unwrap_or_default());
         }
@@ -127,7 +128,13 @@ fn interpolate(
 }
 
 /// How far along the path each point is, in length or time since the first.
-fn read_odometer(paths: &Trajectories, index: usize, spacing: Spacing, readings: &mut Vec<f64>) {
+fn read_odometer(
+    paths: &Trajectories,
+    index: usize,
+    spacing: Spacing,
+    readings: &mut Vec<f64>,
+    runtime: &Runtime,
+) {
     readings.clear();
     if let (Spacing::Time, Some(times)) = (spacing, paths.path_times(index)) {
         return readings.extend(times.iter().map(|time| time - times[0]));
@@ -135,10 +142,15 @@ fn read_odometer(paths: &Trajectories, index: usize, spacing: Spacing, readings:
     let points = paths.path(index).chunks_exact(paths.dimension());
     let mut travelled = 0.0;
     readings.push(travelled);
-    readings.extend(points.clone().zip(points.skip(1)).map(|(from, to)| {
-        travelled += paths.space().distance(from, to);
-        travelled
-    }));
+    let steps = points.clone().zip(points.skip(1));
+    readings.extend(
+        steps
+            .take_while(|_| !runtime.is_cancelled())
+            .map(|(from, to)| {
+                travelled += paths.space().distance(from, to);
+                travelled
+            }),
+    );
 }
 
 /// Places at even readings.

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::{Collection, EARTH_RADIUS, Sequences, Space, Trajectories, Vocabulary};
-use crate::{Error, Result};
+use crate::{Error, Result, Runtime};
 
 /// Past this, neighbouring cells would share a number.
 const MAX_CELL_INDEX: f64 = (1_u64 << 53) as f64;
@@ -20,6 +20,7 @@ pub fn symbolize(
     paths: &Trajectories,
     cell: f64,
     vocabulary: &mut Vocabulary<Vec<i64>>,
+    runtime: &Runtime,
 ) -> Result<Sequences> {
     if !(cell > 0.0 && cell.is_finite()) {
         return Err(Error::option("cell", "positive and finite", cell));
@@ -32,14 +33,16 @@ pub fn symbolize(
         let expected = format!("at least {:e} for this data", extent / MAX_CELL_INDEX);
         return Err(Error::option("cell", expected, cell));
     }
-    Ok(vocabulary.encode((0..paths.len()).map(|index| {
+    let sequences = vocabulary.encode((0..paths.len()).map(|index| {
         let points = paths.path(index).chunks_exact(paths.dimension());
         let mut cells: Vec<_> = points
+            .take_while(|_| !runtime.is_cancelled())
             .map(|point| cell_of(point, cell, paths.space()))
             .collect();
         cells.dedup();
         cells
-    })))
+    }));
+    runtime.check().map(|()| sequences)
 }
 
 fn cell_of(point: &[f64], cell: f64, space: Space) -> Vec<i64> {

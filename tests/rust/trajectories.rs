@@ -121,7 +121,7 @@ fn symbols_are_the_cells_visited() {
     let path = [[0.1, 0.1], [0.9, 0.2], [-0.1, 0.2], [0.5, 0.5]];
     let paths = Trajectories::from_paths([path], Space::Planar).unwrap();
     let mut cells = Vocabulary::default();
-    let sequences = symbolize(&paths, 1.0, &mut cells).unwrap();
+    let sequences = symbolize(&paths, 1.0, &mut cells, &Runtime::new()).unwrap();
     assert_eq!((sequences.len(), sequences.symbols(0)), (1, &[0, 1, 0][..]));
     assert_eq!(cells.tokens(), [&[0, 0], &[-1, 0]]);
 }
@@ -169,4 +169,13 @@ fn many_rows_group_as_a_builder_would_on_any_threads() {
             ));
         }
     }
+}
+
+#[test]
+fn a_cancelled_runtime_gives_no_symbols() {
+    let paths = Trajectories::from_paths([[[0.0], [5.0]]], Space::Planar).unwrap();
+    let runtime = Runtime::new();
+    runtime.cancel();
+    let found = symbolize(&paths, 1.0, &mut Vocabulary::default(), &runtime);
+    assert!(matches!(found, Err(pathkin::Error::Cancelled)));
 }
