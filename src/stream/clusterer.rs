@@ -261,8 +261,8 @@ impl StreamClusterer {
                 .expected
                 .max(needed.max(2 * self.pending.len()) / dimension);
             let len = wanted.min(self.options.batch_len(dimension));
-            let mut room = buffer_need(len).zeros(len as u128 * dimension as u128)?;
-            room.clear();
+            let mut room = Vec::new();
+            buffer_need(len).reserve(&mut room, len as u128 * dimension as u128)?;
             room.extend_from_slice(&self.pending);
             self.pending = room;
         }

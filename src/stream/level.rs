@@ -153,8 +153,8 @@ impl Assigner {
             what: "the labels",
             advice: "assign the points in pieces",
         };
-        let mut labels = need.zeros(expected.unwrap_or(0) as u128)?;
-        labels.clear();
+        let mut labels = Vec::new();
+        need.reserve(&mut labels, expected.unwrap_or(0) as u128)?;
         Ok(Self {
             tree: runtime.install(|| Tree::new(level.points(), runtime))?,
             labels,

@@ -111,8 +111,8 @@ impl PointFile {
             what: format!("{len} points"),
             advice: "cluster_stream reads a file in bounded memory",
         };
-        let mut values = need.zeros(len as u128 * self.dimension() as u128)?;
-        values.clear();
+        let mut values = Vec::new();
+        need.reserve(&mut values, len as u128 * self.dimension() as u128)?;
         let step = PIECE_VALUES.div_ceil(self.dimension());
         runtime.plan(len as u64);
         runtime.install(|| {
