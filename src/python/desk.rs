@@ -35,7 +35,6 @@ pub(super) struct Desk {
     sequences: [Sequences; 2],
     /// How many are in use: 1 for the pairs within a collection.
     sides: usize,
-    holds_tokens: bool,
     copy: Vec<f64>,
     scratch: Scratch,
     /// From code that reading the tokens ran. It could be Ctrl-C, which must not be lost.
@@ -86,7 +85,6 @@ impl Desk {
             paths.restart(space);
             push_short(paths, values, dimension)?;
         }
-        self.holds_tokens = false;
         Some(())
     }
 
@@ -115,19 +113,18 @@ impl Desk {
                 }),
             }?;
         }
-        self.holds_tokens = false;
         Some(())
     }
 
     /// Each path of a pair as an array, with whether it is geographic.
-    pub fn copy_paths<'py>(&self, py: Python<'py>) -> Option<[CopiedPath<'py>; 2]> {
+    pub fn copy_paths<'py>(&self, py: Python<'py>) -> [CopiedPath<'py>; 2] {
         let copy = |paths: &TrajectoriesBuilder| {
             let paths = paths.so_far();
             let shape = (paths.total_len(), paths.dimension());
             let points = ArrayView2::from_shape(shape, paths.coordinates()).expect("its own shape");
             (points.to_pyarray(py), paths.space() == Space::Geographic)
         };
-        (!self.holds_tokens).then(|| self.paths.each_ref().map(copy))
+        self.paths.each_ref().map(copy)
     }
 
     /// A measure that also takes paths gets only strings here, since a list could be either.
@@ -142,7 +139,6 @@ impl Desk {
             }
         }
         self.sequences.iter_mut().for_each(Sequences::clear);
-        self.holds_tokens = true;
         self.raised = encode_into(sides, &mut self.sequences).err();
         self.raised.is_none().then_some(())
     }
@@ -155,10 +151,9 @@ impl Desk {
     ) -> Option<T> {
         let (x, y) = (&self.paths[0], &self.paths[self.sides - 1]);
         let (s, t) = (&self.sequences[0], &self.sequences[self.sides - 1]);
-        let operands = if self.holds_tokens {
-            Operands::Tokens(s, t, measure.on_tokens.as_deref()?)
-        } else {
-            Operands::Paths(x.so_far(), y.so_far(), measure.on_paths.as_deref()?)
+        let operands = match measure.on_tokens.as_deref() {
+            Some(measure) => Operands::Tokens(s, t, measure),
+            None => Operands::Paths(x.so_far(), y.so_far(), measure.on_paths.as_deref()?),
         };
         let cells = operands.cells();
         let runtime = Runtime::new().with_simd(simd_level().ok()?);

@@ -9,9 +9,10 @@ use super::convert::{choice, count, flag, number};
 use super::paths::Paths;
 use super::tokens::Tokens;
 use crate::measure::worst_cells_between;
+use crate::pairwise::{align_in, distance_in};
 use crate::{
-    Collection, DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff, Lcss,
-    Sequences, Sspd, Trajectories, Warping,
+    Alignment, Collection, DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff,
+    Lcss, Result, Sequences, Sspd, Trajectories, Warping, Workspace,
 };
 
 type OnPaths = Arc<dyn crate::Measure<Trajectories>>;
@@ -178,5 +179,19 @@ impl Operands<'_> {
     /// At most how many cells of a plain table comparing every pair is worth.
     pub fn cells(self) -> usize {
         each_kind!(self, |x, y, measure| worst_cells_between(measure, [x, y]))
+    }
+
+    /// The distance between the first items.
+    pub fn distance(self, workspace: &mut Workspace<'_>) -> Result<f64> {
+        each_kind!(self, |x, y, measure| {
+            distance_in((x, 0), (y, 0), measure, workspace)
+        })
+    }
+
+    /// The alignment of the first items.
+    pub fn align(self, workspace: &mut Workspace<'_>) -> Result<Alignment> {
+        each_kind!(self, |x, y, measure| {
+            align_in((x, 0), (y, 0), measure, workspace)
+        })
     }
 }

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use super::convert::choice;
 use super::job::Job;
 use super::measure::{Items, Measure, each_kind};
-use crate::{Collection, Float, Pairs, Precision, Step};
+use crate::{Collection, Float, Pairs, Precision, Step, Workspace};
 
 /// The distance between the first items of two collections.
 #[pyfunction]
@@ -23,12 +23,7 @@ pub(super) fn distance(
 ) -> PyResult<f64> {
     let operands = measure.operands(&x, &y)?;
     job.run_sized(py, operands.cells(), |runtime| {
-        each_kind!(operands, |x, y, measure| crate::distance(
-            (x, 0),
-            (y, 0),
-            measure,
-            runtime
-        ))
+        operands.distance(&mut Workspace::new(runtime))
     })
 }
 
@@ -43,12 +38,7 @@ pub(super) fn align<'py>(
 ) -> PyResult<(f64, Bound<'py, PyArray2<isize>>)> {
     let operands = measure.operands(&x, &y)?;
     let found = job.run_sized(py, operands.cells(), |runtime| {
-        each_kind!(operands, |x, y, measure| crate::align(
-            (x, 0),
-            (y, 0),
-            measure,
-            runtime
-        ))
+        operands.align(&mut Workspace::new(runtime))
     })?;
     Ok((found.distance, to_pairs(py, &found.steps)))
 }

@@ -11,7 +11,6 @@ use super::desk::{Any, CopiedPath, at_desk};
 use super::measure::each_kind;
 use super::pairwise::to_pairs;
 use crate::Pairs;
-use crate::pairwise::{align_in, distance_in};
 
 #[pyfunction]
 pub(super) fn quick_distance<'py>(
@@ -23,12 +22,7 @@ pub(super) fn quick_distance<'py>(
     at_desk(measure, |desk, measure| {
         desk.set_pair([a, b], measure, geographic)?;
         desk.run(a.py(), measure, |operands, workspace| {
-            each_kind!(operands, |x, y, measure| distance_in(
-                (x, 0),
-                (y, 0),
-                measure,
-                workspace
-            ))
+            operands.distance(workspace)
         })
     })
 }
@@ -50,15 +44,11 @@ pub(super) fn quick_align<'py>(
     at_desk(measure, |desk, measure| {
         desk.set_pair([a, b], measure, geographic)?;
         let found = desk.run(a.py(), measure, |operands, workspace| {
-            each_kind!(operands, |x, y, measure| align_in(
-                (x, 0),
-                (y, 0),
-                measure,
-                workspace
-            ))
+            operands.align(workspace)
         })?;
         let pairs = to_pairs(a.py(), &found.steps);
-        Some((found.distance, pairs, desk.copy_paths(a.py())))
+        let paths = measure.on_tokens.is_none().then(|| desk.copy_paths(a.py()));
+        Some((found.distance, pairs, paths))
     })
 }
 

@@ -201,15 +201,13 @@ impl Clusterer {
         let Run::Open(clusterer, result) = &mut *exclusive(&self.0)? else {
             return Err(Error::StreamEnded.into());
         };
-        loop {
-            if let Some(hierarchy) = result.take() {
-                return Ok(*hierarchy);
-            }
+        if result.is_none() {
             job.run(py, |runtime| {
                 *result = Some(Box::new(Hierarchy(clusterer.finish(runtime)?)));
                 Ok(())
             })?;
         }
+        Ok(*result.take().expect("it has finished"))
     }
 
     fn close(&self, py: Python<'_>) -> PyResult<()> {
