@@ -251,28 +251,6 @@ def test_a_matrix_harms_no_protected_or_linked_file(tmp_path):
     assert other.read_text() == "earlier"
 
 
-@on_linux
-def test_a_full_disk_leaves_the_earlier_files(tmp_path):
-    names = ["d.npy", "t.vptree"]
-    for name in names:
-        (tmp_path / name).write_text("earlier")
-    script = """
-import resource, numpy as np, pathkin as pk
-X = np.zeros((300, 1, 3))
-resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-tree = pk.VPTree(X, "frechet")
-for write in (lambda: pk.pdist(X, "dtw", out="d.npy"), lambda: tree.save("t.vptree")):
-    try:
-        write()
-    except OSError as error:
-        print(error)
-"""
-    errors = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    assert [line.split(":")[0] for line in errors.splitlines()] == names
-    left = {path.name: path.read_text() for path in tmp_path.iterdir()}
-    assert left == dict.fromkeys(names, "earlier")
-
-
 def test_two_runs_cannot_write_one_file(tmp_path):
     def intrude(done, total):
         if 0 < done < total:

@@ -1,10 +1,12 @@
 """A full disk or a kill in the middle of a write leaves the earlier file as it was."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 
+import numpy as np
 import pathkin as pk
 import pytest
 from disk_helpers import resource, room_for
@@ -51,6 +53,20 @@ def test_standard_output_on_a_full_disk(log, tmp_path):
         run = subprocess.run(arguments, stdout=out, stderr=subprocess.PIPE, text=True)
     assert run.returncode == 2
     assert run.stderr.endswith("pathkin: error: [Errno 27] File too large\n")
+
+
+def test_a_matrix_and_a_tree_on_a_full_disk(save, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X = np.zeros((300, 1, 3))
+    writers = {
+        "d.npy": lambda name: pk.pdist(X, "dtw", out=name),
+        "t.vptree": pk.VPTree(X, "frechet").save,
+    }
+    for name, write in writers.items():
+        save("earlier", name)
+        with pytest.raises(OSError, match=f"^{re.escape(name)}:"), room_for(4096):
+            write(name)
+    assert texts(tmp_path) == dict.fromkeys(writers, "earlier")
 
 
 def test_a_shop_on_a_full_disk(simulated, save):

@@ -27,7 +27,7 @@ RESTARTS = 5
 
 
 def some_trips(at: Setting, ordinary: int = 300) -> inputs.Paths:
-    return inputs.trips(at, inputs.usual_lengths(at, at.count(12, ordinary)))
+    return inputs.usual_trips(at, at.count(12, ordinary))
 
 
 def matrices(at: Setting) -> tuple[np.ndarray, np.ndarray]:

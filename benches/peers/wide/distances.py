@@ -98,7 +98,7 @@ def mixed(name: str, at: Setting) -> Work:
 def on_the_sphere(name: str, at: Setting) -> Work:
     # Where it has a peer, that would take minutes on the usual number of paths.
     count = many(at, name) if "Fréchet" in name else at.count(5, 25)
-    paths = inputs.in_a_city(inputs.trips(at, inputs.usual_lengths(at, count)))
+    paths = inputs.in_a_city(inputs.usual_trips(at, count))
     measure = pk.LCSS(300) if name == "LCSS" else MEASURES[name]
     return matrix(at, measure, paths, geographic=True)
 
@@ -162,14 +162,14 @@ def _(at: Setting) -> Work:
 
 @case("pdist, DTW, lists")
 def _(at: Setting) -> Work:
-    paths = inputs.trips(at, inputs.usual_lengths(at, many(at, "DTW")))
+    paths = inputs.usual_trips(at, many(at, "DTW"))
     lists = [path.tolist() for path in paths]
     return Work(partial(pk.pdist, lists, DTW), measure_peers.for_matrix(DTW, lists))
 
 
 @case("pdist, DTW, a frame")
 def _(at: Setting) -> Work:
-    frame = inputs.as_frame(inputs.trips(at, inputs.usual_lengths(at, many(at, "DTW"))))
+    frame = inputs.as_frame(inputs.usual_trips(at, many(at, "DTW")))
     metric = measure_peers.traj_dist_rs.Metric.dtw()
     peer = Peer(lambda: measure_peers.traj_dist_rs.pdist(inputs.from_frame(frame), metric))
     return Work(partial(pk.pdist, frame, DTW), {"pandas, traj-dist-rs": peer})
@@ -178,7 +178,7 @@ def _(at: Setting) -> Work:
 @case("pdist, edit, grid cells")
 def _(at: Setting) -> Work:
     """RapidFuzz compares tokens by their hashes, which are the same for -1 and -2."""
-    paths = inputs.trips(at, inputs.usual_lengths(at, many(at, "edit")))
+    paths = inputs.usual_trips(at, many(at, "edit"))
     cells = pk.symbolize([path + 1000 for path in paths], cell=10)
     return Work(partial(pk.pdist, cells, "edit"), measure_peers.for_matrix(pk.Edit(), cells))
 

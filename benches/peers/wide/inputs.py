@@ -34,6 +34,10 @@ def trips(at: Setting, lengths: Iterable[int], dimension: int = 2) -> Paths:
     return [trip(points) for points in lengths]
 
 
+def usual_trips(at: Setting, count: int) -> Paths:
+    return trips(at, usual_lengths(at, count))
+
+
 def in_a_city(paths: Paths) -> Paths:
     return [path / 1000 + [13.4, 52.5] for path in paths]
 

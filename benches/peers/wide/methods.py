@@ -11,7 +11,7 @@ from wide.case import CASES, Setting, Work, case
 
 
 def some_trips(at: Setting) -> inputs.Paths:
-    return inputs.trips(at, inputs.usual_lengths(at, at.count(5, 300)))
+    return inputs.usual_trips(at, at.count(5, 300))
 
 
 @case("traclus")

@@ -17,7 +17,7 @@ points = attrgetter("points")
 
 
 def some_trips(at: Setting) -> inputs.Paths:
-    return inputs.trips(at, inputs.usual_lengths(at, at.count(5, 3000)))
+    return inputs.usual_trips(at, at.count(5, 3000))
 
 
 def odometer(path: np.ndarray) -> np.ndarray:
