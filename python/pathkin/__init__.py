@@ -9,7 +9,6 @@ from pathkin._clustering import Clustering
 from pathkin._core import VERSION as __version__
 from pathkin._core import simd_levels
 from pathkin._dbscan import DenseClustering, dbscan
-from pathkin._io.read import read
 from pathkin._measures import (
     DTW,
     EDR,
@@ -25,6 +24,7 @@ from pathkin._measures import (
 )
 from pathkin._pair import Alignment, align, distance
 from pathkin._pairwise import cdist, pdist
+from pathkin._read.read import read
 from pathkin._search.neighbors import knn, neighbor_graph
 from pathkin._search.tree import VPTree
 from pathkin._stream.clusterer import StreamClusterer, cluster_stream

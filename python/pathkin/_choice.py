@@ -60,7 +60,7 @@ class KChoice:
 
     def to_frame(self, *, backend: str | None = None) -> Any:
         """One row a candidate, best first: `k` and `score`."""
-        from pathkin._io.tables import make_frame
+        from pathkin._write.tables import make_frame
 
         scores = [self.scores[k] for k in self.ranked]
         return make_frame({"k": np.array(self.ranked), "score": np.array(scores)}, backend)

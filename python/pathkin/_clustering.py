@@ -104,7 +104,7 @@ class Clustering:
 
         `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
         """
-        from pathkin._io.tables import make_frame
+        from pathkin._write.tables import make_frame
 
         return make_frame(
             {name: values.copy() for name, values in self._columns().items()}, backend
@@ -115,7 +115,7 @@ class Clustering:
 
         GeoJSON has each path, as it was given, for its row's geometry.
         """
-        from pathkin._io.tables import write_paths
+        from pathkin._write.tables import write_paths
 
         write_paths(self._columns(), self._paths, Path(path))
 

@@ -29,7 +29,7 @@ def is_frame(items: Any) -> bool:
 
 def line_points(lines: list[Any]) -> list[Floats]:
     """The points of each of shapely's geometries."""
-    from pathkin._io.shapes import of_cells
+    from pathkin._read.shapes import of_cells
 
     shapes = of_cells(lines)
     return np.split(np.column_stack(shapes.axes), np.cumsum(shapes.lengths)[:-1])

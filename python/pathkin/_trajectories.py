@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 import numpy as np
@@ -13,12 +15,13 @@ from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices, as_floats, as_seconds
 from pathkin._foreign import is_frame, is_geometry, line_points
 from pathkin._job import start_job
+from pathkin._reference import Lines, Reference
 from pathkin._trajectory import Trajectory
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from pathkin._io.columns import ColumnNames
+    from pathkin._read.columns import ColumnNames
 
 PathsLike: TypeAlias = "Trajectories | Iterable[ArrayLike] | Any"
 
@@ -37,9 +40,10 @@ class Trajectories:
 
     _native: _core.Paths
     _ids: AnyArray | None = None
-    _crs: str | None = None
-    # Whether the times came with a zone, so that they no longer show the local clock.
-    _zoned = False
+    _reference: Reference
+    _attributes: Mapping[str, AnyArray] = MappingProxyType({})
+    # The files that the paths were read from, which nothing may be saved over.
+    _files: tuple[Path, ...] = ()
 
     def __init__(
         self,
@@ -49,11 +53,12 @@ class Trajectories:
         ids: Iterable[Any] | None = None,
         geographic: bool = False,
     ) -> None:
+        crs = zone = None
         if not _core.is_bare(paths):
             paths = list(as_collection(paths))
             known = [path for path in paths if isinstance(path, Trajectory)]
-            known_geographic, self._crs = common_space(known)
-            if self._crs and geographic:
+            known_geographic, crs = common_space(known)
+            if crs and geographic:
                 raise ValueError("these paths are projected: read them with geographic=True")
             geographic = geographic or known_geographic
             if known and len(known) == len(paths):
@@ -69,7 +74,9 @@ class Trajectories:
         if times is not None:
             arrays = [np.asanyarray(each) for each in times]
             seconds = [as_seconds(t, f"the times of path {i}") for i, t in enumerate(arrays)]
-            self._zoned = any(getattr(time, "tzinfo", None) for t in arrays[:1] for time in t[:1])
+            if any(getattr(time, "tzinfo", None) for t in arrays[:1] for time in t[:1]):
+                zone = "UTC"
+        self._reference = Reference(geographic, crs, zone=zone)
         with naming_paths(self._ids):
             self._native = _core.Paths(paths, seconds, geographic)
 
@@ -95,22 +102,22 @@ class Trajectories:
         `df` is a pandas, Polars, Arrow or GeoPandas frame, a GeoSeries, a MovingPandas collection
         or a sequence of shapely's lines. Every function on paths also takes these as they are.
         """
-        from pathkin._io.frames import from_frame
+        from pathkin._read.frames import from_frame
 
         columns = {"id": id, "t": t, "x": x, "y": y, "z": z, "lon": lon, "lat": lat}
         spelling = {"time_format": time_format, "decimal_comma": decimal_comma}
         return from_frame(df, geometry=geometry, geographic=geographic, **columns, **spelling)
 
-    @classmethod
+    @staticmethod
     def _from_rows(
-        cls,
         ids: AnyArray,
         codes: ArrayLike,
         columns: Sequence[ArrayLike],
         times: ArrayLike | None,
-        geographic: bool,
-        crs: str | None = None,
+        reference: Reference,
         lengths: Indices | None = None,
+        attributes: Mapping[str, AnyArray] | None = None,
+        files: tuple[Path, ...] = (),
         threads: int | None = None,
     ) -> Trajectories:
         """Group rows. `ids` are in order of first appearance; equal `codes` mark one path.
@@ -122,14 +129,38 @@ class Trajectories:
         codes = np.require(codes, np.int64, ("C", "A", "E"))
         sizes = None if lengths is None else lengths.astype(np.uintp)
         with start_job(threads, False) as job, naming_paths(ids):
-            native = _core.Paths.from_rows(codes, sizes, axes, seconds, geographic, job)
-        return cls._wrap(native, ids, crs)
+            native = _core.Paths.from_rows(codes, sizes, axes, seconds, reference.geographic, job)
+        return Trajectories._wrap(native, ids, reference, attributes, files)
 
-    @classmethod
-    def _wrap(cls, native: _core.Paths, ids: AnyArray, crs: str | None = None) -> Trajectories:
-        paths = cls.__new__(cls)
-        paths._native, paths._ids, paths._crs = native, as_ids(ids), crs
+    @staticmethod
+    def _wrap(
+        native: _core.Paths,
+        ids: Iterable[Any],
+        reference: Reference,
+        attributes: Mapping[str, AnyArray] | None = None,
+        files: tuple[Path, ...] = (),
+    ) -> Trajectories:
+        paths = Trajectories.__new__(Trajectories)
+        paths._native, paths._ids, paths._reference = native, as_ids(ids), reference
+        paths._attributes, paths._files = attributes or {}, files
         return paths
+
+    def _derive(
+        self, native: _core.Paths, sources: Indices | None = None, ids: AnyArray | None = None
+    ) -> Trajectories:
+        """New paths with all that the user brought. Each comes from the path at its source."""
+        rows = slice(None) if sources is None else sources
+        attributes = {name: column[rows] for name, column in self._attributes.items()}
+        ids = self.ids[rows] if ids is None else ids
+        return self._wrap(native, ids, self._reference, attributes, self._files)
+
+    def _lines(self) -> Lines:
+        return Lines(self.points, self.lengths, self._reference)
+
+    @property
+    def attributes(self) -> dict[str, AnyArray]:
+        """Every other column that was constant along each path, with one value a path."""
+        return dict(self._attributes)
 
     @property
     def ids(self) -> AnyArray:
@@ -146,7 +177,7 @@ class Trajectories:
     @property
     def crs(self) -> str | None:
         """The projected reference system that planar paths were read in, if they had one."""
-        return self._crs
+        return self._reference.crs
 
     @property
     def dimension(self) -> int:
@@ -179,7 +210,7 @@ class Trajectories:
 
         `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
         """
-        from pathkin._io.tables import make_frame
+        from pathkin._write.tables import make_frame
 
         return make_frame(self._columns(), backend)
 
@@ -227,18 +258,13 @@ class Trajectories:
         if isinstance(key, str | float | tuple):
             raise TypeError("index by position, slice, list or mask; by id, use T[T.ids == id]")
         indices = np.arange(len(self))[key]
-        chosen = self._wrap(self._native.select(indices.tolist()), self.ids[indices], self.crs)
-        chosen._zoned = self._zoned
-        return chosen
+        return self._derive(self._native.select(indices.tolist()), indices)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Whoever unpickles, such as a worker of a pool, may not be entitled to more threads.
         rows = (self.ids, np.arange(len(self)), list(self.points.T), self._native.times)
-        return (
-            Trajectories._from_rows,
-            (*rows, self.geographic, self.crs, self.lengths, 1),
-            {"_zoned": self._zoned},
-        )
+        brought = (self._reference, self.lengths, self.attributes, self._files)
+        return Trajectories._from_rows, (*rows, *brought, 1)
 
     def __repr__(self) -> str:
         space = "geographic" if self.geographic else f"{self.dimension}-D planar"

@@ -22,9 +22,7 @@ def resample(
     """
     paths = as_trajectories(T)
     with start_job(threads, progress) as job:
-        return Trajectories._wrap(
-            paths._native.resample(points, by, False, job), paths.ids, paths.crs
-        )
+        return paths._derive(paths._native.resample(points, by, False, job))
 
 
 def percentile_paths(
@@ -42,9 +40,7 @@ def percentile_paths(
     """
     paths = as_trajectories(T)
     with start_job(threads, progress) as job:
-        return Trajectories._wrap(
-            paths._native.resample(points, by, True, job), paths.ids, paths.crs
-        )
+        return paths._derive(paths._native.resample(points, by, True, job))
 
 
 def symbolize(T: PathsLike, *, cell: float) -> list[list[tuple[int, ...]]]:

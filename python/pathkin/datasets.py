@@ -12,6 +12,7 @@ import numpy as np
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices
 from pathkin._job import Progress, start_job
+from pathkin._reference import Reference
 from pathkin._trajectories import Trajectories
 from pathkin.retail._hours import as_text
 from pathkin.retail._store import Store
@@ -66,7 +67,7 @@ class Supermarket:
 
         `format` is "csv", "csv.gz" or "parquet". It returns the paths of the log and the shop.
         """
-        from pathkin._io.tables import write_table
+        from pathkin._write.tables import write_table
 
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
@@ -121,7 +122,7 @@ def supermarket(
     options |= {"noise": noise, "outliers": outliers, "dropouts": dropouts, "seed": seed}
     with start_job(threads, progress) as job:
         made = _core.supermarket(options, job)
-    log = Trajectories._wrap(made["log"], np.array(made["ids"], object))
+    log = Trajectories._wrap(made["log"], np.array(made["ids"], object), Reference())
     outline, entrance, cashier, shelves = made["shop"].areas
     hours = as_text(made["shop"].week)
     store = Store("Simulated supermarket", outline, entrance, cashier, shelves, hours)

@@ -19,7 +19,7 @@ def test_importing_loads_only_what_every_use_needs():
         "pathkin.datasets",
         "pathkin.cli",
         "pathkin._plot",
-        "pathkin._io.rows",
+        "pathkin._read.rows",
     )
     assert [name for name in loaded if name.startswith(later)] == []
 

@@ -12,7 +12,7 @@ import pathkin as pk
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from pathkin._io.database import connect
+from pathkin._database import connect
 from pathkin.cli._input import reads_trajectories, refuse_overwriting
 from reading_helpers import NOON, contents
 
@@ -265,7 +265,7 @@ def test_files_need_no_data_frame_library(save, tmp_path):
         "import sys, pathlib\n"
         "sys.modules.update(pandas=None, polars=None, pyarrow=None)\n"
         "import pathkin as pk\n"
-        "from pathkin._io.tables import write_table\n"
+        "from pathkin._write.tables import write_table\n"
         "assert 'duckdb' not in sys.modules\n"
         "T, out = pk.read(sys.argv[1]), pathlib.Path(sys.argv[2])\n"
         "write_table({'id': T.ids, 'x': T.lengths, 'y': T.lengths}, out)\n"

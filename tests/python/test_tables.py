@@ -7,8 +7,8 @@ import pandas as pd
 import pathkin as pk
 import pyarrow.parquet as pq
 import pytest
-from pathkin._io.atomic import replacing
-from pathkin._io.tables import check_table_path, make_frame, write_table
+from pathkin._write.atomic import replacing
+from pathkin._write.tables import check_table_path, make_frame, write_table
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pathkin._arrays import Floats
-from pathkin._io.notice import count_of
 from pathkin._plot.paths import draw_bold, draw_thin, flat_lines
 from pathkin._plot.style import PALETTE, axes_or_new, cluster_colors, frame_map
 from pathkin._trajectories import Trajectories
+from pathkin._wording import count_of
 
 if TYPE_CHECKING:
     from pathkin._traclus import Corridors, Segments

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 
-from pathkin._io.atomic import check_writable, replacing
 from pathkin._plot.style import new_figure
+from pathkin._write.atomic import check_writable, replacing
 
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pathkin._arrays import AnyArray, Floats
-from pathkin._io.notice import count_of
 from pathkin._plot.style import PALETTE, axes_or_new, cluster_colors, new_figure
 from pathkin._stream.facility import Facilities
 from pathkin._stream.hierarchy import Hierarchy, Level
+from pathkin._wording import count_of
 
 _MOST_PANELS = 4
 _MOST_DOTS = 200_000

@@ -12,9 +12,9 @@ from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
 
 from pathkin._arrays import Floats, Indices
-from pathkin._io.notice import count_of
 from pathkin._plot.style import PALETTE, as_text, axes_or_new, cluster_colors, frame_map
 from pathkin._trajectories import Trajectories
+from pathkin._wording import count_of
 
 # More than this adds only ink, and seconds of drawing.
 _MOST_PATHS = 10_000

@@ -17,8 +17,9 @@ from pathkin._arrays import AnyArray, Floats, Indices
 from pathkin._items import ItemsLike, as_items
 from pathkin._job import Progress, start_job
 from pathkin._measures import MEASURES, Measure, MeasureLike, as_measure
+from pathkin._reference import Reference
 from pathkin._search.neighbors import Neighbors, required
-from pathkin._trajectories import Trajectories, as_ids, as_item_list, naming_paths
+from pathkin._trajectories import Trajectories, as_item_list, naming_paths
 
 # What the core's symbols stand for: code points, bytes, or positions in a list of tokens.
 Alphabet: TypeAlias = Literal["str", "bytes"] | list[Hashable]
@@ -180,7 +181,8 @@ def _hashable(value: Any) -> Any:
 def _labelled(paths: _core.Paths, ids: Any, crs: Any) -> Trajectories:
     if not isinstance(crs, str | None):
         raise TypeError("the reference system is not text")
-    return Trajectories._wrap(paths, as_ids(range(len(paths)) if ids is None else ids), crs)
+    ids = range(len(paths)) if ids is None else ids
+    return Trajectories._wrap(paths, ids, Reference(paths.geographic, crs))
 
 
 def _as_alphabet(tokens: Any) -> Alphabet:

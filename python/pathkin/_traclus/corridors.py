@@ -92,7 +92,7 @@ class Corridors:
         With `representatives`, one row a point of those instead: `cluster` and the coordinates.
         `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
         """
-        from pathkin._io.tables import make_frame
+        from pathkin._write.tables import make_frame
 
         return make_frame(self._columns(representatives), backend)
 
@@ -104,8 +104,8 @@ class Corridors:
         A line that crosses the antimeridian is cut there. Projected paths are turned into
         degrees, and other planar ones are written as they are.
         """
-        from pathkin._io import geojson
         from pathkin._traclus.geojson import feature_collection
+        from pathkin._write import geojson
 
         collection = feature_collection(self, segments=segments)
         if path is not None:

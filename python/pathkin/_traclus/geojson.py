@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pathkin._io.geojson import line_features
+from pathkin._write.geojson import line_features
 
 if TYPE_CHECKING:
     from pathkin._traclus.corridors import Corridors

@@ -11,10 +11,10 @@ from typing import Any
 
 import click
 
-from pathkin._io.columns import Options
-from pathkin._io.files import read_rows
-from pathkin._io.names import find_files
-from pathkin._io.rows import Rows, group
+from pathkin._read.columns import Options
+from pathkin._read.files import read_rows
+from pathkin._read.names import find_files
+from pathkin._read.rows import Rows, group
 from pathkin._trajectories import Trajectories
 
 

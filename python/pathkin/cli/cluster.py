@@ -10,7 +10,7 @@ from typing import Any, get_args
 import click
 
 from pathkin import _cluster, _core
-from pathkin._io.tables import check_table_path, write_paths
+from pathkin._write.tables import check_table_path, write_paths
 from pathkin.cli import _options
 from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
 from pathkin.cli._measure import MeasureChoice, chooses_measure

@@ -11,8 +11,8 @@ from typing import Any
 import click
 import numpy as np
 
-from pathkin._io.rows import Rows, group
 from pathkin._job import start_job
+from pathkin._read.rows import Rows, group
 from pathkin._stream.hierarchy import Hierarchy
 from pathkin._stream.sources import open_file
 from pathkin._trajectories import Trajectories

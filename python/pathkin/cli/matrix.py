@@ -9,11 +9,11 @@ from typing import Any
 import click
 import numpy as np
 
-from pathkin._io.names import find_files
-from pathkin._io.tables import check_table_path, write_table
 from pathkin._pairwise import cdist, pdist
+from pathkin._read.names import find_files
 from pathkin._trajectories import Trajectories
 from pathkin._transform import resample
+from pathkin._write.tables import check_table_path, write_table
 from pathkin.cli import _options
 from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
 from pathkin.cli._measure import MeasureChoice, chooses_measure

@@ -11,13 +11,13 @@ import click
 import numpy as np
 from click.core import ParameterSource
 
-from pathkin._io.atomic import check_writable
-from pathkin._io.names import find_files
-from pathkin._io.tables import check_table_path, write_table
 from pathkin._measures import Measure
+from pathkin._read.names import find_files
 from pathkin._search.neighbors import Neighbors, find
 from pathkin._search.tree import VPTree
 from pathkin._trajectories import Trajectories
+from pathkin._write.atomic import check_writable
+from pathkin._write.tables import check_table_path, write_table
 from pathkin.cli import _options
 from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
 from pathkin.cli._measure import MeasureChoice, chooses_measure

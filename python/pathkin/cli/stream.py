@@ -14,11 +14,11 @@ import click
 from click.core import ParameterSource
 
 from pathkin import _core
-from pathkin._io.atomic import check_writable, replacing
 from pathkin._job import start_job
 from pathkin._stream.clusterer import cluster_stream
 from pathkin._stream.hierarchy import Hierarchy, Level
 from pathkin._stream.sources import open_file
+from pathkin._write.atomic import check_writable, replacing
 from pathkin.cli import _options
 
 # On a surface, a cost of one diagonal keeps about BLOCK ** (2/3) / 3.6 of a block's points, and

@@ -11,8 +11,8 @@ import click
 
 from pathkin import retail
 from pathkin._extras import require
-from pathkin._io.atomic import check_writable, replacing
-from pathkin._io.tables import check_table_path, write_table
+from pathkin._write.atomic import check_writable, replacing
+from pathkin._write.tables import check_table_path, write_table
 from pathkin.cli import _options
 from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
 from pathkin.retail._store import as_store

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from pathkin import _traclus
-from pathkin._io import geojson
-from pathkin._io.tables import check_table_path, write_table
+from pathkin._write import geojson
+from pathkin._write.tables import check_table_path, write_table
 from pathkin.cli import _options
 from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
 

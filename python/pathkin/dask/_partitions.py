@@ -174,5 +174,4 @@ def join(parts: list[Part]) -> Part:
     items = list(chain.from_iterable(parts))
     if not all(isinstance(part, Trajectories) for part in parts):
         return items
-    paths = Trajectories(items)
-    return Trajectories._wrap(paths._native, paths.ids, getattr(parts[0], "crs", None))
+    return Trajectories(items)

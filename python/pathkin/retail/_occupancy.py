@@ -58,7 +58,7 @@ class Occupancy:
 
     def to_frame(self, *, backend: str | None = None) -> Any:
         """One row a cell: its centre `x` and `y`, `dwell`, `visits` and `walkable`."""
-        from pathkin._io.tables import make_frame
+        from pathkin._write.tables import make_frame
 
         x, y = np.meshgrid(*((e[:-1] + e[1:]) / 2 for e in (self.x_edges, self.y_edges)))
         maps = {"dwell": self.dwell, "visits": self.visits, "walkable": self.walkable}

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pathkin._io.atomic import replacing
-from pathkin._io.gzipped import opened
+from pathkin._read.gzipped import opened
+from pathkin._write.atomic import replacing
 
 AREAS = ("outline", "entrance", "cashier", "shelves")
 _SETTINGS = ("name", "hours", "timezone")

@@ -16,10 +16,10 @@ from pathkin._arrays import AnyArray, Floats, Indices, as_seconds
 from pathkin._choice import Criterion, KChoice
 from pathkin._cluster import as_candidates
 from pathkin._clustering import Clustering
-from pathkin._io.atomic import replacing
 from pathkin._job import Progress, start_job
 from pathkin._measures import Euclidean
 from pathkin._trajectories import PathsLike, Trajectories, as_trajectories
+from pathkin._write.atomic import replacing
 from pathkin.retail._occupancy import Occupancy
 from pathkin.retail._store import Store, StoreLike
 from pathkin.retail._visits import Visits, store_of
@@ -104,7 +104,7 @@ class Styles:
 
     def summary(self, *, backend: str | None = None) -> Any:
         """A data frame with one row a style, whose `medoid` is an id."""
-        from pathkin._io.tables import make_frame
+        from pathkin._write.tables import make_frame
 
         columns = dict(
             zip(Style._fields, map(np.array, zip(*self.styles, strict=True)), strict=True)
@@ -117,7 +117,7 @@ class Styles:
 
         Visits from `extract_visits` or `clean` also have `tag`, `start` and `complete`.
         """
-        from pathkin._io.tables import make_frame
+        from pathkin._write.tables import make_frame
 
         return make_frame({name: cells.copy() for name, cells in self._columns().items()}, backend)
 
@@ -203,7 +203,7 @@ def shopping_styles(
     options = {"by": by, "k": k, "criterion": criterion, "min_step": min_step, "seed": seed}
     with start_job(threads, progress) as job:
         found = _core.shopping_styles(visits._native, as_candidates(ks), seconds, options, job)
-    paths = found["paths"] = Trajectories._wrap(found["paths"], visits.ids, visits.crs)
+    paths = found["paths"] = visits._derive(found["paths"])
     found["styles"] = [Style(*style) for style in found["styles"]]
     found["bands"] = [
         Band(shortest, longest, members, chosen and _choice(chosen, criterion, paths[members]))

@@ -57,12 +57,8 @@ class Visits(Trajectories):
     @classmethod
     def _of(cls, paths: Trajectories, account: dict[str, Any]) -> Visits:
         visits = cls.__new__(cls)
-        vars(visits).update(account, _native=paths._native, _ids=paths.ids, _crs=paths.crs)
+        vars(visits).update(vars(paths), **account)
         return visits
-
-    @classmethod
-    def _wrap(cls, native: _core.Paths, ids: AnyArray, crs: str | None = None) -> Trajectories:
-        return Trajectories._wrap(native, ids, crs)
 
     @property
     def starts(self) -> Floats:
@@ -93,7 +89,7 @@ class Visits(Trajectories):
 
     def __reduce__(self) -> tuple[Any, ...]:
         account = {name: getattr(self, name) for name in Visits.__annotations__}
-        return Visits._of, (self._wrap(self._native, self.ids, self.crs), account)
+        return Visits._of, (self._derive(self._native), account)
 
     def __repr__(self) -> str:
         return f"<Visits: {self._summary()}>"
@@ -124,7 +120,7 @@ def extract_visits(
         complete_only: Leave out visits that lack their entrance or their cashier.
     """
     log, store = as_trajectories(T), as_store(store)
-    if log._zoned and store.hours is not None and store.timezone is None:
+    if log._reference.zone and store.hours is not None and store.timezone is None:
         raise ValueError(
             "the log's times carry a zone, but the shop's hours have none: give the shop a "
             'timezone, such as "Europe/Paris"'
@@ -143,7 +139,7 @@ def extract_visits(
         "params": options | {"tolerance": found["tolerance"]},
         "store": store,
     }
-    visits = Visits._of(Trajectories._wrap(found["paths"], ids, log.crs), account)
+    visits = Visits._of(log._derive(found["paths"], found["tags"], ids), account)
     _warn_of_another_clock(visits)
     return visits
 
@@ -191,7 +187,7 @@ def clean(
         "params": ({} if earlier is None else earlier.params) | used,
         "store": store,
     }
-    return Visits._of(Trajectories._wrap(found["paths"], paths.ids[kept], paths.crs), account)
+    return Visits._of(paths._derive(found["paths"], kept), account)
 
 
 def store_of(paths: Trajectories, given: StoreLike) -> Store:

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from pathkin._arrays import AnyArray, Floats
-from pathkin._io.columns import Columns, Options
-from pathkin._io.guessed_ids import refuse_damaged_ids, refuse_doubtful_id
-from pathkin._io.labels import Labels
-from pathkin._io.notice import Left, notify, option
-from pathkin._io.rows import NoPoints, Rows
-from pathkin._io.source import Table, describe, joined_labels, refuse_gaps
+from pathkin._read.columns import Columns, Options
+from pathkin._read.guessed_ids import refuse_damaged_ids, refuse_doubtful_id
+from pathkin._read.labels import Labels
+from pathkin._read.notice import Left, option
+from pathkin._read.rows import NoPoints, Rows
+from pathkin._read.source import Table, describe, joined_labels, refuse_gaps
+from pathkin._wording import notify
 
 _AIS_NO_FIX = (181, 91)
 

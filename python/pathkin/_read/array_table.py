@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from pathkin._arrays import AnyArray, Floats, as_seconds
-from pathkin._io.columns import Options
-from pathkin._io.database import connect
-from pathkin._io.labels import Labels
-from pathkin._io.shapes import Shapes, of_cells
-from pathkin._io.spelling import has_zone, is_polyline
-from pathkin._io.sql_table import SqlTable
+from pathkin._database import connect
+from pathkin._read.columns import Options
+from pathkin._read.labels import Labels
+from pathkin._read.shapes import Shapes, of_cells
+from pathkin._read.spelling import has_zone, is_polyline
+from pathkin._read.sql_table import SqlTable
 
 
 class ArrayTable:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from pathkin._io.columns import Options, find_columns
-from pathkin._io.database import Database, connect, file_literal
-from pathkin._io.lines import take_table
-from pathkin._io.rows import Rows
-from pathkin._io.space import LON_LAT
-from pathkin._io.sql_table import SqlTable
+from pathkin._database import Database, connect, file_literal
+from pathkin._read.columns import Options, find_columns
+from pathkin._read.lines import take_table
+from pathkin._read.rows import Rows
+from pathkin._read.sql_table import SqlTable
+from pathkin._reference import LON_LAT
 
 
 def read_parquet(file: Path, options: Options, name: str) -> Rows:

@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 
 from pathkin._arrays import Floats
-from pathkin._extras import require
-
-LON_LAT = "OGC:CRS84"
+from pathkin._reference import LON_LAT, reference_system, to_lon_lat
 
 # About a kilometre: fixes are closer than this in degrees, and hardly ever in another unit.
 _LONGEST_USUAL_STEP = 0.01
@@ -40,40 +38,13 @@ def place(axes: list[Floats], crs: Any, geographic: bool | None, *, guess: bool)
         return Placed(axes[:2] if geographic else axes, bool(geographic), guessed=guessed)
     if isinstance(crs, str) and crs == LON_LAT:
         return Placed(axes[:2], geographic is not False)
-    system = _system(crs)
+    system = reference_system(crs)
     if not (system.is_geographic if geographic is None else geographic):
         return Placed(axes[:2], False, system.to_string() if system.is_projected else None)
     in_degrees = math.isclose(system.axis_info[0].unit_conversion_factor, math.radians(1))
     if system.is_geographic and in_degrees and system.prime_meridian.longitude == 0:
         return Placed(axes[:2], True)
     return Placed(to_lon_lat(axes[0], axes[1], system), True)
-
-
-def to_lon_lat(x: Floats, y: Floats, crs: Any) -> list[Floats]:
-    """Degrees on WGS 84."""
-    system = _system(crs)
-    import pyproj
-
-    try:
-        transformer = pyproj.Transformer.from_crs(system, LON_LAT, always_xy=True)
-    except pyproj.exceptions.ProjError as error:
-        raise ValueError(f"{system.name!r} cannot be turned into lon and lat") from error
-    # As lists, since pyproj takes an array of one value for a number.
-    lon, lat = transformer.transform(*((x.tolist(), y.tolist()) if len(x) == 1 else (x, y)))
-    lon, lat, missing = np.asarray(lon), np.asarray(lat), np.isnan(x) | np.isnan(y)
-    if not (np.isfinite(lon) | missing).all():
-        raise ValueError(f"some points lie outside the area of {system.name!r}")
-    return [np.where(missing, np.nan, lon), lat]
-
-
-def _system(crs: Any) -> Any:
-    require("pyproj", "geo")
-    import pyproj
-
-    try:
-        return pyproj.CRS.from_user_input(crs).to_2d()
-    except pyproj.exceptions.CRSError as error:
-        raise ValueError(f"{str(crs)[:60]!r} is not a known reference system") from error
 
 
 def _looks_like_degrees(axes: list[Floats]) -> tuple[bool, bool]:

@@ -14,16 +14,16 @@ from itertools import groupby, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pathkin._io.array_table import ArrayTable
-from pathkin._io.columns import Columns, Options, find_columns
-from pathkin._io.database import Database, connect, file_literal, literal
-from pathkin._io.gzipped import is_gzipped
-from pathkin._io.header import Header, find_header, open_text
-from pathkin._io.lines import take_table
-from pathkin._io.rows import Rows
-from pathkin._io.source import Table
-from pathkin._io.spelling import PLAIN_INTEGER, WHOLE_WITH_POINTS, is_number
-from pathkin._io.sql_table import SqlTable
+from pathkin._database import Database, connect, file_literal, literal
+from pathkin._read.array_table import ArrayTable
+from pathkin._read.columns import Columns, Options, find_columns
+from pathkin._read.gzipped import is_gzipped
+from pathkin._read.header import Header, find_header, open_text
+from pathkin._read.lines import take_table
+from pathkin._read.rows import Rows
+from pathkin._read.source import Table
+from pathkin._read.spelling import PLAIN_INTEGER, WHOLE_WITH_POINTS, is_number
+from pathkin._read.sql_table import SqlTable
 
 # A row may hold a whole line of points.
 _LONGEST_ROW = 8_000_000

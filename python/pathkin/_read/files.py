@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from pathkin._io import delimited, features, parquet, tracks
-from pathkin._io.columns import Options
-from pathkin._io.labels import Labels
-from pathkin._io.names import format_of, short_names
-from pathkin._io.notice import Left
-from pathkin._io.rows import NoPoints, Rows, fit_int64
-from pathkin._io.spelling import PLAIN_INTEGER
+from pathkin._read import delimited, features, parquet, tracks
+from pathkin._read.columns import Options
+from pathkin._read.labels import Labels
+from pathkin._read.names import format_of, short_names
+from pathkin._read.notice import Left
+from pathkin._read.rows import NoPoints, Rows, fit_int64
+from pathkin._read.spelling import PLAIN_INTEGER
 
 
 def read_rows(files: Sequence[Path], options: Options, per_file: bool | None) -> Rows:

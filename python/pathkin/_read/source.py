@@ -7,10 +7,10 @@ from functools import reduce
 from typing import Any, Protocol
 
 from pathkin._arrays import AnyArray, Floats
-from pathkin._io.columns import Columns
-from pathkin._io.labels import Labels
-from pathkin._io.notice import count_of
-from pathkin._io.shapes import Shapes
+from pathkin._read.columns import Columns
+from pathkin._read.labels import Labels
+from pathkin._read.shapes import Shapes
+from pathkin._wording import count_of
 
 
 class Table(Protocol):

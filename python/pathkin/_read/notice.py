@@ -1,10 +1,9 @@
 """Telling the user what a reader left out or assumed, and which option to pass."""
 
-import sys
-import warnings
 from collections import Counter
 from enum import Enum, auto
-from types import FrameType
+
+from pathkin._wording import count_of
 
 
 class Left(Enum):
@@ -36,11 +35,6 @@ def option(name: str, value: str = "COLUMN") -> str:
     return f"{name}={value} (--{name.replace('_', '-')} {value})"
 
 
-def count_of(number: int, noun: str) -> str:
-    """Such as "1 row" and "2,000 rows"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def summary(left: Counter[Left]) -> str:
     """One message for all that was counted; empty if nothing was."""
     kinds = (Left.ROW, Left.PATH, Left.FILE)
@@ -50,12 +44,3 @@ def summary(left: Counter[Left]) -> str:
         if left[kind]:
             parts.append(sentence.format(count_of(left[kind], noun)))
     return "; ".join(parts)
-
-
-def notify(message: str) -> None:
-    """Warn, from the nearest caller outside this package."""
-    frame: FrameType | None = sys._getframe()
-    level = 1
-    while frame and frame.f_globals.get("__name__", "").startswith("pathkin."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pathkin._arrays import AnyArray, Floats, Indices
-from pathkin._io.atomic import replacing
-from pathkin._io.space import to_lon_lat
+from pathkin._reference import to_lon_lat
+from pathkin._write.atomic import replacing
 
 if TYPE_CHECKING:
     from pathkin._trajectories import Trajectories

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from pathkin._arrays import Floats
-from pathkin._io.notice import option
+from pathkin._read.notice import option
 
 ColumnNames: TypeAlias = str | Sequence[str] | Literal[False] | None
 

@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any, TextIO
 import numpy as np
 
 from pathkin._arrays import AnyArray
-from pathkin._io import geojson
-from pathkin._io.atomic import check_writable, replacing
-from pathkin._io.database import connect, literal
+from pathkin._database import connect, literal
+from pathkin._write import geojson
+from pathkin._write.atomic import check_writable, replacing
 
 if TYPE_CHECKING:
     from pathkin._trajectories import Trajectories

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from pathkin._arrays import AnyArray
-from pathkin._io.columns import Columns, Options, listing
-from pathkin._io.labels import Labels, run_starts
-from pathkin._io.notice import option
-from pathkin._io.rows import Rows
-from pathkin._io.source import Table
+from pathkin._read.columns import Columns, Options, listing
+from pathkin._read.labels import Labels, run_starts
+from pathkin._read.notice import option
+from pathkin._read.rows import Rows
+from pathkin._read.source import Table
 
 _ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]{2}")
 _TOTALS = {"total", "totals", "grand total"}

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pathkin._io.columns import ColumnNames
-    from pathkin._io.names import FileName
+    from pathkin._read.columns import ColumnNames
+    from pathkin._read.names import FileName
     from pathkin._trajectories import Trajectories
 
 
@@ -48,10 +48,10 @@ def read(
         per_file: Whether one id in two files means two paths, named "file/id", or one. By default
             it is one if the files follow each other in time, and otherwise an error.
     """
-    from pathkin._io.columns import Options, check_flag
-    from pathkin._io.files import read_rows
-    from pathkin._io.names import find_files
-    from pathkin._io.rows import group
+    from pathkin._read.columns import Options, check_flag
+    from pathkin._read.files import read_rows
+    from pathkin._read.names import find_files
+    from pathkin._read.rows import group
 
     check_flag("per_file", per_file)
     options = Options(

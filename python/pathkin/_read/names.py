@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pathkin._io.notice import notify
+from pathkin._wording import notify
 
 FileName: TypeAlias = str | os.PathLike[str]
 

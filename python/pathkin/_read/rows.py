@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from pathkin._arrays import Floats
-from pathkin._io.labels import Labels
-from pathkin._io.notice import Left, notify, summary
+from pathkin._read.labels import Labels
+from pathkin._read.notice import Left, summary
+from pathkin._reference import Reference
 from pathkin._trajectories import Trajectories
+from pathkin._wording import notify
 
 
 @dataclass(eq=False)
@@ -71,10 +73,10 @@ def group(rows: Rows) -> Trajectories:
         ids = [id.id if isinstance(id, Again) else id for id in ids]
         left[Left.REPEATED_ID] = len(ids) - len(set(ids))
     array = np.array(ids, np.int64) if fit_int64(ids) else np.fromiter(ids, object, len(ids))
+    reference = Reference(rows.geographic, rows.crs, zone="UTC" if rows.zoned else None)
     paths = Trajectories._from_rows(
-        array, rows.ids.heads, rows.axes, rows.times, rows.geographic, rows.crs, rows.ids.lengths
+        array, rows.ids.heads, rows.axes, rows.times, reference, rows.ids.lengths
     )
-    paths._zoned = rows.zoned
     if message := summary(left):
         notify(message)
     return paths

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from pathkin._extras import require
-from pathkin._io.array_table import ArrayTable
-from pathkin._io.columns import Options, find_columns
-from pathkin._io.gzipped import opened
-from pathkin._io.lines import take_table
-from pathkin._io.notice import option
-from pathkin._io.rows import NoPoints, Rows
-from pathkin._io.space import LON_LAT
+from pathkin._read.array_table import ArrayTable
+from pathkin._read.columns import Options, find_columns
+from pathkin._read.gzipped import opened
+from pathkin._read.lines import take_table
+from pathkin._read.notice import option
+from pathkin._read.rows import NoPoints, Rows
+from pathkin._reference import LON_LAT
 
 _GEOMETRY = "geometry"
 _MOST_PROPERTIES = 1_000

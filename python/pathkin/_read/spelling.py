@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathkin._arrays import Floats
-from pathkin._io.database import Database, literal
-from pathkin._io.notice import option
+from pathkin._database import Database, literal
+from pathkin._read.notice import option
 
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
 MISSING_SQL = f"({', '.join(map(literal, MISSING))})"

@@ -13,8 +13,8 @@ import numpy as np
 
 from pathkin._arrays import AnyArray, Floats, Indices
 from pathkin._extras import require
-from pathkin._io.spelling import MISSING
-from pathkin._io.wkb import is_shallow
+from pathkin._read.spelling import MISSING
+from pathkin._read.wkb import is_shallow
 
 _KINDS = ("Point", "LineString", "LinearRing", "MultiLineString")
 # shapely's numbers for those, and for a missing geometry.

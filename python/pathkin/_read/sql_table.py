@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from pathkin._arrays import AnyArray, Floats
-from pathkin._io import spelling
-from pathkin._io.columns import Options
-from pathkin._io.database import Database
-from pathkin._io.labels import Labels
-from pathkin._io.shapes import Shapes, of_cells, unreadable
-from pathkin._io.spelling import is_number, is_polyline
+from pathkin._database import Database
+from pathkin._read import spelling
+from pathkin._read.columns import Options
+from pathkin._read.labels import Labels
+from pathkin._read.shapes import Shapes, of_cells, unreadable
+from pathkin._read.spelling import is_number, is_polyline
 
 _INTEGERS = {
     f"{sign}{size}" for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")

@@ -9,13 +9,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from pathkin._io.array_table import ArrayTable
-from pathkin._io.columns import Options
-from pathkin._io.gzipped import opened
-from pathkin._io.lines import are_names, line_rows
-from pathkin._io.notice import Left
-from pathkin._io.rows import NoPoints, Rows
-from pathkin._io.space import Placed
+from pathkin._read.array_table import ArrayTable
+from pathkin._read.columns import Options
+from pathkin._read.gzipped import opened
+from pathkin._read.lines import are_names, line_rows
+from pathkin._read.notice import Left
+from pathkin._read.rows import NoPoints, Rows
+from pathkin._read.space import Placed
 
 _GPX_LAYERS = {"tracks": ("{*}trk", "{*}trkseg/{*}trkpt"), "routes": ("{*}rte", "{*}rtept")}
 

@@ -11,10 +11,10 @@ from itertools import islice, product
 from pathlib import Path
 from typing import TextIO
 
-from pathkin._io.columns import Options, could_head
-from pathkin._io.gzipped import opened
-from pathkin._io.rows import NoPoints
-from pathkin._io.spelling import is_number
+from pathkin._read.columns import Options, could_head
+from pathkin._read.gzipped import opened
+from pathkin._read.rows import NoPoints
+from pathkin._read.spelling import is_number
 
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN_LINES = 100

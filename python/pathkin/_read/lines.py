@@ -11,16 +11,22 @@ from typing import Any
 import numpy as np
 
 from pathkin._arrays import Floats, Indices
-from pathkin._io.array_table import ArrayTable
-from pathkin._io.columns import Columns, Options, find_beside_lines, find_beside_points, name_column
-from pathkin._io.guessed_ids import refuse_damaged_ids
-from pathkin._io.labels import Labels
-from pathkin._io.notice import Left, option
-from pathkin._io.points import take_rows
-from pathkin._io.rows import Again, NoPoints, Rows
-from pathkin._io.shapes import Shapes, unreadable
-from pathkin._io.source import Table, describe, joined_labels, refuse_gaps
-from pathkin._io.space import Placed, place
+from pathkin._read.array_table import ArrayTable
+from pathkin._read.columns import (
+    Columns,
+    Options,
+    find_beside_lines,
+    find_beside_points,
+    name_column,
+)
+from pathkin._read.guessed_ids import refuse_damaged_ids
+from pathkin._read.labels import Labels
+from pathkin._read.notice import Left, option
+from pathkin._read.points import take_rows
+from pathkin._read.rows import Again, NoPoints, Rows
+from pathkin._read.shapes import Shapes, unreadable
+from pathkin._read.source import Table, describe, joined_labels, refuse_gaps
+from pathkin._read.space import Placed, place
 
 
 def take_table(table: Table, columns: Columns, options: Options, default_id: Any) -> Rows:

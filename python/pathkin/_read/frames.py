@@ -10,12 +10,12 @@ import numpy as np
 
 from pathkin._arrays import AnyArray
 from pathkin._foreign import is_geometry, is_moving
-from pathkin._io.array_table import ArrayTable
-from pathkin._io.columns import Options, find_columns
-from pathkin._io.labels import Labels
-from pathkin._io.lines import take_table
-from pathkin._io.rows import group
-from pathkin._io.spelling import has_zone
+from pathkin._read.array_table import ArrayTable
+from pathkin._read.columns import Options, find_columns
+from pathkin._read.labels import Labels
+from pathkin._read.lines import take_table
+from pathkin._read.rows import group
+from pathkin._read.spelling import has_zone
 from pathkin._trajectories import Trajectories
 
 

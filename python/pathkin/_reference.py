@@ -1,0 +1,104 @@
+"""What the numbers of some paths refer to, and the way back to places and dates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._extras import require
+
+LON_LAT = "OGC:CRS84"
+EARTH_RADIUS = 6_371_008.8
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What coordinates and times mean. Every collection that is made from another keeps it.
+
+    Attributes:
+        geographic: Whether points are (lon, lat) in degrees.
+        crs: The reference system of planar points, if they have one.
+        altitude_scale: If set, points are metres from the centre of the Earth, and a unit of the
+            altitude that they were read with counts this much.
+        dated: Whether times came as dates, and so are seconds since 1970.
+        zone: The time zone that the dates came with. Without one, they show the local clock.
+    """
+
+    geographic: bool = False
+    crs: str | None = None
+    altitude_scale: float | None = None
+    dated: bool = False
+    zone: str | None = None
+
+    @property
+    def on_earth(self) -> bool:
+        """Whether `degrees` can place the points."""
+        return self.geographic or self.crs is not None or self.altitude_scale is not None
+
+    def degrees(self, points: Floats) -> Floats:
+        """Points on the Earth as lon and lat, and then their altitude if they have one."""
+        if self.altitude_scale is not None:
+            x, y, z = points.T
+            angles = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+            height = np.linalg.norm(points, axis=1) - EARTH_RADIUS
+            return np.column_stack([*angles, height / self.altitude_scale])
+        if self.crs is None:
+            return points
+        return np.column_stack([*to_lon_lat(points[:, 0], points[:, 1], self.crs), points[:, 2:]])
+
+    def as_given(self, seconds: Floats) -> AnyArray:
+        """Times as they came: as dates, or as plain numbers."""
+        if not self.dated:
+            return seconds
+        return with_zone((seconds * 1e6).round().astype("datetime64[us]"), self.zone)
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Paths as plain arrays, which is all that writers and pictures know of them."""
+
+    points: Floats
+    lengths: Indices
+    reference: Reference
+
+
+def with_zone(dates: AnyArray, zone: str | None) -> AnyArray:
+    """Dates in UTC that remember their zone, also when they are indexed or repeated."""
+    return dates if zone is None else dates.view(np.dtype(dates.dtype, metadata={"zone": zone}))
+
+
+def zone_of(dates: AnyArray) -> str | None:
+    """The zone that `with_zone` gave."""
+    metadata = dates.dtype.metadata
+    return None if metadata is None else str(metadata["zone"])
+
+
+def to_lon_lat(x: Floats, y: Floats, crs: Any) -> list[Floats]:
+    """Degrees on WGS 84."""
+    system = reference_system(crs)
+    import pyproj
+
+    try:
+        transformer = pyproj.Transformer.from_crs(system, LON_LAT, always_xy=True)
+    except pyproj.exceptions.ProjError as error:
+        raise ValueError(f"{system.name!r} cannot be turned into lon and lat") from error
+    # As lists, since pyproj takes an array of one value for a number.
+    lon, lat = transformer.transform(*((x.tolist(), y.tolist()) if len(x) == 1 else (x, y)))
+    lon, lat, missing = np.asarray(lon), np.asarray(lat), np.isnan(x) | np.isnan(y)
+    if not (np.isfinite(lon) | missing).all():
+        raise ValueError(f"some points lie outside the area of {system.name!r}")
+    return [np.where(missing, np.nan, lon), lat]
+
+
+def reference_system(crs: Any) -> Any:
+    """pyproj's object for a reference system, without its vertical part."""
+    require("pyproj", "geo")
+    import pyproj
+
+    try:
+        return pyproj.CRS.from_user_input(crs).to_2d()
+    except pyproj.exceptions.CRSError as error:
+        raise ValueError(f"{str(crs)[:60]!r} is not a known reference system") from error
