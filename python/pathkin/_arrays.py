@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 AnyArray: TypeAlias = NDArray[Any]
+Duration: TypeAlias = float | timedelta | np.timedelta64
 
 _FLOAT64 = np.dtype(np.float64)
 
@@ -63,3 +65,10 @@ def as_seconds(times: ArrayLike, what: str) -> Floats:
     if array.dtype.kind == "m":
         array = array / np.timedelta64(1, "s")
     return as_floats(array, what)
+
+
+def in_seconds(duration: Duration | None) -> float | None:
+    """An option that is a timedelta as seconds. Anything else is left for the core to check."""
+    if isinstance(duration, np.timedelta64):
+        return float(duration / np.timedelta64(1, "s"))
+    return duration.total_seconds() if isinstance(duration, timedelta) else duration

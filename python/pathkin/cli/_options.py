@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,26 @@ import click
 
 from pathkin._choice import CRITERION_NAMES
 
+
+class _Quantity(click.ParamType[float]):
+    """A plain number, which is in the data's own unit, or a number and one of `units`."""
+
+    def __init__(self, name: str, units: dict[str, float]) -> None:
+        self.name, self._units = name, units
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: Any) -> float:
+        parts = re.fullmatch(rf"(.*?)({'|'.join(self._units)})?", str(value).strip(), re.DOTALL)
+        assert parts is not None
+        try:
+            return float(parts[1]) * self._units.get(parts[2], 1)
+        except ValueError:
+            units = ", ".join(self._units)
+            self.fail(f"{value!r} is not a number, alone or with one of {units}", param, ctx)
+
+
+LENGTH = _Quantity("length", {"m": 1, "km": 1000, "ft": 0.3048, "mi": 1609.344, "nmi": 1852})
+DURATION = _Quantity("duration", {"s": 1, "min": 60, "h": 3600, "d": 86_400})
+SPEED = _Quantity("speed", {"m/s": 1, "km/h": 1 / 3.6, "mph": 0.44704, "kn": 1852 / 3600})
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 threads = click.option("--threads", type=int, help="How many threads.  [default: one a core]")
