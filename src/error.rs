@@ -49,6 +49,12 @@ pub enum Error {
     DimensionMismatch { left: usize, right: usize },
     #[error("cannot compare planar paths with geographic ones")]
     SpaceMismatch,
+    #[error("the paths are in different reference systems: read all as geographic")]
+    SystemMismatch,
+    #[error(
+        "the paths differ in how altitude counts: read all with one altitude and altitude_scale"
+    )]
+    AltitudeMismatch,
     #[error("no coordinate exceeds {largest:e}, so squared distances would vanish; rescale them")]
     TinyCoordinates { largest: f64 },
     #[error(

@@ -29,6 +29,7 @@
 //! The default feature `las` reads and writes LAS and LAZ. `python` is for the wheel alone.
 
 mod bound;
+mod check;
 mod cluster;
 mod engine;
 mod error;
@@ -61,6 +62,6 @@ pub use stream::{
     Points, StreamClusterer, StreamOptions, cluster_stream, facility_location,
 };
 pub use trajectory::{
-    Collection, EARTH_RADIUS, Sequences, Space, Spacing, Trajectories, TrajectoriesBuilder,
-    Vocabulary, percentile_paths, resample, symbolize,
+    Collection, EARTH_RADIUS, Reference, Sequences, Space, Spacing, Trajectories,
+    TrajectoriesBuilder, Vocabulary, percentile_paths, resample, symbolize,
 };

@@ -8,6 +8,9 @@ from _typeshed import StrPath
 from numpy.typing import NDArray
 
 from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._reference import Reference
+
+_ReferenceFields: TypeAlias = tuple[bool, str | None, float | None, bool, str | None]
 
 TREE_QUERIES: int
 VERSION: str
@@ -27,7 +30,7 @@ class Job:
 @final
 class Paths:
     def __new__(
-        cls, paths: Sequence[Any], times: Sequence[Floats] | None, geographic: bool
+        cls, paths: Sequence[Any], times: Sequence[Floats] | None, reference: Reference
     ) -> Self: ...
     @staticmethod
     def from_rows(
@@ -35,12 +38,13 @@ class Paths:
         lengths: NDArray[np.uintp] | None,
         columns: Sequence[Floats],
         times: Floats | None,
-        geographic: bool,
+        reference: Reference,
         job: Job,
     ) -> Paths: ...
     def __len__(self) -> int: ...
     @property
-    def geographic(self) -> bool: ...
+    def reference(self) -> _ReferenceFields: ...
+    def with_reference(self, reference: Reference) -> Paths: ...
     @property
     def dimension(self) -> int: ...
     @property
@@ -53,6 +57,8 @@ class Paths:
     def select(self, indices: Sequence[int]) -> Paths: ...
     def resample(self, points: int, by: str, recorded: bool, job: Job) -> Paths: ...
     def symbolize(self, cell: float, job: Job) -> list[list[tuple[int, ...]]]: ...
+
+def join_references(first: Reference, second: Reference) -> _ReferenceFields: ...
 
 @final
 class Tokens: ...

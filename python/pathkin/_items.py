@@ -11,7 +11,7 @@ import numpy as np
 from pathkin import _core
 from pathkin._arrays import AnyArray, Indices
 from pathkin._measures import Measure
-from pathkin._trajectories import Trajectories, as_collection, as_trajectories, common_space
+from pathkin._trajectories import Trajectories, as_collection, as_trajectories, common_reference
 
 # Trajectories; or a sequence of array-likes, strings, bytes or sequences of hashable tokens.
 ItemsLike: TypeAlias = Any
@@ -52,8 +52,8 @@ def as_items(measure: Measure, *collections: ItemsLike) -> Sequence[Items]:
         if len(lists) < len(groups):
             raise TypeError(f"{measure} compares tokens, not points: use pk.symbolize(T, cell=...)")
         return list(map(Sequences, lists, _core.encode(lists)))
-    geographic = len(groups) > 1 and common_space(*groups)[0]
-    return [as_trajectories(group, geographic=geographic) for group in groups]
+    reference = common_reference(*groups) if len(groups) > 1 else None
+    return [as_trajectories(group, reference) for group in groups]
 
 
 def _holds_points(group: Trajectories | list[Any]) -> bool:

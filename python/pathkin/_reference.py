@@ -18,6 +18,8 @@ EARTH_RADIUS = 6_371_008.8
 class Reference:
     """What coordinates and times mean. Every collection that is made from another keeps it.
 
+    It mirrors the crate's `Reference`, which is where a collection holds it.
+
     Attributes:
         geographic: Whether points are (lon, lat) in degrees.
         crs: The reference system of planar points, if they have one.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
@@ -40,7 +41,6 @@ class Trajectories:
 
     _native: _core.Paths
     _ids: AnyArray | None = None
-    _reference: Reference
     _attributes: Mapping[str, AnyArray] = MappingProxyType({})
     # The files that the paths were read from, which nothing may be saved over.
     _files: tuple[Path, ...] = ()
@@ -53,14 +53,17 @@ class Trajectories:
         ids: Iterable[Any] | None = None,
         geographic: bool = False,
     ) -> None:
-        crs = zone = None
+        reference = Reference(geographic)
         if not _core.is_bare(paths):
             paths = list(as_collection(paths))
             known = [path for path in paths if isinstance(path, Trajectory)]
-            known_geographic, crs = common_space(known)
-            if crs and geographic:
-                raise ValueError("these paths are projected: read them with geographic=True")
-            geographic = geographic or known_geographic
+            reference = common_reference(known) or reference
+            if geographic and not reference.geographic:
+                if reference.on_earth:
+                    raise ValueError("these paths are projected: read them with geographic=True")
+                reference = replace(reference, geographic=True)
+            if times is not None:
+                reference = replace(reference, dated=False, zone=None)
             if known and len(known) == len(paths):
                 ids = [path.id for path in known] if ids is None else ids
                 known_times = [path.times for path in known if path.times is not None]
@@ -75,10 +78,9 @@ class Trajectories:
             arrays = [np.asanyarray(each) for each in times]
             seconds = [as_seconds(t, f"the times of path {i}") for i, t in enumerate(arrays)]
             if any(getattr(time, "tzinfo", None) for t in arrays[:1] for time in t[:1]):
-                zone = "UTC"
-        self._reference = Reference(geographic, crs, zone=zone)
+                reference = replace(reference, dated=True, zone="UTC")
         with naming_paths(self._ids):
-            self._native = _core.Paths(paths, seconds, geographic)
+            self._native = _core.Paths(paths, seconds, reference)
 
     @classmethod
     def from_frame(
@@ -129,7 +131,7 @@ class Trajectories:
         codes = np.require(codes, np.int64, ("C", "A", "E"))
         sizes = None if lengths is None else lengths.astype(np.uintp)
         with start_job(threads, False) as job, naming_paths(ids):
-            native = _core.Paths.from_rows(codes, sizes, axes, seconds, reference.geographic, job)
+            native = _core.Paths.from_rows(codes, sizes, axes, seconds, reference, job)
         return Trajectories._wrap(native, ids, reference, attributes, files)
 
     @staticmethod
@@ -141,7 +143,9 @@ class Trajectories:
         files: tuple[Path, ...] = (),
     ) -> Trajectories:
         paths = Trajectories.__new__(Trajectories)
-        paths._native, paths._ids, paths._reference = native, as_ids(ids), reference
+        if reference != Reference(*native.reference):
+            native = native.with_reference(reference)
+        paths._native, paths._ids = native, as_ids(ids)
         paths._attributes, paths._files = attributes or {}, files
         return paths
 
@@ -153,6 +157,10 @@ class Trajectories:
         attributes = {name: column[rows] for name, column in self._attributes.items()}
         ids = self.ids[rows] if ids is None else ids
         return self._wrap(native, ids, self._reference, attributes, self._files)
+
+    @property
+    def _reference(self) -> Reference:
+        return Reference(*self._native.reference)
 
     def _lines(self) -> Lines:
         return Lines(self.points, self.lengths, self._reference)
@@ -172,7 +180,7 @@ class Trajectories:
     @property
     def geographic(self) -> bool:
         """Whether points are (lon, lat) in degrees, and distances in metres."""
-        return self._native.geographic
+        return self._reference.geographic
 
     @property
     def crs(self) -> str | None:
@@ -252,9 +260,7 @@ class Trajectories:
             rows = slice(*self._native.offsets[index : index + 2])
             times = self._native.times
             times = None if times is None else times[rows]
-            return Trajectory(
-                self.points[rows], self.ids.item(index), times, self.geographic, self.crs
-            )
+            return Trajectory(self.points[rows], self.ids.item(index), times, self._reference)
         if isinstance(key, str | float | tuple):
             raise TypeError("index by position, slice, list or mask; by id, use T[T.ids == id]")
         indices = np.arange(len(self))[key]
@@ -273,28 +279,29 @@ class Trajectories:
         return f"<Trajectories: {len(self):,} paths, {len(self.points):,} points, {space}{timed}>"
 
 
-def common_space(*groups: Trajectories | list[Any]) -> tuple[bool, str | None]:
-    """Whether paths are geographic, and their reference system. Bare arrays have no say."""
+def common_reference(*groups: Trajectories | list[Any]) -> Reference | None:
+    """The reference of the paths that have one, if any has. Bare arrays have no say."""
     known: list[Trajectories | Trajectory] = []
     for group in groups:
         if isinstance(group, Trajectories):
             known.append(group)
         elif not _core.is_bare(group):
             known += (item for item in group if isinstance(item, Trajectory))
-    if not known:
-        return False, None
-    spaces, systems = {each.geographic for each in known}, {each.crs for each in known} - {None}
-    if len(spaces) > 1:
-        raise ValueError("cannot compare planar paths with geographic ones")
-    if len(systems) > 1:
-        raise ValueError("the paths are in different reference systems: read all as geographic")
-    return True in spaces, next(iter(systems), None)
+    common = None
+    for each in dict.fromkeys(each._reference for each in known):
+        common = each if common is None else Reference(*_core.join_references(common, each))
+    return common
 
 
-def as_trajectories(paths: PathsLike, *, geographic: bool = False) -> Trajectories:
-    """`paths` itself if it is a collection already; bare arrays take the given space."""
+def as_trajectories(paths: PathsLike, reference: Reference | None = None) -> Trajectories:
+    """`paths` itself if it is a collection already; bare arrays take the given reference."""
     items = paths if _core.is_bare(paths) else as_collection(paths)
-    return items if isinstance(items, Trajectories) else Trajectories(items, geographic=geographic)
+    if isinstance(items, Trajectories):
+        return items
+    made = Trajectories(items, geographic=reference is not None and reference.geographic)
+    if reference is None or common_reference(items):
+        return made
+    return Trajectories._wrap(made._native, made.ids, reference)
 
 
 def as_collection(items: Any) -> Trajectories | list[Any]:

@@ -7,6 +7,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from pathkin._arrays import AnyArray, Floats
+from pathkin._reference import Reference
 
 
 class Trajectory(np.ndarray[Any, np.dtype[np.float64]]):
@@ -18,20 +19,28 @@ class Trajectory(np.ndarray[Any, np.dtype[np.float64]]):
 
     id: Any
     times: Floats | None
-    geographic: bool
-    crs: str | None
+    _reference: Reference
 
     def __new__(
-        cls, points: Floats, id: Any, times: Floats | None, geographic: bool, crs: str | None
+        cls, points: Floats, id: Any, times: Floats | None, reference: Reference
     ) -> Trajectory:
         path = points.view(cls)
-        path.id, path.times, path.geographic, path.crs = id, times, geographic, crs
+        path.id, path.times, path._reference = id, times, reference
         return path
+
+    @property
+    def geographic(self) -> bool:
+        """Whether points are (lon, lat) in degrees."""
+        return self._reference.geographic
+
+    @property
+    def crs(self) -> str | None:
+        """The projected reference system of a planar path, if it has one."""
+        return self._reference.crs
 
     def __array_finalize__(self, source: Any) -> None:
         self.id = getattr(source, "id", None)
-        self.geographic = getattr(source, "geographic", False)
-        self.crs = getattr(source, "crs", None)
+        self._reference = getattr(source, "_reference", None) or Reference()
         whole = getattr(source, "shape", None) == self.shape
         self.times = getattr(source, "times", None) if whole else None
 
@@ -48,7 +57,7 @@ class Trajectory(np.ndarray[Any, np.dtype[np.float64]]):
         times = None if self.times is None else self.times[rows]
         if times is not None and (np.diff(times) < 0).any():
             times = None
-        return Trajectory(part, self.id, times, self.geographic, self.crs)
+        return Trajectory(part, self.id, times, self._reference)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        return Trajectory, (np.asarray(self), self.id, self.times, self.geographic, self.crs)
+        return Trajectory, (np.asarray(self), self.id, self.times, self._reference)

@@ -3,7 +3,7 @@
 use super::distances::MATRIX_ADVICE;
 use super::linkage::{self, Dendrogram, Linkage};
 use super::{Clustering, Distances, FULL_MATRIX_ITEMS};
-use crate::{Error, Result, Runtime};
+use crate::{Result, Runtime, check};
 
 /// Where to cut a hierarchy.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,8 +40,9 @@ pub fn agglomerative_with_dendrogram(
 ) -> Result<(Clustering, Dendrogram)> {
     match cut {
         Cut::Count(k) => distances.check_k(k)?,
-        Cut::Threshold(height) if height >= 0.0 => distances.check_k(1)?,
-        Cut::Threshold(height) => return Err(Error::option("threshold", "0 or more", height)),
+        Cut::Threshold(height) => {
+            check::not_negative("threshold", height).and(distances.check_k(1))?
+        }
     }
     if let Some(items) = distances.measured_past(FULL_MATRIX_ITEMS) {
         let dendrogram = linkage::build_large(items, method, items.len() as u64, runtime)?;

@@ -4,7 +4,7 @@ use super::distances::MATRIX_ADVICE;
 use super::medoid::find_medoids;
 use super::{Clustering, Distances, FULL_MATRIX_ITEMS};
 use crate::search::{Index, for_each_within};
-use crate::{Collection, Error, Measure, Result, Runtime, Wanted};
+use crate::{Collection, Error, Measure, Result, Runtime, Wanted, check};
 
 /// Queries go in batches whose neighbours, at worst, are about this many.
 const BATCH_ENTRIES: usize = 1 << 20;
@@ -123,9 +123,7 @@ struct Regions {
 impl Regions {
     fn new(len: usize, options: Dbscan) -> Result<Self> {
         Wanted::Within(options.radius).check(len)?;
-        if options.min_samples == 0 {
-            return Err(Error::option("min_samples", "at least 1", 0));
-        }
+        check::at_least("min_samples", options.min_samples, 1)?;
         if len == 0 {
             return Err(Error::NoPaths);
         }

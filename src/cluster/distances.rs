@@ -3,7 +3,7 @@
 use super::matrix::{Matrix, Shape, Values, each_precision};
 use super::measured::{Measured, UnderMeasure};
 use crate::pairwise::pair_count;
-use crate::{Collection, Error, Measure, Result, Runtime};
+use crate::{Collection, Error, Measure, Result, Runtime, check};
 
 /// Past this many measured items, k-medoids and the choice of k search on a sample, single linkage
 /// holds no matrix, and the other linkages work inside theirs.
@@ -115,11 +115,7 @@ impl<'a> Distances<'a> {
         if self.is_empty() {
             return Err(Error::NoPaths);
         }
-        if !(1..=self.len).contains(&k) {
-            let expected = format!("from 1 to the number of items, {}", self.len);
-            return Err(Error::option("k", expected, k));
-        }
-        Ok(())
+        check::some_of("k", k, "items", self.len)
     }
 
     /// Runs `work`, which will report `units` of progress, on the pool with a valid matrix.

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::matrix::{Matrix, STRIPE};
 use super::{Clustering, Distances};
 use crate::runtime::with_simd;
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, check};
 
 const ADVICE: &str = "use float32, or pass a sample of the items with their labels";
 
@@ -29,9 +29,7 @@ pub fn silhouette(
     names.sort_unstable();
     names.dedup();
     let k = names.len();
-    if k < 2 {
-        return Err(Error::option("the number of clusters", "at least 2", k));
-    }
+    check::at_least("the number of clusters", k, 2)?;
     let number = |&label: &usize| names.partition_point(|&name| name < label);
     let labels: Vec<_> = labels.iter().map(number).collect();
     distances.with_matrix(0, ADVICE, runtime, |matrix| {

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use crate::engine::ground::{SquaredChord, UnfusedSquared, WidestAxis, arc};
 use crate::engine::{Recurrence, table};
 use crate::runtime::{Lanes, with_simd};
-use crate::{EARTH_RADIUS, Error, Result, SimdLevel, Space, Tile, Trajectories, Workspace};
+use crate::{EARTH_RADIUS, Error, Result, SimdLevel, Space, Tile, Trajectories, Workspace, check};
 
 /// The shape around a point within which another matches it. The edge is included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
@@ -26,9 +26,7 @@ pub(super) struct Tolerance {
 
 impl Tolerance {
     pub fn new(eps: f64) -> Result<Self> {
-        if !(eps >= 0.0 && eps.is_finite()) {
-            return Err(Error::option("eps", "finite and not negative", eps));
-        }
+        check::length("eps", eps)?;
         let shape = Match::default();
         Ok(Self { eps, shape })
     }

@@ -182,7 +182,7 @@ fn common_space(
             .ok()?
             .extract()
             .ok()?;
-        let crs = path.getattr(intern!(path.py(), "crs")).ok()?;
+        let crs = path.getattr(intern!(path.py(), "_reference")).ok()?;
         let agrees = system.get_or_insert_with(|| crs.clone()).eq(crs).ok()?;
         (agrees && *geographic.get_or_insert(own) == own).then_some(())?;
     }

@@ -12,6 +12,7 @@ mod measure;
 mod pairwise;
 mod paths;
 mod quick;
+mod reference;
 mod remote;
 mod retail;
 mod search;
@@ -41,6 +42,8 @@ mod _core {
     use super::paths::Paths;
     #[pymodule_export]
     use super::quick::{quick_align, quick_distance, quick_matrix};
+    #[pymodule_export]
+    use super::reference::join_references;
     #[pymodule_export]
     use super::remote::advance;
     #[pymodule_export]

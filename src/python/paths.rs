@@ -9,10 +9,11 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PySequence, PySlice, PyTuple};
 
 use super::bare;
-use super::convert::{choice, count, lend, number, space};
+use super::convert::{choice, count, lend, number};
 use super::job::Job;
 use crate::{
-    Collection, Error, Space, Trajectories, Vocabulary, percentile_paths, resample, symbolize,
+    Collection, Error, Reference, Space, Trajectories, Vocabulary, percentile_paths, resample,
+    symbolize,
 };
 
 const SLAB_NUMBERS: usize = 1 << 20;
@@ -27,9 +28,10 @@ impl Paths {
     fn new(
         paths: &Bound<'_, PyAny>,
         times: Option<Vec<PyReadonlyArray1<'_, f64>>>,
-        geographic: bool,
+        reference: Reference,
     ) -> PyResult<Self> {
-        collect(paths, times.as_deref(), space(geographic)).map(Self)
+        let paths = collect(paths, times.as_deref(), reference.space)?;
+        Ok(Self(paths.with_reference(reference)?))
     }
 
     #[staticmethod]
@@ -39,7 +41,7 @@ impl Paths {
         lengths: Option<PyReadonlyArray1<'_, usize>>,
         columns: Vec<PyReadonlyArray1<'_, f64>>,
         times: Option<PyReadonlyArray1<'_, f64>>,
-        geographic: bool,
+        reference: Reference,
         job: &Job,
     ) -> PyResult<Self> {
         let codes = codes.as_slice()?;
@@ -51,7 +53,8 @@ impl Paths {
         let columns = columns.collect::<Result<Vec<_>, _>>()?;
         let times = times.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
         let group = |runtime: &_| {
-            Trajectories::from_runs(codes, lengths, &columns, times, space(geographic), runtime)
+            Trajectories::from_runs(codes, lengths, &columns, times, reference.space, runtime)?
+                .with_reference(reference)
         };
         let rows = columns.first().map_or(0, |column| column.len());
         job.run_sized(py, rows, group).map(Self)
@@ -62,8 +65,12 @@ impl Paths {
     }
 
     #[getter]
-    fn geographic(&self) -> bool {
-        self.0.space() == Space::Geographic
+    fn reference(&self) -> Reference {
+        self.0.reference().clone()
+    }
+
+    fn with_reference(&self, reference: Reference) -> PyResult<Self> {
+        Ok(Self(self.0.clone().with_reference(reference)?))
     }
 
     #[getter]

@@ -6,8 +6,8 @@ use super::floor::{Floor, gather, stretches};
 use super::removal::{record, total};
 use super::spikes::SpeedLimit;
 use super::survey::Survey;
-use super::{Removals, Rule, Store, check_length, check_positive};
-use crate::{Collection, Error, Result, Runtime, Trajectories};
+use super::{Removals, Rule, Store};
+use crate::{Collection, Result, Runtime, Trajectories, check};
 
 /// The options of [`clean`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,11 +57,9 @@ pub fn clean(
     options: &CleanOptions,
     runtime: &Runtime,
 ) -> Result<Cleaned> {
-    check_positive("max_speed", options.max_speed)?;
-    check_length("margin", options.margin)?;
-    if options.min_fixes == 0 {
-        return Err(Error::option("min_fixes", "at least 1", 0));
-    }
+    check::limit("max_speed", options.max_speed)?;
+    check::length("margin", options.margin)?;
+    check::at_least("min_fixes", options.min_fixes, 1)?;
     let floor = Floor::new(paths, store)?;
     let (times, survey) = (floor.times()?, Survey::of(&floor));
     let margin = options.margin.unwrap_or(survey.jitter);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Point, Store};
-use crate::{Collection, EARTH_RADIUS, Error, Result, Space, Trajectories};
+use crate::{Collection, EARTH_RADIUS, Error, Result, Space, Trajectories, check};
 
 /// As seconds since 1970, this would be past the year 5000.
 const LATEST_TIME: f64 = 1e11;
@@ -20,13 +20,7 @@ pub(super) struct Floor<'a> {
 
 impl<'a> Floor<'a> {
     pub fn new(paths: &'a Trajectories, store: &Store) -> Result<Self> {
-        if paths.dimension() < 2 {
-            return Err(Error::option(
-                "the dimension of a position",
-                "at least 2",
-                paths.dimension(),
-            ));
-        }
+        check::at_least("the dimension of a position", paths.dimension(), 2)?;
         let mut floor = Self {
             paths,
             store: store.clone(),
@@ -118,7 +112,7 @@ pub(super) fn gather(
     lists: impl Iterator<Item = impl IntoIterator<Item = Range<usize>>>,
 ) -> Result<Trajectories> {
     let dimension = paths.dimension();
-    let mut builder = Trajectories::builder(dimension, paths.space())?;
+    let mut builder = paths.builder_like();
     let (mut coordinates, mut times) = (Vec::new(), Vec::new());
     for stretches in lists {
         coordinates.clear();

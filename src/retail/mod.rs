@@ -43,22 +43,3 @@ pub use spots::Spot;
 pub use store::Store;
 pub use styles::{Band, Style, StyleOptions, Styles, shopping_styles};
 pub use visits::{VisitOptions, Visits, extract_visits};
-
-use crate::{Error, Result};
-
-/// Infinity passes, and turns a limit off.
-fn check_positive(name: &'static str, value: impl Into<Option<f64>>) -> Result<()> {
-    match value.into() {
-        Some(value) if value <= 0.0 || value.is_nan() => Err(Error::option(name, "above 0", value)),
-        _ => Ok(()),
-    }
-}
-
-fn check_length(name: &'static str, value: impl Into<Option<f64>>) -> Result<()> {
-    match value.into() {
-        Some(value) if !(0.0..f64::INFINITY).contains(&value) => {
-            Err(Error::option(name, "finite and 0 or more", value))
-        }
-        _ => Ok(()),
-    }
-}

@@ -7,8 +7,8 @@ use super::floor::Floor;
 use super::grid::Grid;
 use super::spots::{Spot, hot_and_cold};
 use super::survey::Survey;
-use super::{Point, Store, check_length, check_positive};
-use crate::{Collection, Error, Result, Runtime, Trajectories};
+use super::{Point, Store};
+use crate::{Collection, Error, Result, Runtime, Trajectories, check};
 
 /// The visits are summed in this many parts, whatever the number of threads.
 const PARTS: usize = 8;
@@ -69,9 +69,8 @@ pub fn occupancy(
     options: &OccupancyOptions,
     runtime: &Runtime,
 ) -> Result<Occupancy> {
-    check_positive("cell", options.cell)?;
-    check_length("cell", options.cell)?;
-    check_positive("max_gap", options.max_gap)?;
+    check::positive("cell", options.cell)?;
+    check::limit("max_gap", options.max_gap)?;
     if visits.is_empty() {
         return Err(Error::NoPaths);
     }

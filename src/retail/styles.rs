@@ -2,13 +2,13 @@
 
 use rayon::prelude::*;
 
+use super::Store;
 use super::floor::{Floor, gather, stretches};
 use super::stops::strides;
 use super::survey::{Survey, quantile};
-use super::{Store, check_length};
 use crate::{
     ChooseK, Collection, Criterion, Distances, Error, Euclidean, KChoice, KMedoids, Precision,
-    Result, Runtime, Spacing, Trajectories, choose_k, kmedoids, percentile_paths,
+    Result, Runtime, Spacing, Trajectories, check, choose_k, kmedoids, percentile_paths,
 };
 
 /// 0%, 1%, ... 100%.
@@ -144,7 +144,7 @@ pub fn shopping_styles(
 
 impl StyleOptions {
     fn check(&self, floor: &Floor<'_>) -> Result<()> {
-        check_length("min_step", self.min_step)?;
+        check::length("min_step", self.min_step)?;
         let splits = &self.duration_splits;
         if !splits.is_sorted_by(|a, b| a < b)
             || !splits.iter().all(|&split| split > 0.0 && split.is_finite())

@@ -24,7 +24,7 @@ pub use simd::SimdLevel;
 pub(crate) use simd::with_simd;
 pub(crate) use stored::Stored;
 
-use crate::{Error, Result};
+use crate::{Error, Result, check};
 
 /// About as many table cells as one thread fills while another wakes.
 pub(crate) const WAKING_CELLS: usize = 1 << 18;
@@ -72,10 +72,7 @@ impl Runtime {
     /// # Errors
     /// Unless `threads` is from 1 to 1,024.
     pub fn with_threads(mut self, threads: usize) -> Result<Self> {
-        if !(1..=MAX_THREADS).contains(&threads) {
-            let expected = format!("from 1 to {MAX_THREADS}");
-            return Err(Error::option("threads", expected, threads));
-        }
+        check::within("threads", threads, 1..=MAX_THREADS)?;
         self.threads = NonZeroUsize::new(threads);
         Ok(self)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use crate::{Error, Result};
+use crate::{Result, check};
 
 /// Which neighbours to find.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,14 +16,8 @@ pub enum Wanted {
 impl Wanted {
     pub(crate) fn check(self, available: usize) -> Result<()> {
         match self {
-            Self::Nearest(k) if !(1..=available).contains(&k) => {
-                let expected = format!("from 1 to the number of possible neighbours, {available}");
-                Err(Error::option("k", expected, k))
-            }
-            Self::Within(radius) if radius.is_nan() || radius < 0.0 => {
-                Err(Error::option("radius", "0 or more", radius))
-            }
-            _ => Ok(()),
+            Self::Nearest(k) => check::some_of("k", k, "possible neighbours", available),
+            Self::Within(radius) => check::not_negative("radius", radius),
         }
     }
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::facility::Iterations;
 use crate::runtime::Allocation;
-use crate::{Error, Result};
+use crate::{Error, Result, check};
 
 const MOST_BLOCK_POINTS: usize = 1 << 24;
 const MOST_BUFFER_POINTS: usize = 1 << 28;
@@ -53,19 +53,15 @@ impl Default for StreamOptions {
 
 impl StreamOptions {
     pub(super) fn check(&self) -> Result<()> {
-        if !(4..=MOST_BLOCK_POINTS).contains(&self.block_size) {
-            let expected = format!("from 4 to {MOST_BLOCK_POINTS}");
-            return Err(Error::option("block_size", expected, self.block_size));
-        }
+        check::within("block_size", self.block_size, 4..=MOST_BLOCK_POINTS)?;
         let most_blocks = MOST_BUFFER_POINTS / self.block_size;
         if !(1..=most_blocks).contains(&self.buffer_blocks) {
             let expected = format!("from 1 to {most_blocks} at this block_size");
             return Err(Error::option("buffer_blocks", expected, self.buffer_blocks));
         }
-        check_positive("cost_factor", self.cost_factor)?;
-        check_positive("upper_factor", self.upper_factor)?;
-        check_positive("facility_cost", self.facility_cost.unwrap_or(1.0))?;
-        Ok(())
+        check::positive("cost_factor", self.cost_factor)?;
+        check::positive("upper_factor", self.upper_factor)?;
+        check::positive("facility_cost", self.facility_cost)
     }
 
     /// Fails if a batch, with its scratch space, would not fit in memory. There are `len` points.
@@ -130,13 +126,5 @@ pub(super) fn buffer_need(points: usize) -> Allocation {
     Allocation {
         what: format!("a buffer of {points} points"),
         advice: "lower buffer_blocks or block_size",
-    }
-}
-
-pub(super) fn check_positive(name: &'static str, value: f64) -> Result<f64> {
-    if value > 0.0 && value.is_finite() {
-        Ok(value)
-    } else {
-        Err(Error::option(name, "a finite number above 0", value))
     }
 }

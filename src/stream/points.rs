@@ -2,7 +2,7 @@
 
 use std::slice::ChunksExact;
 
-use crate::{Error, PointFault, Result};
+use crate::{Error, PointFault, Result, check};
 
 /// Squared distances between coordinates up to this size cannot overflow.
 const LARGEST_COORDINATE: f64 = 1e100;
@@ -20,9 +20,7 @@ impl<'a> Points<'a> {
     /// # Errors
     /// If `dimension` is 0, or does not divide the number of values.
     pub fn new(values: &'a [f64], dimension: usize) -> Result<Self> {
-        if dimension == 0 {
-            return Err(Error::option("the number of coordinates", "1 or more", 0));
-        }
+        check::at_least("the number of coordinates", dimension, 1)?;
         let whole = values.len().next_multiple_of(dimension);
         Error::check_count("coordinates", values.len(), whole)?;
         Ok(Self { values, dimension })

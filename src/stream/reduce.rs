@@ -11,7 +11,7 @@ use super::store::LABELS;
 use super::summary::Members;
 use super::tree::Tree;
 use super::{Hierarchy, Level, Points, generator};
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, check};
 
 const MEDOID_ROUNDS: usize = 5;
 /// A coarser level is used if it still has this many centres for each one wanted, and in all.
@@ -29,10 +29,7 @@ impl Hierarchy {
     /// # Errors
     /// If `k` is 0, or more than the finest level and the sample hold.
     pub fn reduce(&self, k: usize, seed: u64, runtime: &Runtime) -> Result<Level> {
-        if !(1..=self.point_count()).contains(&k) {
-            let expected = format!("from 1 to the number of points, {}", self.point_count());
-            return Err(Error::option("k", expected, k));
-        }
+        check::some_of("k", k, "points", self.point_count())?;
         let candidates = self.candidates(k)?;
         if k > candidates.len() {
             let most = candidates.len();

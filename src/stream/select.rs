@@ -6,7 +6,7 @@ use super::groups::Groups;
 use super::level::Centers;
 use super::points::{distance, squared_gap};
 use super::{Hierarchy, Level, Points};
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, check};
 
 /// Where [`Hierarchy::select`] spends its budget. By default it spreads it over all the points.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,9 +57,7 @@ impl Hierarchy {
     /// # Errors
     /// If `budget` is 0, or the focus does not fit the points.
     pub fn select(&self, budget: usize, focus: &Focus<'_>, runtime: &Runtime) -> Result<Level> {
-        if budget == 0 {
-            return Err(Error::option("budget", "1 or more", budget));
-        }
+        check::at_least("budget", budget, 1)?;
         focus.check(self.dimension())?;
         let levels = self.levels();
         let mut children: Vec<Option<Groups>> = levels.iter().map(|_| None).collect();

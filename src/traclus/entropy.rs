@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use super::{SegmentIndex, check_positive, map_range, spread_evenly};
-use crate::{Error, Result, Runtime};
+use super::{SegmentIndex, map_range, spread_evenly};
+use crate::{Error, Result, Runtime, check};
 
 /// The number of segments whose neighbourhoods are counted is this over the number there are...
 const PAIR_BUDGET: usize = 1 << 24;
@@ -37,7 +37,8 @@ impl SegmentIndex<'_> {
     /// # Errors
     /// Unless `eps` is positive and rising.
     pub fn entropy(&self, eps: &[f64], runtime: &Runtime) -> Result<EntropyCurve> {
-        eps.iter().try_for_each(|&eps| check_positive("eps", eps))?;
+        eps.iter()
+            .try_for_each(|&eps| check::positive("eps", eps))?;
         if let Some(pair) = eps.windows(2).find(|pair| pair[0] >= pair[1]) {
             return Err(Error::option("eps", "rising", pair));
         }

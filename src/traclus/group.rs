@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::index::Visitor;
 use super::segments::keep_clusters;
-use super::{SegmentIndex, check_positive, map_range, reaches};
-use crate::{Result, Runtime};
+use super::{SegmentIndex, map_range, reaches};
+use crate::{Result, Runtime, check};
 
 /// Cores are linked in rounds: every 256th first, then every 16th, then all. A search skips what
 /// earlier rounds joined to it, so a dense cluster does not cost its size squared.
@@ -22,8 +22,8 @@ impl SegmentIndex<'_> {
     /// # Errors
     /// Unless `eps` and `min_lines` are positive.
     pub fn group(&self, eps: f64, min_lines: f64, runtime: &Runtime) -> Result<Vec<Option<u32>>> {
-        check_positive("eps", eps)?;
-        check_positive("min_lines", min_lines)?;
+        check::positive("eps", eps)?;
+        check::positive("min_lines", min_lines)?;
         runtime.plan(3 * self.order.len() as u64);
         let cores = self.cores(eps, min_lines, runtime)?;
         let clusters = self.number(&self.link(cores, eps, runtime)?);

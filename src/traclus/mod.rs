@@ -72,16 +72,6 @@ fn check_dimension(paths: &Trajectories) -> Result<()> {
     paths.check_comparable(paths)
 }
 
-fn check_positive(name: &'static str, value: f64) -> Result<()> {
-    let is_valid = value > 0.0 && value.is_normal();
-    (is_valid.then_some(())).ok_or_else(|| Error::option(name, "a finite number above 0", value))
-}
-
-fn check_not_negative(name: &'static str, value: f64) -> Result<()> {
-    let is_valid = value >= 0.0 && value.is_finite();
-    (is_valid.then_some(())).ok_or_else(|| Error::option(name, "a finite number, 0 or more", value))
-}
-
 /// `work` for each of `0..len`, in parallel, as one unit of progress each. It is a `dyn` so that
 /// rayon is compiled once for each result type, and not for each caller.
 fn map_range<T: Clone + Default + Send>(

@@ -93,7 +93,7 @@ fn trial_paths(paths: &Trajectories) -> Result<Trajectories> {
     let points = paths.coordinates().len() / paths.dimension();
     let count = TRIAL_POINTS.saturating_mul(paths.len()) / points.max(1);
     let count = count.clamp(*TRIAL_PATHS.start(), *TRIAL_PATHS.end());
-    let mut trial = Trajectories::builder(paths.dimension(), paths.space())?;
+    let mut trial = paths.builder_like();
     for path in spread_evenly(paths.len(), count) {
         trial.push(paths.path(path), None)?;
     }

@@ -4,10 +4,10 @@ use fearless_simd::Simd;
 
 use super::distance::Shadow;
 use super::vector::{Line, Point, Vector};
-use super::{ROUNDING, Segments, check_dimension, check_not_negative, check_positive, map_range};
+use super::{ROUNDING, Segments, check_dimension, map_range};
 use crate::runtime::{Lanes, with_simd};
 use crate::trajectory::Cartesian;
-use crate::{Collection, Result, Runtime, Trajectories};
+use crate::{Collection, Result, Runtime, Trajectories, check};
 
 /// A run is tested at every point until it has this many steps. A test reads the whole run, so
 /// going on like that would make a straight track cost quadratic time.
@@ -49,9 +49,9 @@ impl Partitioning {
 /// If the paths are not 2-D or 3-D, `precision` is not positive, or another value is negative.
 pub fn partition(paths: &Trajectories, rule: Partitioning, runtime: &Runtime) -> Result<Segments> {
     check_dimension(paths)?;
-    check_positive("precision", rule.precision)?;
-    check_not_negative("cost_advantage", rule.cost_advantage)?;
-    check_not_negative("min_length", rule.min_length)?;
+    check::positive("precision", rule.precision)?;
+    check::length("cost_advantage", rule.cost_advantage)?;
+    check::length("min_length", rule.min_length)?;
     let points = paths.cartesian();
     let cuts = map_range(runtime, paths.len(), &|path| {
         Track::new(points.path(path), points.dimension, rule, runtime).characteristic_points()

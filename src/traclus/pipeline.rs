@@ -4,10 +4,10 @@ use super::scale::moves;
 use super::segments::keep_clusters;
 use super::tuning::choose;
 use super::{
-    EntropyCurve, Options, Partitioning, SegmentIndex, Segments, Sweep, check_not_negative,
-    check_positive, partition, reaches, representatives,
+    EntropyCurve, Options, Partitioning, SegmentIndex, Segments, Sweep, partition, reaches,
+    representatives,
 };
-use crate::{Collection, Result, Runtime, Trajectories};
+use crate::{Collection, Result, Runtime, Trajectories, check};
 
 /// What [`traclus`] found, and the parameters that it used.
 #[derive(Clone, Debug)]
@@ -66,9 +66,9 @@ pub enum Shortfall {
 /// If the paths are not 2-D or 3-D, or an option is out of range. Finding nothing is no error:
 /// see [`Corridors::shortfall`].
 pub fn traclus(paths: &Trajectories, options: &Options, runtime: &Runtime) -> Result<Corridors> {
-    check_positive("eps", options.eps.unwrap_or(1.0))?;
-    check_positive("min_lines", options.min_lines.unwrap_or(1.0))?;
-    check_not_negative("smoothing", options.smoothing.unwrap_or(0.0))?;
+    check::positive("eps", options.eps)?;
+    check::positive("min_lines", options.min_lines)?;
+    check::length("smoothing", options.smoothing)?;
     let extent = options.extent(paths)?;
     let partitioning = options.partitioning_at(paths, extent, runtime)?;
     let mut segments = partition(paths, partitioning, runtime)?;

@@ -1,8 +1,8 @@
 //! The one path that stands for a cluster of segments.
 
 use super::vector::{Line, Point, Vector};
-use super::{ROUNDING, Segments, check_not_negative, check_positive, map_range, reaches};
-use crate::{Result, Runtime};
+use super::{ROUNDING, Segments, map_range, reaches};
+use crate::{Result, Runtime, check};
 
 const POWER_ITERATIONS: usize = 32;
 
@@ -28,8 +28,8 @@ pub fn representatives(
     sweep: Sweep,
     runtime: &Runtime,
 ) -> Result<Vec<Vec<f64>>> {
-    check_positive("min_lines", sweep.min_lines)?;
-    check_not_negative("smoothing", sweep.smoothing)?;
+    check::positive("min_lines", sweep.min_lines)?;
+    check::length("smoothing", sweep.smoothing)?;
     let (clusters, _) = segments.members(labels)?;
     map_range(runtime, clusters.len(), &|cluster| {
         let trace = Trace::new(segments, &clusters[cluster], sweep, runtime)?;

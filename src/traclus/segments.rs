@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::vector::{Line, Point};
 use crate::trajectory::{Cartesian, sphere};
-use crate::{Collection, Error, Result, Space, Trajectories};
+use crate::{Collection, Error, Result, Space, Trajectories, check};
 
 /// Sums of weights times squared distances stay finite.
 const MAX_WEIGHT: f64 = 1e30;
@@ -175,10 +175,8 @@ impl Segments {
 
 pub(super) fn check_weights(weights: &[f64], paths: usize) -> Result<()> {
     Error::check_count("sample weights", weights.len(), paths)?;
-    match weights.iter().find(|w| !(0.0..=MAX_WEIGHT).contains(*w)) {
-        Some(weight) => Err(Error::option("a sample weight", "from 0 to 1e30", weight)),
-        None => Ok(()),
-    }
+    let in_range = |&weight| check::within("a sample weight", weight, 0.0..=MAX_WEIGHT);
+    weights.iter().try_for_each(in_range)
 }
 
 /// Turns the clusters that are not `kept` into noise, and numbers the rest in the same order.

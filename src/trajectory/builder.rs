@@ -3,7 +3,7 @@
 use super::space::MAX_MAGNITUDE;
 use super::{Collection, Space, Trajectories};
 use crate::runtime::{Allocation, SimdLevel, with_simd};
-use crate::{Error, PointFault, Result};
+use crate::{Error, PointFault, Result, check};
 
 /// Builds [`Trajectories`] one path at a time.
 #[derive(Debug)]
@@ -41,7 +41,7 @@ impl TrajectoriesBuilder {
     /// Forgets paths that have no times, and keeps their memory.
     pub(crate) fn restart(&mut self, space: Space) {
         let paths = &mut self.0;
-        (paths.space, paths.largest) = (space, 0.0);
+        (paths.reference.space, paths.largest) = (space, 0.0);
         paths.coordinates.to_mut().clear();
         paths.offsets.truncate(1);
         paths.vectors.take();
@@ -58,7 +58,7 @@ impl TrajectoriesBuilder {
         if coordinates.is_empty() {
             return Err(Error::EmptyPath { path });
         } else if path == 0 {
-            Trajectories::check_dimension(dimension, self.0.space)?;
+            Trajectories::check_dimension(dimension, self.0.space())?;
             self.0.dimension = dimension;
         }
         check_count(path, "coordinates a point", dimension, self.0.dimension)?;
@@ -73,15 +73,13 @@ impl TrajectoriesBuilder {
 /// Of 2-D planar paths.
 impl Default for TrajectoriesBuilder {
     fn default() -> Self {
-        Self(Trajectories::empty(2, Space::Planar))
+        Self(Trajectories::empty(2, Space::Planar.into()))
     }
 }
 
 impl Trajectories {
     pub(super) fn check_dimension(dimension: usize, space: Space) -> Result<()> {
-        if dimension == 0 {
-            return Err(Error::option("the dimension", "at least 1", dimension));
-        }
+        check::at_least("the dimension", dimension, 1)?;
         if space == Space::Geographic && dimension != 2 {
             return Err(Error::GeographicDimension { dimension });
         }
@@ -92,7 +90,7 @@ impl Trajectories {
         let path = self.len();
         self.check_counts(coordinates, times)?;
         let largest = check_points(
-            self.space,
+            self.space(),
             self.dimension,
             path,
             coordinates,

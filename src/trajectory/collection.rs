@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::builder::check_points;
-use super::{Cartesian, Collection, Points, Space, TrajectoriesBuilder, sphere};
+use super::{Cartesian, Collection, Points, Reference, Space, TrajectoriesBuilder, sphere};
 use crate::runtime::Stored;
-use crate::{Error, Result};
+use crate::{Error, Result, check};
 
 /// In data that is all smaller than this, squared differences underflow.
 const MIN_MAGNITUDE: f64 = 1e-100;
@@ -24,7 +24,7 @@ const MIN_MAGNITUDE: f64 = 1e-100;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Trajectories {
-    pub(super) space: Space,
+    pub(super) reference: Reference,
     pub(super) dimension: usize,
     pub(super) coordinates: Stored<f64>,
     /// Path `i` has the points `offsets[i]..offsets[i + 1]`.
@@ -57,12 +57,17 @@ impl Trajectories {
     /// If `dimension` is 0, or is not 2 in geographic space.
     pub fn builder(dimension: usize, space: Space) -> Result<TrajectoriesBuilder> {
         Self::check_dimension(dimension, space)?;
-        Ok(TrajectoriesBuilder(Self::empty(dimension, space)))
+        Ok(TrajectoriesBuilder(Self::empty(dimension, space.into())))
     }
 
-    pub(super) fn empty(dimension: usize, space: Space) -> Self {
+    /// Starts a collection with the dimension and the reference of this one.
+    pub(crate) fn builder_like(&self) -> TrajectoriesBuilder {
+        TrajectoriesBuilder(Self::empty(self.dimension, self.reference.clone()))
+    }
+
+    pub(super) fn empty(dimension: usize, reference: Reference) -> Self {
         Self {
-            space,
+            reference,
             dimension,
             coordinates: Stored::default(),
             offsets: vec![0],
@@ -114,9 +119,26 @@ impl Trajectories {
         Ok(self)
     }
 
+    /// Says what the coordinates and times refer to.
+    ///
+    /// # Errors
+    /// If `reference` is of another space than the paths, or its altitude scale is not above 0.
+    pub fn with_reference(self, reference: Reference) -> Result<Self> {
+        if reference.space != self.space() {
+            return Err(Error::SpaceMismatch);
+        }
+        check::positive("altitude_scale", reference.altitude_scale)?;
+        Ok(Self { reference, ..self })
+    }
+
+    /// What the coordinates and times refer to.
+    pub fn reference(&self) -> &Reference {
+        &self.reference
+    }
+
     /// The space that the points lie in.
     pub fn space(&self) -> Space {
-        self.space
+        self.reference.space
     }
 
     /// The number of coordinates in a point.
@@ -160,7 +182,7 @@ impl Trajectories {
     /// # Errors
     /// If an index is out of range.
     pub fn select(&self, indices: &[usize]) -> Result<Self> {
-        let mut builder = Self::builder(self.dimension, self.space)?;
+        let mut builder = self.builder_like();
         let mut numbers = 0;
         for &index in indices {
             Error::check_index(index, self.len())?;
@@ -193,7 +215,7 @@ impl Trajectories {
             let values = coordinates[axis..].iter().step_by(dimension);
             first[axis] + values.map(|value| value - first[axis]).sum::<f64>() / count
         };
-        Ok(match self.space {
+        Ok(match self.space() {
             Space::Planar => (0..dimension).map(mean).collect(),
             Space::Geographic => sphere::to_lon_lat([0, 1, 2].map(mean)).to_vec(),
         })
@@ -218,7 +240,7 @@ impl Cartesian for Trajectories {
             let points = self.coordinates.chunks_exact(2);
             points.flat_map(sphere::to_vector).collect()
         };
-        let (coordinates, dimension) = match self.space {
+        let (coordinates, dimension) = match self.space() {
             Space::Planar => (&self.coordinates[..], self.dimension),
             Space::Geographic => (&self.vectors.get_or_init(to_vectors)[..], 3),
         };
@@ -234,7 +256,7 @@ impl Cartesian for Trajectories {
 impl Hash for Trajectories {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let bits: &[u64] = bytemuck::cast_slice(&self.coordinates);
-        (self.space == Space::Geographic, &self.offsets, bits).hash(state);
+        (self.space() == Space::Geographic, &self.offsets, bits).hash(state);
     }
 }
 
@@ -263,9 +285,7 @@ impl Collection for Trajectories {
         if self.is_empty() || other.is_empty() {
             return Ok(());
         }
-        if self.space != other.space {
-            return Err(Error::SpaceMismatch);
-        }
+        self.reference.check_comparable(&other.reference)?;
         if self.dimension != other.dimension {
             return Err(Error::DimensionMismatch {
                 left: self.dimension,

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::builder::largest_magnitude;
 use super::{Collection, Trajectories};
 use crate::runtime::Allocation;
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, check};
 
 /// About how many points a thread takes at a time.
 const BATCH_POINTS: usize = 4096;
@@ -47,9 +47,7 @@ pub(super) fn respace(
     runtime: &Runtime,
     choose: fn(&[f64], &mut [Place]),
 ) -> Result<Trajectories> {
-    if points < 2 {
-        return Err(Error::option("points", "at least 2", points));
-    }
+    check::at_least("points", points, 2)?;
     if spacing == Spacing::Time && paths.times().is_none() && !paths.is_empty() {
         return Err(Error::NoTimes);
     }
@@ -67,7 +65,7 @@ pub(super) fn respace(
             .saturating_add(places)
             .saturating_mul(8),
     )?;
-    let mut respaced = Trajectories::empty(dimension, paths.space());
+    let mut respaced = paths.builder_like().build();
     if paths.is_empty() {
         return Ok(respaced);
     }

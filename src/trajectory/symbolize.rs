@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::{Collection, EARTH_RADIUS, Sequences, Space, Trajectories, Vocabulary};
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, check};
 
 /// Past this, neighbouring cells would share a number.
 const MAX_CELL_INDEX: f64 = (1_u64 << 53) as f64;
@@ -22,9 +22,7 @@ pub fn symbolize(
     vocabulary: &mut Vocabulary<Vec<i64>>,
     runtime: &Runtime,
 ) -> Result<Sequences> {
-    if !(cell > 0.0 && cell.is_finite()) {
-        return Err(Error::option("cell", "positive and finite", cell));
-    }
+    check::positive("cell", cell)?;
     let extent = match paths.space() {
         Space::Planar => paths.largest_magnitude(),
         Space::Geographic => TAU * EARTH_RADIUS,

@@ -182,7 +182,7 @@ def _labelled(paths: _core.Paths, ids: Any, crs: Any) -> Trajectories:
     if not isinstance(crs, str | None):
         raise TypeError("the reference system is not text")
     ids = range(len(paths)) if ids is None else ids
-    return Trajectories._wrap(paths, ids, Reference(paths.geographic, crs))
+    return Trajectories._wrap(paths, ids, Reference(paths.reference[0], crs))
 
 
 def _as_alphabet(tokens: Any) -> Alphabet:

@@ -11,7 +11,7 @@ import click
 
 from pathkin._items import ItemsLike
 from pathkin._measures import MEASURES, Measure
-from pathkin._trajectories import Trajectories, common_space
+from pathkin._trajectories import Trajectories, common_reference
 from pathkin._transform import symbolize
 
 _SETTINGS = ("eps", "gap", "window", "cost", "match", "normalize")
@@ -54,7 +54,7 @@ class MeasureChoice:
         """What the measure compares: the paths, or the cells that they visit."""
         if self.cell is None:
             return list(collections)
-        common_space(*collections)
+        common_reference(*collections)
         if len({paths.dimension for paths in collections}) > 1:
             raise click.UsageError("the files' points have different dimensions")
         return [symbolize(paths, cell=self.cell) for paths in collections]

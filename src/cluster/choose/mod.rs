@@ -16,7 +16,7 @@ use super::measured::SAMPLE_ADVICE;
 use super::silhouette::widths;
 use super::{Clustering, Distances, FULL_MATRIX_ITEMS, KMedoids, kmedoids};
 use crate::pairwise::pair_count;
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, check};
 
 const USUAL_KS: RangeInclusive<usize> = 2..=30;
 /// The eigengap's time grows with the cube of the largest candidate.
@@ -110,9 +110,7 @@ pub(super) fn choose_k_then<T: Send>(
     let size = options.sample_size.unwrap_or(FULL_MATRIX_ITEMS);
     let sampled = distances.measured_past(size);
     // A smaller sample could only ever give k = 1.
-    if sampled.is_some() && size < 3 {
-        return Err(Error::option("sample_size", "at least 3", size));
-    }
+    check::at_least("sample_size", sampled.map(|_| size), 3)?;
     let len = sampled.map_or(distances.len(), |_| size);
     let ks = options.candidates(len)?;
     // A step is one k of a sweep, or one round of the eigenvalues, or one final search.
@@ -166,10 +164,9 @@ type Scores = Vec<(usize, f64)>;
 impl ChooseK {
     /// Checks the options, and gives the candidates for `len` items in ascending order.
     fn candidates(&self, len: usize) -> Result<Vec<usize>> {
-        match (self.criterion, self.p) {
-            (_, Some(0)) => return Err(Error::option("p", "at least 1", 0)),
-            (Criterion::KrzanowskiLai, None) => return Err(Error::NoCoordinateCount),
-            _ => {}
+        check::at_least("p", self.p, 1)?;
+        if (self.criterion, self.p) == (Criterion::KrzanowskiLai, None) {
+            return Err(Error::NoCoordinateCount);
         }
         let Some(given) = &self.ks else {
             return Ok(USUAL_KS.filter(|&k| k < len).collect());
@@ -182,9 +179,8 @@ impl ChooseK {
         } else {
             2
         };
-        if let Some(k) = ks.iter().find(|k| !(least..=LARGEST_K).contains(k)) {
-            let expected = format!("from {least} to {LARGEST_K}");
-            return Err(Error::option("each of ks", expected, k));
+        for &k in &ks {
+            check::within("each of ks", k, least..=LARGEST_K)?;
         }
         if ks.is_empty() {
             let expected = format!("below the number of items, {len}");

@@ -16,7 +16,7 @@ use self::assignment::Assignment;
 use super::matrix::Matrix;
 use super::measured::SAMPLE_ADVICE;
 use super::{Clustering, Distances, FULL_MATRIX_ITEMS};
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, check};
 
 const MAX_RESTARTS: usize = 1_000_000;
 /// Up to this many items a pass is so quick that the search goes on while anything gains.
@@ -83,13 +83,7 @@ pub fn kmedoids(
         k, restarts, seed, ..
     } = options;
     distances.check_k(k)?;
-    if !(1..=MAX_RESTARTS).contains(&restarts) {
-        return Err(Error::option(
-            "restarts",
-            format!("from 1 to {MAX_RESTARTS}"),
-            restarts,
-        ));
-    }
+    check::within("restarts", restarts, 1..=MAX_RESTARTS)?;
     let size = options.sample_size()?;
     if let Some(items) = distances.measured_past(size) {
         return runtime.install(|| sampled::on_sample(items, options, size, runtime));

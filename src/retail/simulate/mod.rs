@@ -5,9 +5,9 @@ mod layout;
 
 use rayon::prelude::*;
 
-use super::{Store, check_length};
+use super::Store;
 use crate::runtime::Allocation;
-use crate::{Error, Result, Runtime, Space, Trajectories};
+use crate::{Result, Runtime, Space, Trajectories, check};
 
 /// The options of [`supermarket`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -111,31 +111,13 @@ pub fn supermarket(options: &Simulation, runtime: &Runtime) -> Result<Supermarke
 
 impl Simulation {
     fn check(&self) -> Result<()> {
-        for (name, count) in [("visits", self.visits), ("carts", self.carts)] {
-            if count == 0 {
-                return Err(Error::option(name, "at least 1", count));
-            }
-        }
-        if !(1..=layout::ROUTES.len()).contains(&self.styles) {
-            return Err(Error::option(
-                "styles",
-                format!("from 1 to {}", layout::ROUTES.len()),
-                self.styles,
-            ));
-        }
-        if !(0.01..=60.0).contains(&self.interval) {
-            return Err(Error::option(
-                "interval",
-                "from 0.01 to 60 seconds",
-                self.interval,
-            ));
-        }
-        for (name, chance) in [("outliers", self.outliers), ("dropouts", self.dropouts)] {
-            if !(0.0..=1.0).contains(&chance) {
-                return Err(Error::option(name, "from 0 to 1", chance));
-            }
-        }
-        check_length("noise", self.noise)?;
+        check::at_least("visits", self.visits, 1)?;
+        check::at_least("carts", self.carts, 1)?;
+        check::within("styles", self.styles, 1..=layout::ROUTES.len())?;
+        check::within("interval", self.interval, 0.01..=60.0)?;
+        check::within("outliers", self.outliers, 0.0..=1.0)?;
+        check::within("dropouts", self.dropouts, 0.0..=1.0)?;
+        check::length("noise", self.noise)?;
         let allocation = Allocation {
             what: format!("a log of {} visits", self.visits),
             advice: "use fewer visits or a longer interval",

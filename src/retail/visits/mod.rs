@@ -14,8 +14,8 @@ use super::floor::{Floor, gather};
 use super::removal::{record, total};
 use super::spikes::SpeedLimit;
 use super::survey::Survey;
-use super::{Area, OpeningHours, Removals, Rule, Store, check_length, check_positive};
-use crate::{Collection, Result, Runtime, Trajectories};
+use super::{Area, OpeningHours, Removals, Rule, Store};
+use crate::{Collection, Result, Runtime, Trajectories, check};
 
 /// How long after closing a visit may go on, in seconds.
 const OVERTIME: f64 = 1800.0;
@@ -71,9 +71,9 @@ pub fn extract_visits(
     options: &VisitOptions,
     runtime: &Runtime,
 ) -> Result<Visits> {
-    check_positive("max_gap", options.max_gap)?;
-    check_positive("max_stop", options.max_stop)?;
-    check_length("tolerance", options.tolerance)?;
+    check::limit("max_gap", options.max_gap)?;
+    check::limit("max_stop", options.max_stop)?;
+    check::length("tolerance", options.tolerance)?;
     store.hours.iter().try_for_each(OpeningHours::check)?;
     let mut floor = Floor::new(log, store)?;
     let (times, survey) = (floor.times()?, Survey::of(&floor));

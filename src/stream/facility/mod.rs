@@ -13,10 +13,9 @@ use rand_pcg::Pcg64Mcg;
 pub(super) use diagonal::robust_diagonal;
 
 use super::generator;
-use super::options::check_positive;
 use super::points::{Bounds, Points, distance};
 use super::tree::Tree;
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, check};
 use problem::Problem;
 use search::Search;
 
@@ -98,11 +97,10 @@ pub fn facility_location(
         return Err(Error::option("a weight", "from 0 to 1e100", value));
     }
     let mean = weights.iter().sum::<f64>() / points.len() as f64;
-    check_positive("the mean weight", mean)?;
-    let facility_cost = match options.facility_cost {
-        Some(cost) => check_positive("facility_cost", cost)?,
-        None => robust_diagonal(points, weights) * mean,
-    };
+    check::positive("the mean weight", mean)?;
+    check::positive("facility_cost", options.facility_cost)?;
+    let by_default = || robust_diagonal(points, weights) * mean;
+    let facility_cost = options.facility_cost.unwrap_or_else(by_default);
     let solver = Solver {
         iterations: options.iterations,
         reports_progress: true,
