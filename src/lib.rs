@@ -33,6 +33,7 @@ mod check;
 mod cluster;
 mod engine;
 mod error;
+pub mod gps;
 mod measure;
 mod pairwise;
 #[cfg(feature = "python")]

@@ -6,6 +6,7 @@ mod choose;
 mod cluster;
 mod convert;
 mod desk;
+mod gps;
 mod hierarchy;
 mod job;
 mod measure;
@@ -30,6 +31,8 @@ mod _core {
     use super::choose::{choose_k, silhouette};
     #[pymodule_export]
     use super::cluster::{agglomerative, assign, dbscan, kmedoids, linkage};
+    #[pymodule_export]
+    use super::gps::read_tracks;
     #[pymodule_export]
     use super::hierarchy::{Assigner, Hierarchy, Level};
     #[pymodule_export]
