@@ -11,6 +11,7 @@ from pathkin._arrays import AnyArray, Floats, Indices
 from pathkin._extras import require
 
 LON_LAT = "OGC:CRS84"
+_LON_LAT_HEIGHT = "EPSG:4979"
 EARTH_RADIUS = 6_371_008.8
 
 
@@ -49,7 +50,7 @@ class Reference:
             return np.column_stack([*angles, height / self.altitude_scale])
         if self.crs is None:
             return points
-        return np.column_stack([*to_lon_lat(points[:, 0], points[:, 1], self.crs), points[:, 2:]])
+        return np.column_stack(to_lon_lat(list(points.T), reference_system(self.crs)))
 
     def as_given(self, seconds: Floats) -> AnyArray:
         """Times as they came: as dates, or as plain numbers."""
@@ -78,29 +79,43 @@ def zone_of(dates: AnyArray) -> str | None:
     return None if metadata is None else str(metadata["zone"])
 
 
-def to_lon_lat(x: Floats, y: Floats, crs: Any) -> list[Floats]:
-    """Degrees on WGS 84."""
-    system = reference_system(crs)
+def from_centre(lon: Floats, lat: Floats, height: Floats) -> list[Floats]:
+    """Metres from the centre of the Earth, of points that are `height` metres above its sphere."""
+    lon, lat, radius = np.radians(lon), np.radians(lat), EARTH_RADIUS + height
+    from_axis = radius * np.cos(lat)
+    return [from_axis * np.cos(lon), from_axis * np.sin(lon), radius * np.sin(lat)]
+
+
+def to_lon_lat(axes: list[Floats], system: Any) -> list[Floats]:
+    """Degrees on WGS 84, and then the altitude in metres if there is a third axis."""
     import pyproj
 
+    # Only a geocentric system needs z to place a point. Other heights keep their own datum.
+    if system.is_geocentric:
+        source, target, given, heights = system, _LON_LAT_HEIGHT, axes[:3], []
+    else:
+        has_length = system.is_projected or len(system.axis_info) > 2
+        metres = system.axis_info[-1].unit_conversion_factor if has_length else 1
+        source, target, given = system.to_2d(), LON_LAT, axes[:2]
+        heights = [z * metres for z in axes[2:3]]
     try:
-        transformer = pyproj.Transformer.from_crs(system, LON_LAT, always_xy=True)
+        transformer = pyproj.Transformer.from_crs(source, target, always_xy=True)
     except pyproj.exceptions.ProjError as error:
         raise ValueError(f"{system.name!r} cannot be turned into lon and lat") from error
     # As lists, since pyproj takes an array of one value for a number.
-    lon, lat = transformer.transform(*((x.tolist(), y.tolist()) if len(x) == 1 else (x, y)))
-    lon, lat, missing = np.asarray(lon), np.asarray(lat), np.isnan(x) | np.isnan(y)
-    if not (np.isfinite(lon) | missing).all():
+    placed = transformer.transform(*(axis.tolist() if len(axis) == 1 else axis for axis in given))
+    missing = np.isnan(given).any(axis=0)
+    if not (np.isfinite(placed[0]) | missing).all():
         raise ValueError(f"some points lie outside the area of {system.name!r}")
-    return [np.where(missing, np.nan, lon), lat]
+    return [*(np.where(missing, np.nan, axis) for axis in placed), *heights]
 
 
 def reference_system(crs: Any) -> Any:
-    """pyproj's object for a reference system, without its vertical part."""
+    """pyproj's object for a reference system."""
     require("pyproj", "geo")
     import pyproj
 
     try:
-        return pyproj.CRS.from_user_input(crs).to_2d()
+        return pyproj.CRS.from_user_input(crs)
     except pyproj.exceptions.CRSError as error:
         raise ValueError(f"{str(crs)[:60]!r} is not a known reference system") from error

@@ -149,7 +149,7 @@ def test_reference_systems():
     # This one counts in grads, from Paris.
     assert_allclose(from_frame(trips().to_crs(4807)).points, expected, atol=1e-6)
     with pytest.raises(ValueError, match="different reference systems"):
-        pk.cdist(projected, trips().to_crs(3857), "dtw")
+        pk.cdist(projected, trips().to_crs(3763), "dtw")
 
 
 def test_lines_with_no_id_column_take_the_index():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pathkin._read import delimited, features, parquet, tracks
+from pathkin._read import delimited, features, layers, parquet, tracks
 from pathkin._read.columns import Options
 from pathkin._read.labels import Labels
 from pathkin._read.names import format_of, short_names
@@ -63,7 +63,7 @@ def _reader(file: Path, options: Options) -> Callable[[Path, Options, str], Rows
         "gpx": tracks.read_gpx,
         "geolife": tracks.read_geolife,
         "geojson": features.read_geojson,
-        "layers": features.read_layer,
+        "layers": layers.read_layer,
     }[kind]
 
 

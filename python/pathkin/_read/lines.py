@@ -17,8 +17,10 @@ from pathkin._read.columns import (
     Options,
     find_beside_lines,
     find_beside_points,
+    find_columns,
     name_column,
 )
+from pathkin._read.degrees import MOST_JUDGED, looks_like_degrees
 from pathkin._read.guessed_ids import refuse_damaged_ids
 from pathkin._read.labels import Labels
 from pathkin._read.notice import Left, option
@@ -28,6 +30,16 @@ from pathkin._read.shapes import Shapes, unreadable
 from pathkin._read.source import Table, describe, joined_labels, refuse_gaps
 from pathkin._read.space import Placed, place
 
+GEOMETRY = "geometry"
+
+
+def take_features(
+    columns: Mapping[str, Any], ids: Sequence[Any] | None, crs: Any, options: Options, name: str
+) -> Rows:
+    """The points of features, whose `columns` are their properties and their `GEOMETRY`."""
+    table = ArrayTable(columns, options, crs=crs, row_ids=ids)
+    return take_table(table, find_columns(table.names, options, GEOMETRY), options, name)
+
 
 def take_table(table: Table, columns: Columns, options: Options, default_id: Any) -> Rows:
     """The points of any table, whether a row is a point or a line."""
@@ -36,8 +48,15 @@ def take_table(table: Table, columns: Columns, options: Options, default_id: Any
         return take_rows(table, columns, options, default_id)
     shapes = table.shapes(geometry)
     crs = shapes.crs if table.crs is None else table.crs
-    placed = place(shapes.axes, crs, options.geographic, guess=not table.holds_objects)
-    if shapes.is_point[shapes.lengths > 0].all():
+    are_points = shapes.is_point[shapes.lengths > 0].all()
+    geographic, guessed = options.geographic, False
+    if crs is None and geographic is None and not table.holds_objects:
+        ends = np.cumsum(shapes.lengths)
+        paths = np.searchsorted(ends, np.arange(min(len(shapes.axes[0]), MOST_JUDGED)), "right")
+        verdict = looks_like_degrees(shapes.axes, paths * ~are_points, None, named_planar=False)
+        geographic, guessed = bool(verdict), verdict is not False
+    placed = place(shapes.axes, crs, geographic)
+    if are_points:
         axes = [np.full(len(shapes.lengths), np.nan) for _ in placed.axes]
         for axis, values in zip(axes, placed.axes, strict=True):
             axis[shapes.lengths > 0] = values
@@ -46,7 +65,7 @@ def take_table(table: Table, columns: Columns, options: Options, default_id: Any
     else:
         columns = find_beside_lines(table.names, options, geometry)
         rows = _take_lines(table, columns, options, shapes, placed)
-    if placed.guessed:
+    if guessed:
         rows.left[Left.GUESSED_DEGREES if placed.geographic else Left.GUESSED_PLANE] += 1
     return rows
 
@@ -68,9 +87,23 @@ def line_rows(ids: Sequence[Any], lengths: Indices, placed: Placed, times: Float
         labels, axes = labels.take(~no_fix), [axis[~no_fix] for axis in axes]
         times = None if times is None else times[~no_fix]
     if times is not None and (untimed := int(np.isnan(times).sum())):
-        left[Left.UNTIMED] = untimed if untimed < len(times) else 0
-        times = None
+        lacks_all = np.isnan(times).all()
+        times = _filled_in(times, labels.codes)
+        left[Left.UNTIMED if times is None else Left.ESTIMATED] = 0 if lacks_all else untimed
     return Rows(labels, axes, times, placed.geographic, left, crs=placed.crs, in_order=True)
+
+
+def _filled_in(times: Floats, paths: Indices) -> Floats | None:
+    """Each missing time from its neighbours in its path; None if a path lacks most of its own."""
+    missing = np.isnan(times)
+    if (2 * np.bincount(paths, missing) > np.bincount(paths)).any():
+        return None
+    known, gaps = np.flatnonzero(~missing), np.flatnonzero(missing)
+    # A gap at either end of a path must not borrow from the next path.
+    first, last = (np.searchsorted(paths[known], paths[gaps], side) for side in ("left", "right"))
+    filled = times.copy()
+    filled[gaps] = np.interp(gaps.clip(known[first], known[last - 1]), known, times[known])
+    return filled
 
 
 def are_names(labels: Sequence[Any]) -> bool:

@@ -15,6 +15,7 @@ class Left(Enum):
     WAYPOINT = auto()
     ROUTE = auto()
     UNTIMED = auto()
+    ESTIMATED = auto()
     REPEATED_ID = auto()
     GUESSED_DEGREES = auto()
     GUESSED_PLANE = auto()
@@ -24,6 +25,7 @@ _SENTENCES = {
     Left.WAYPOINT: ("point", "left out {} beside the lines"),
     Left.ROUTE: ("route", "left out {} beside the tracks (layer='routes' or --layer routes)"),
     Left.UNTIMED: ("point", "ignored all times, because of {} with none"),
+    Left.ESTIMATED: ("point", "estimated the time of {} with none from the times around"),
     Left.REPEATED_ID: ("line", "{} with the id of an earlier line stayed apart from it"),
     Left.GUESSED_DEGREES: ("", "took the points as lon, lat (if not: geographic=False, --planar)"),
     Left.GUESSED_PLANE: ("", "took the points as planar (if not: geographic=True, --geographic)"),

@@ -5,11 +5,11 @@ from __future__ import annotations
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 
-from pathkin._read.array_table import ArrayTable
+from pathkin import _core
+from pathkin._job import start_job
 from pathkin._read.columns import Options
 from pathkin._read.gzipped import opened
 from pathkin._read.lines import are_names, line_rows
@@ -17,50 +17,27 @@ from pathkin._read.notice import Left
 from pathkin._read.rows import NoPoints, Rows
 from pathkin._read.space import Placed
 
-_GPX_LAYERS = {"tracks": ("{*}trk", "{*}trkseg/{*}trkpt"), "routes": ("{*}rte", "{*}rtept")}
-
 _PLT_TITLES = ("geolife", "oziexplorer track")
 _PLT_HEADER_LINES = 6
 _PLT_DAYS_BEFORE_1970 = 25_569
 
 
 def read_gpx(file: Path, options: Options, _name: str) -> Rows:
-    """One path a track, or a route if there is no track.
-
-    GDAL is not used, as it reads lat="45,5" as 45 and lat="n/a" as 0 without a word.
-    """
+    """One path a track, or a route if there is no track."""
     _refuse_columns(options, "GPX")
-    if options.layer not in (None, *_GPX_LAYERS):
+    if options.layer not in (None, "tracks", "routes"):
         raise ValueError(f"the layer of a GPX file is 'tracks' or 'routes', not {options.layer!r}")
-    try:
-        with opened(file, "rb") as stream:
-            # With a parser given, it is fed from Python, and so answers Ctrl-C.
-            root = ElementTree.parse(stream, ElementTree.XMLParser()).getroot()
-    except (ElementTree.ParseError, LookupError) as error:
-        raise ValueError(f"this is not a whole GPX file: {error}") from error
-    if root.tag.rpartition("}")[2] != "gpx":
-        raise ValueError(f"this is not a GPX file: it begins with <{root.tag}>")
-    layer = options.layer or ("routes" if root.find("{*}trk/*/{*}trkpt") is None else "tracks")
-    line_tag, point_tag = _GPX_LAYERS[layer]
-    lines = root.findall(line_tag)
-    groups = [line.findall(point_tag) for line in lines]
-    points = [point for group in groups for point in group]
-    if not points:
+    with start_job(None, False) as job:
+        found = _core.read_tracks([file], f"gpx_{options.layer}" if options.layer else "gpx", job)
+    if not found["lengths"].any():
         raise NoPoints(f"there are no points in {options.layer or 'tracks or routes'}")
-
-    cells = {axis: [point.get(axis) for point in points] for axis in ("lon", "lat")}
-    time_tag = f"{root.tag.removesuffix('gpx')}time"
-    cells["time"] = [point.findtext(time_tag) for point in points]
-    table = ArrayTable(cells, options)
-    placed = Placed([table.numbers(0), table.numbers(1)], options.geographic is not False)
-    times = None if options.t is False else table.seconds([2])
-    names = [line.findtext("{*}name", "").strip() or None for line in lines]
+    placed = Placed(found["axes"][:2], options.geographic is not False)
+    times = None if options.t is False else found["times"]
+    names = [each.get("name") for each in found["properties"]]
     named = options.id is None and are_names(names)
-    lengths = np.array(list(map(len, groups)))
-    rows = line_rows(names if named else range(len(lines)), lengths, placed, times)
-    if options.layer is None and layer == "tracks":
-        rows.left[Left.ROUTE] = len(root.findall("{*}rte"))
-    id = f"the {'names' if named else 'numbers'} of the {layer}"
+    rows = line_rows(names if named else range(len(names)), found["lengths"], placed, times)
+    rows.left[Left.ROUTE] = found["skipped"]
+    id = f"the {'names' if named else 'numbers'} of the tracks"
     return replace(rows, roles={"id": id, "t": "<time>", "points": "lon, lat"}, local_ids=True)
 
 

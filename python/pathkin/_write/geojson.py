@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pathkin._arrays import AnyArray, Floats, Indices
-from pathkin._reference import to_lon_lat
+from pathkin._reference import Reference
 from pathkin._write.atomic import replacing
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def line_features(
         raise ValueError(f"GeoJSON holds points of 2 or 3 coordinates, not {points.shape[1]}")
     on_earth = space.geographic or space.crs is not None
     if space.crs is not None:
-        points = np.column_stack(to_lon_lat(points[:, 0], points[:, 1], space.crs))
+        points = Reference(crs=space.crs).degrees(points)
     if on_earth:
         points = points.copy()
         points[:, 0] -= 360 * np.round(points[:, 0] / 360)
