@@ -39,6 +39,7 @@ mod pairwise;
 #[cfg(feature = "python")]
 mod python;
 pub mod retail;
+pub mod routes;
 mod runtime;
 mod search;
 mod stream;

@@ -32,6 +32,20 @@ impl Clustering {
             .sum()
     }
 
+    /// The members of each cluster, if this is a clustering of `count` items with its medoids in place.
+    pub(crate) fn members_among(&self, count: usize) -> Result<Vec<Vec<usize>>> {
+        Error::check_count("labels", self.labels.len(), count)?;
+        Error::check_count("distances", self.distances.len(), count)?;
+        let mut labels = self.labels.iter().filter(|&&label| label != Self::NOISE);
+        labels.try_for_each(|&label| Error::check_index(label, self.medoids.len()))?;
+        for (label, &medoid) in self.medoids.iter().enumerate() {
+            if self.labels.get(medoid) != Some(&label) {
+                return Err(Error::option("a medoid", "a member of its cluster", medoid));
+            }
+        }
+        Ok(Self::members(&self.labels))
+    }
+
     /// The items of each cluster that `labels` name, in order.
     pub(super) fn members(labels: &[usize]) -> Vec<Vec<usize>> {
         let mut clusters = Vec::new();

@@ -16,6 +16,7 @@ mod quick;
 mod reference;
 mod remote;
 mod retail;
+mod routes;
 mod search;
 mod stream;
 mod tokens;
@@ -51,6 +52,8 @@ mod _core {
     use super::remote::advance;
     #[pymodule_export]
     use super::retail::{Shop, clean, extract_visits, occupancy, shopping_styles, supermarket};
+    #[pymodule_export]
+    use super::routes::{assign_routes, average, averages, outlier_scores, routes, summarize};
     #[pymodule_export]
     use super::search::{Index, search};
     #[pymodule_export]

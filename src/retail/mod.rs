@@ -30,7 +30,7 @@ mod spots;
 mod stops;
 mod store;
 mod styles;
-mod survey;
+pub(crate) mod survey;
 mod visits;
 
 pub use area::{Area, Point};

@@ -165,7 +165,7 @@ fn corner(points: &[Point], share: f64) -> Point {
 }
 
 /// The value that `share` of the others are below, or the mean of the two nearest to that.
-pub(super) fn quantile(values: impl Iterator<Item = f64>, share: f64) -> Option<f64> {
+pub(crate) fn quantile(values: impl Iterator<Item = f64>, share: f64) -> Option<f64> {
     let mut values: Vec<_> = values.collect();
     let rank = values.len().checked_sub(1)? as f64 * share;
     let mut at = |rank: f64| {

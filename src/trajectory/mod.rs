@@ -3,6 +3,7 @@
 mod builder;
 mod cartesian;
 mod collection;
+mod odometer;
 mod percentile;
 mod reference;
 mod resample;
@@ -10,6 +11,7 @@ mod rows;
 mod sequences;
 mod space;
 pub(crate) mod sphere;
+mod standing;
 mod symbolize;
 
 pub use builder::TrajectoriesBuilder;
@@ -17,6 +19,7 @@ pub(crate) use cartesian::{Cartesian, Points};
 pub use collection::Trajectories;
 pub use percentile::percentile_paths;
 pub use reference::Reference;
+pub(crate) use resample::resample_travel;
 pub use resample::{Spacing, resample};
 pub use sequences::{Sequences, Vocabulary};
 pub use space::Space;

@@ -3,6 +3,8 @@
 use rayon::prelude::*;
 
 use super::builder::largest_magnitude;
+use super::odometer::Odometer;
+use super::standing::without_stands;
 use super::{Collection, Trajectories};
 use crate::runtime::Allocation;
 use crate::{Error, Result, Runtime, check};
@@ -32,7 +34,30 @@ pub fn resample(
     spacing: Spacing,
     runtime: &Runtime,
 ) -> Result<Trajectories> {
-    respace(paths, points, spacing, runtime, even_places)
+    respace(paths, points, spacing, runtime, |odometer, places| {
+        even_places(&odometer.readings, places)
+    })
+}
+
+/// As [`resample`] by length, but jitter while standing adds no length.
+pub(crate) fn resample_travel(
+    paths: &Trajectories,
+    points: usize,
+    runtime: &Runtime,
+) -> Result<Trajectories> {
+    respace(
+        paths,
+        points,
+        Spacing::Length,
+        runtime,
+        |odometer, places| {
+            let (kept, readings) = without_stands(odometer);
+            even_places(&readings, places);
+            for (from, to, _) in places {
+                (*from, *to) = (kept[*from], kept[*to]);
+            }
+        },
+    )
 }
 
 /// A place on a path: two neighbouring points, and a fraction of the way between them.
@@ -45,7 +70,7 @@ pub(super) fn respace(
     points: usize,
     spacing: Spacing,
     runtime: &Runtime,
-    choose: fn(&[f64], &mut [Place]),
+    choose: fn(&Odometer<'_>, &mut [Place]),
 ) -> Result<Trajectories> {
     check::at_least("points", points, 2)?;
     if spacing == Spacing::Time && paths.times().is_none() && !paths.is_empty() {
@@ -80,12 +105,12 @@ pub(super) fn respace(
         .map(|part| (part, free_times.next().unwrap_or_default()))
         .collect();
     let fill = |(number, (coordinates, times)): (usize, (&mut [f64], &mut [f64]))| {
-        let (mut readings, mut places) = (Vec::new(), vec![(0, 0, 0.0); points]);
+        let (mut odometer, mut places) = (Odometer::new(paths), vec![(0, 0, 0.0); points]);
         let mut times = times.chunks_mut(points);
         for (index, out) in (number * batch..).zip(coordinates.chunks_mut(points * dimension)) {
-            read_odometer(paths, index, spacing, &mut readings, runtime);
+            odometer.read(index, spacing, runtime);
             runtime.check()?;
-            choose(&readings, &mut places);
+            choose(&odometer, &mut places);
             interpolate(paths, index, &places, out, times.next().unwrap_or_default());
         }
         runtime.advance((coordinates.len() / (points * dimension)) as u64)?;
@@ -123,32 +148,6 @@ fn interpolate(
     for (time, &(from, to, fraction)) in times.iter_mut().zip(places) {
         *time = (known[from] + fraction * (known[to] - known[from])).min(known[to]);
     }
-}
-
-/// How far along the path each point is, in length or time since the first.
-fn read_odometer(
-    paths: &Trajectories,
-    index: usize,
-    spacing: Spacing,
-    readings: &mut Vec<f64>,
-    runtime: &Runtime,
-) {
-    readings.clear();
-    if let (Spacing::Time, Some(times)) = (spacing, paths.path_times(index)) {
-        return readings.extend(times.iter().map(|time| time - times[0]));
-    }
-    let points = paths.path(index).chunks_exact(paths.dimension());
-    let mut travelled = 0.0;
-    readings.push(travelled);
-    let steps = points.clone().zip(points.skip(1));
-    readings.extend(
-        steps
-            .take_while(|_| !runtime.is_cancelled())
-            .map(|(from, to)| {
-                travelled += paths.space().distance(from, to);
-                travelled
-            }),
-    );
 }
 
 /// Places at even readings.

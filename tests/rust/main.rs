@@ -7,6 +7,7 @@ mod known_values;
 mod matrices;
 mod measures;
 mod naive;
+mod routes;
 mod runtime;
 mod search;
 mod shapes;

@@ -1,0 +1,172 @@
+//! Mean paths, by DTW barycentre averaging (DBA; Petitjean, Ketterlin and Gançarski, 2011).
+
+use rayon::prelude::*;
+
+use super::gap::{Outlines, POINTS, WINDOW};
+use crate::trajectory::{Cartesian, sphere};
+use crate::{
+    Clustering, Collection, Dtw, DtwCost, Error, Measure, Result, Runtime, Space, Step,
+    Trajectories, Warping, align, distance,
+};
+
+const MOST_ROUNDS: usize = 10;
+/// A round that lowers the summed squares by less than this share is the last.
+const LEAST_GAIN: f64 = 0.01;
+/// Paths that one thread aligns at a time. It is fixed, so that sums do not depend on the threads.
+const BATCH: usize = 64;
+
+/// The mean of some paths, as a collection of one path with this many points.
+///
+/// The paths are resampled by length. The mean begins as that of their first points, their second
+/// and so on. Each round then aligns every path with it, and moves each of its points to the mean of
+/// those that were paired with it. Unless `directed`, paths are turned to run as the first does.
+///
+/// # Errors
+/// If there are no paths, or `points` is below 2.
+pub fn average(
+    paths: &Trajectories,
+    points: usize,
+    directed: bool,
+    runtime: &Runtime,
+) -> Result<Trajectories> {
+    if paths.is_empty() {
+        return Err(Error::NoPaths);
+    }
+    let members = (0..paths.len()).collect();
+    average_each(paths, &[(0, members)], points, directed, runtime)
+}
+
+/// The [`average`] of each cluster or route, with 32 points. It runs as its medoid does.
+///
+/// # Errors
+/// Unless the clustering is of these paths.
+pub fn averages(
+    paths: &Trajectories,
+    clustering: &Clustering,
+    directed: bool,
+    runtime: &Runtime,
+) -> Result<Trajectories> {
+    let medoids = clustering.medoids.iter().copied();
+    let groups: Vec<_> = medoids
+        .zip(clustering.members_among(paths.len())?)
+        .collect();
+    average_each(paths, &groups, POINTS, directed, runtime)
+}
+
+/// A group is the path that sets its direction, and all its members.
+fn average_each(
+    paths: &Trajectories,
+    groups: &[(usize, Vec<usize>)],
+    points: usize,
+    directed: bool,
+    runtime: &Runtime,
+) -> Result<Trajectories> {
+    let outlines = Outlines::with_points(paths, points, directed, runtime)?;
+    let squared = Dtw {
+        cost: DtwCost::Squared,
+        normalize: false,
+    };
+    let averager = Averager {
+        outlines: &outlines,
+        measure: &squared.windowed((points * WINDOW).div_ceil(POINTS)),
+        runtime,
+    };
+    let mean = |(leader, members): &(usize, Vec<usize>)| averager.mean(*leader, members);
+    let means: Vec<_> = runtime.install(|| groups.par_iter().map(mean).collect())?;
+    let mut builder = paths.builder_like();
+    for mean in means {
+        builder.push(mean.path(0), None)?;
+    }
+    Ok(builder.build())
+}
+
+struct Averager<'a> {
+    outlines: &'a Outlines,
+    measure: &'a dyn Measure<Trajectories>,
+    runtime: &'a Runtime,
+}
+
+/// An outline, in the direction in which it is to be taken.
+type Member<'a> = (&'a Trajectories, usize);
+
+impl<'a> Averager<'a> {
+    fn mean(&self, leader: usize, members: &[usize]) -> Result<Trajectories> {
+        let turn = |&member: &usize| self.turned_like(leader, member);
+        let members: Vec<_> = members.par_iter().map(turn).collect::<Result<_>>()?;
+        let points = self.outlines.forward().item_len(leader);
+        let in_step = |_: Member<'_>| Ok(((0..points).map(|i| Step::Both(i, i)).collect(), 0.0));
+        let (mut mean, _) = self.pooled(&members, &in_step)?;
+        let mut earlier = f64::INFINITY;
+        for _ in 0..MOST_ROUNDS {
+            let aligned = |member: Member<'_>| {
+                let alignment = align((&mean, 0), member, self.measure, self.runtime)?;
+                Ok((alignment.steps, alignment.distance))
+            };
+            let (next, cost) = self.pooled(&members, &aligned)?;
+            mean = next;
+            if cost >= (1.0 - LEAST_GAIN) * earlier {
+                break;
+            }
+            earlier = cost;
+        }
+        Ok(mean)
+    }
+
+    fn turned_like(&self, leader: usize, member: usize) -> Result<Member<'a>> {
+        let forward = self.outlines.forward();
+        let [_, backward] = self.outlines.ways() else {
+            return Ok((forward, member));
+        };
+        let apart = |way| distance((forward, leader), (way, member), self.measure, self.runtime);
+        let is_opposed = apart(backward)? < apart(forward)?;
+        Ok((if is_opposed { backward } else { forward }, member))
+    }
+
+    /// The path through the means of the points that `pair` puts together, and the sum of its costs.
+    fn pooled(
+        &self,
+        members: &[Member<'_>],
+        pair: &(dyn Fn(Member<'_>) -> Result<(Vec<Step>, f64)> + Sync),
+    ) -> Result<(Trajectories, f64)> {
+        let forward = self.outlines.forward();
+        // For each point of the mean: how many were paired with it, and their sum on each axis.
+        let width = 1 + forward.cartesian().dimension;
+        let empty = || (vec![0.0; width * forward.item_len(members[0].1)], 0.0);
+        let pool = |batch: &[Member<'_>]| {
+            let (mut sums, mut total) = empty();
+            for &(way, member) in batch {
+                let (steps, cost) = pair((way, member))?;
+                let path = way.cartesian().path(member);
+                for step in steps {
+                    if let Step::Both(own, theirs) = step {
+                        let point = [1.0]
+                            .iter()
+                            .chain(&path[theirs * (width - 1)..][..width - 1]);
+                        sums[own * width..]
+                            .iter_mut()
+                            .zip(point)
+                            .for_each(|(sum, x)| *sum += x);
+                    }
+                }
+                total += cost;
+            }
+            Ok((sums, total))
+        };
+        let batches: Vec<_> = members.par_chunks(BATCH).map(pool).collect::<Result<_>>()?;
+        let (mut sums, mut total) = empty();
+        for (part, cost) in batches {
+            sums.iter_mut().zip(part).for_each(|(sum, x)| *sum += x);
+            total += cost;
+        }
+        let place = |sum: &[f64]| match forward.space() {
+            Space::Planar => sum[1..].iter().map(|x| x / sum[0]).collect(),
+            Space::Geographic => sphere::to_lon_lat([sum[1], sum[2], sum[3]]).to_vec(),
+        };
+        let mut builder = forward.builder_like();
+        builder.push(
+            &sums.chunks(width).flat_map(place).collect::<Vec<_>>(),
+            None,
+        )?;
+        Ok((builder.build(), total))
+    }
+}

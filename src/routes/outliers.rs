@@ -1,0 +1,39 @@
+//! How odd each path is.
+
+use rayon::prelude::*;
+
+use super::gap::Outlines;
+use super::neighbors::Neighborhoods;
+use crate::{Collection, Result, Runtime, Trajectories};
+
+/// With several neighbours, two odd trips cannot vouch for each other.
+const NEIGHBORS: usize = 5;
+/// A call measures about this many gaps at most, unless that leaves too few for each path.
+const GAPS: usize = 1 << 22;
+
+/// How many others each of `searches` paths may be compared with, to find its nearest.
+pub(super) fn most_tried(searches: usize, neighbors: usize) -> usize {
+    (GAPS / searches.max(1)).max(16 * (neighbors + 1))
+}
+
+/// For each path, its mean gap to the five paths that are nearest to it. Higher is odder.
+///
+/// Scores are exact for up to 2,048 paths. Of more, only the most promising are measured against
+/// each, so a score can be a little too high but is never too low.
+///
+/// # Errors
+/// If the runtime is cancelled, or memory runs out.
+pub fn outlier_scores(paths: &Trajectories, directed: bool, runtime: &Runtime) -> Result<Vec<f64>> {
+    runtime.plan(2 * paths.len() as u64);
+    let outlines = Outlines::new(paths, directed, runtime)?;
+    let most_tried = most_tried(paths.len(), NEIGHBORS);
+    runtime.install(|| {
+        let everywhere = Neighborhoods::of_all(&outlines, runtime)?;
+        let score = |path: usize| {
+            let gaps = everywhere.nearest((&outlines, path), NEIGHBORS, most_tried)?;
+            runtime.advance(1)?;
+            Ok(gaps.iter().fold(0.0, |sum, gap| sum + gap) / gaps.len().max(1) as f64)
+        };
+        (0..paths.len()).into_par_iter().map(score).collect()
+    })
+}

@@ -1,0 +1,55 @@
+//! A few figures for each route or cluster.
+
+use crate::retail::survey::quantile;
+use crate::{Clustering, Collection, Error, Result, Runtime, Trajectories};
+
+/// What the trips of one route have in common.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Summary {
+    /// How many there are.
+    pub trips: usize,
+    /// Their share of all the trips, one-offs included.
+    pub share: f64,
+    /// How many different movers made them.
+    pub owners: usize,
+    /// Their median length.
+    pub length: f64,
+    /// Their median duration, if they have times.
+    pub duration: Option<f64>,
+    /// Their mean distance from the medoid.
+    pub spread: f64,
+}
+
+/// Sums up each route or cluster. `owners` has a number for the mover of each path.
+///
+/// # Errors
+/// Unless the clustering and the owners are of these paths.
+pub fn summarize(
+    paths: &Trajectories,
+    clustering: &Clustering,
+    owners: &[usize],
+    runtime: &Runtime,
+) -> Result<Vec<Summary>> {
+    Error::check_count("owners", owners.len(), paths.len())?;
+    let (lengths, durations) = (paths.travelled(runtime)?, paths.durations());
+    let summary = |members: Vec<usize>| {
+        let median = |values: &[f64]| quantile(members.iter().map(|&path| values[path]), 0.5);
+        let mut movers: Vec<_> = members.iter().map(|&path| owners[path]).collect();
+        movers.sort_unstable();
+        movers.dedup();
+        let distances = members.iter().map(|&path| clustering.distances[path]);
+        Summary {
+            trips: members.len(),
+            share: members.len() as f64 / paths.len() as f64,
+            owners: movers.len(),
+            length: median(&lengths).unwrap_or(0.0),
+            duration: durations.as_deref().and_then(median),
+            spread: distances.sum::<f64>() / members.len() as f64,
+        }
+    };
+    Ok(clustering
+        .members_among(paths.len())?
+        .into_iter()
+        .map(summary)
+        .collect())
+}
