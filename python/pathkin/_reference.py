@@ -103,7 +103,8 @@ def to_lon_lat(axes: list[Floats], system: Any) -> list[Floats]:
     except pyproj.exceptions.ProjError as error:
         raise ValueError(f"{system.name!r} cannot be turned into lon and lat") from error
     # As lists, since pyproj takes an array of one value for a number.
-    placed = transformer.transform(*(axis.tolist() if len(axis) == 1 else axis for axis in given))
+    columns: Any = [axis.tolist() if len(axis) == 1 else axis for axis in given]
+    placed = transformer.transform(*columns)
     missing = np.isnan(given).any(axis=0)
     if not (np.isfinite(placed[0]) | missing).all():
         raise ValueError(f"some points lie outside the area of {system.name!r}")

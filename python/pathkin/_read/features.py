@@ -11,12 +11,10 @@ import numpy as np
 
 from pathkin._read.columns import Options
 from pathkin._read.gzipped import opened
-from pathkin._read.lines import GEOMETRY, take_features
+from pathkin._read.lines import GEOMETRY, as_columns, take_features
 from pathkin._read.rows import Rows
 from pathkin._read.space import PLANE
 from pathkin._reference import LON_LAT
-
-_MOST_PROPERTIES = 1_000
 
 
 def read_geojson(file: Path, options: Options, name: str) -> Rows:
@@ -32,10 +30,7 @@ def read_geojson(file: Path, options: Options, name: str) -> Rows:
     try:
         features = _features(document)
         properties = [feature.get("properties") or {} for feature in features]
-        keys = dict.fromkeys(key for each in properties for key in each)
-        if len(keys) > _MOST_PROPERTIES:
-            raise ValueError(f"the features have more than {_MOST_PROPERTIES:,} properties")
-        columns = {key: [each.get(key) for each in properties] for key in keys}
+        columns = as_columns(properties)
         columns[GEOMETRY] = [feature["geometry"] for feature in features]
         ids = [id if isinstance(id := f.get("id"), str | int | float) else None for f in features]
         # The first edition of GeoJSON could name a reference system, or say null for none.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pathkin._read import delimited, features, layers, parquet, tracks
+from pathkin._read import delimited, features, fit, kml, layers, parquet, tracks
 from pathkin._read.columns import Options
 from pathkin._read.labels import Labels
 from pathkin._read.names import format_of, short_names
@@ -61,6 +61,9 @@ def _reader(file: Path, options: Options) -> Callable[[Path, Options, str], Rows
         "text": delimited.read_delimited,
         "parquet": parquet.read_parquet,
         "gpx": tracks.read_gpx,
+        "tcx": tracks.read_tcx,
+        "fit": fit.read_fit,
+        "kml": kml.read_kml,
         "geolife": tracks.read_geolife,
         "geojson": features.read_geojson,
         "layers": layers.read_layer,

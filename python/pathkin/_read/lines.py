@@ -31,6 +31,15 @@ from pathkin._read.source import Table, describe, joined_labels, refuse_gaps
 from pathkin._read.space import Placed, place
 
 GEOMETRY = "geometry"
+_MOST_PROPERTIES = 1_000
+
+
+def as_columns(properties: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """The properties of each feature as columns, with None where a feature lacks one."""
+    keys = dict.fromkeys(key for each in properties for key in each)
+    if len(keys) > _MOST_PROPERTIES:
+        raise ValueError(f"the features have more than {_MOST_PROPERTIES:,} properties")
+    return {key: [each.get(key) for each in properties] for key in keys}
 
 
 def take_features(
@@ -38,15 +47,19 @@ def take_features(
 ) -> Rows:
     """The points of features, whose `columns` are their properties and their `GEOMETRY`."""
     table = ArrayTable(columns, options, crs=crs, row_ids=ids)
-    return take_table(table, find_columns(table.names, options, GEOMETRY), options, name)
+    found = find_columns(table.names, options, GEOMETRY)
+    shapes = columns[GEOMETRY] if isinstance(columns[GEOMETRY], Shapes) else None
+    return take_table(table, found, options, name, shapes)
 
 
-def take_table(table: Table, columns: Columns, options: Options, default_id: Any) -> Rows:
+def take_table(
+    table: Table, columns: Columns, options: Options, default_id: Any, shapes: Shapes | None = None
+) -> Rows:
     """The points of any table, whether a row is a point or a line."""
     geometry = columns.geometry
     if geometry is None:
         return take_rows(table, columns, options, default_id)
-    shapes = table.shapes(geometry)
+    shapes = shapes or table.shapes(geometry)
     crs = shapes.crs if table.crs is None else table.crs
     are_points = shapes.is_point[shapes.lengths > 0].all()
     geographic, guessed = options.geographic, False
@@ -125,7 +138,9 @@ def _take_lines(
         ids = labels.take(is_line).each()
     else:
         ids, roles["id"] = _fallback_ids(table, options, is_line)
-    times = _point_times(table, columns.t[0], shapes, options) if columns.t else None
+    times = None if options.t is False else shapes.times
+    if columns.t:
+        times = _point_times(table, columns.t[0], shapes, options)
     if not is_line.all():
         kept = np.repeat(is_line, shapes.lengths)
         placed = replace(placed, axes=[axis[kept] for axis in placed.axes])

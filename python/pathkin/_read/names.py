@@ -17,11 +17,14 @@ _ENDINGS = {
     "text": (".csv", ".tsv", ".txt"),
     "parquet": (".parquet", ".pq", ".geoparquet"),
     "gpx": (".gpx",),
+    "tcx": (".tcx",),
+    "fit": (".fit",),
+    "kml": (".kml", ".kmz"),
     "geojson": (".geojson", ".json"),
     "layers": (".gpkg", ".shp", ".fgb"),
     "geolife": (".plt",),
 }
-_MAY_BE_GZIPPED = ("text", "gpx", "geojson")
+_MAY_BE_GZIPPED = ("text", "gpx", "tcx", "fit", "kml", "geojson")
 # Found when it is named, for `pathkin search`, but not read as paths.
 _INDEX = ".vptree"
 # Beside other data, these are mostly notes, such as GeoLife's labels.txt.

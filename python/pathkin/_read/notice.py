@@ -13,6 +13,7 @@ class Left(Enum):
     PATH = auto()
     FILE = auto()
     WAYPOINT = auto()
+    POLYGON = auto()
     ROUTE = auto()
     UNTIMED = auto()
     ESTIMATED = auto()
@@ -23,6 +24,7 @@ class Left(Enum):
 
 _SENTENCES = {
     Left.WAYPOINT: ("point", "left out {} beside the lines"),
+    Left.POLYGON: ("polygon", "left out {}"),
     Left.ROUTE: ("route", "left out {} beside the tracks (layer='routes' or --layer routes)"),
     Left.UNTIMED: ("point", "ignored all times, because of {} with none"),
     Left.ESTIMATED: ("point", "estimated the time of {} with none from the times around"),

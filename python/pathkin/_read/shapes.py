@@ -33,7 +33,9 @@ class Shapes:
     axes: list[Floats]
     is_point: AnyArray
     # The reference system that the cells themselves name, as those of PostGIS do.
-    crs: str | None = None
+    crs: Any = None
+    # One a point, where the format keeps them with the positions.
+    times: Floats | None = None
 
     @classmethod
     def of_lines(cls, lengths: Indices, axes: list[Floats]) -> Shapes:

@@ -1,10 +1,12 @@
-"""The logs of GPS receivers: GPX and GeoLife's .plt."""
+"""The logs of GPS receivers: GPX, TCX and GeoLife's .plt."""
 
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,13 +24,27 @@ _PLT_HEADER_LINES = 6
 _PLT_DAYS_BEFORE_1970 = 25_569
 
 
+def parse(files: Sequence[Path], format: str) -> dict[str, Any]:
+    """The tracks of GPX, TCX or KML files, one after another."""
+    with start_job(None, False) as job:
+        return _core.read_tracks(files, format, job)
+
+
 def read_gpx(file: Path, options: Options, _name: str) -> Rows:
     """One path a track, or a route if there is no track."""
-    _refuse_columns(options, "GPX")
     if options.layer not in (None, "tracks", "routes"):
         raise ValueError(f"the layer of a GPX file is 'tracks' or 'routes', not {options.layer!r}")
-    with start_job(None, False) as job:
-        found = _core.read_tracks([file], f"gpx_{options.layer}" if options.layer else "gpx", job)
+    refuse_columns(options, "GPX")
+    return _take(parse([file], f"gpx_{options.layer}" if options.layer else "gpx"), options)
+
+
+def read_tcx(file: Path, options: Options, _name: str) -> Rows:
+    """One path an activity or a course."""
+    refuse_columns(options, "TCX")
+    return _take(parse([file], "tcx"), options)
+
+
+def _take(found: dict[str, Any], options: Options) -> Rows:
     if not found["lengths"].any():
         raise NoPoints(f"there are no points in {options.layer or 'tracks or routes'}")
     placed = Placed(found["axes"][:2], options.geographic is not False)
@@ -38,12 +54,13 @@ def read_gpx(file: Path, options: Options, _name: str) -> Rows:
     rows = line_rows(names if named else range(len(names)), found["lengths"], placed, times)
     rows.left[Left.ROUTE] = found["skipped"]
     id = f"the {'names' if named else 'numbers'} of the tracks"
-    return replace(rows, roles={"id": id, "t": "<time>", "points": "lon, lat"}, local_ids=True)
+    roles = {"id": id, "t": "<time>", "points": "lon, lat"}
+    return replace(rows, roles=roles, local_ids=True, zoned=found["zoned"])
 
 
 def read_geolife(file: Path, options: Options, name: str) -> Rows:
     """One path a file. There are thousands of them, so NumPy's lighter reader is used."""
-    _refuse_columns(options, ".plt")
+    refuse_columns(options, ".plt")
     # The last field is asked for so that a row that was cut short is noticed.
     fields = np.dtype([("lat", float), ("lon", float), ("days", float), ("clock", "U1")])
     with opened(file, "rt", encoding="utf-8-sig") as stream:
@@ -66,7 +83,8 @@ def read_geolife(file: Path, options: Options, name: str) -> Rows:
     return replace(rows, roles={"t": "field 5", "points": "fields 2 and 1"})
 
 
-def _refuse_columns(options: Options, kind: str) -> None:
+def refuse_columns(options: Options, kind: str) -> None:
+    """For formats whose fields have fixed meanings."""
     for role in ("id", "t", "x", "y", "z", "lon", "lat", "geometry"):
         if getattr(options, role) not in (None, False):
             raise ValueError(f"a {kind} file has no columns to choose, so {role} cannot be given")
