@@ -46,21 +46,21 @@ def looks_like_degrees(
     is_away |= extent > 50 and step < _TINY_STEP
     is_away &= reach.max() > _GULF_OF_GUINEA
     if is_away and step < _SHORT_STEP and reach.min() <= 90:
+        is_town = step * min(10, moves.sum() / 4) < extent < reach.max() / 20
+        is_journey = step < _TINY_STEP and extent > 5
         # To three decimals, degrees would be good to 100 m only, and metres to a millimetre.
         is_fine = not np.allclose(points, points.round(3), 0, 1e-7)
-        if not named_planar or (
-            is_fine and (slow or step < _TINY_STEP or extent < reach.max() / 10)
-        ):
+        if not named_planar or (is_fine and (slow or is_town or is_journey)):
             return True
-    if reach[1] > 90:
-        return False
     has_fractions = moves.sum() >= _ENOUGH_STEPS and (points % 1).any()
-    if is_away and (not named_planar or (slow and has_fractions)):
+    if reach[1] > 90 or (named_planar and not (slow and has_fractions)):
+        return False
+    if is_away:
         raise ValueError(
             f"points such as ({points[0, 0]:g}, {points[0, 1]:g}) could be lon, lat or planar: "
             "choose with geographic=True (--geographic) or geographic=False (--planar)"
         )
-    return False if named_planar else None
+    return None
 
 
 def _is_slow(steps: Floats, times: Floats, moves: Indices) -> bool | None:
