@@ -19,6 +19,7 @@
 //!
 //! | Job | Start at |
 //! |---|---|
+//! | Trips and stops in a raw log | [`trips`] |
 //! | Distances | [`distance`], [`pdist`], [`cdist`], [`align`] |
 //! | Nearest neighbours | [`search()`], [`neighbor_graph`], [`VPTree`] |
 //! | Clusters of paths | [`cluster()`], [`kmedoids`], [`agglomerative`], [`dbscan`], [`choose_k`] |
@@ -45,6 +46,7 @@ mod search;
 mod stream;
 pub mod traclus;
 mod trajectory;
+pub mod trips;
 
 pub use bound::{LowerBound, Sketches};
 pub use cluster::{ChooseK, Criterion, KChoice, choose_k, silhouette};

@@ -35,6 +35,7 @@ from pathkin._traclus import Corridors, Segments, partition, segment_distance, t
 from pathkin._trajectories import Trajectories
 from pathkin._trajectory import Trajectory
 from pathkin._transform import percentile_paths, resample, symbolize
+from pathkin._trips import Trips, clean, trips
 
 __all__ = [
     "DTW",
@@ -60,12 +61,14 @@ __all__ = [
     "StreamClusterer",
     "Trajectories",
     "Trajectory",
+    "Trips",
     "VPTree",
     "__version__",
     "agglomerative",
     "align",
     "cdist",
     "choose_k",
+    "clean",
     "cluster",
     "cluster_stream",
     "datasets",
@@ -88,6 +91,7 @@ __all__ = [
     "simd_levels",
     "symbolize",
     "traclus",
+    "trips",
 ]
 
 # These would take as long to load as all the rest, so they wait for their first use.

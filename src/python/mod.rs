@@ -10,6 +10,7 @@ mod gps;
 mod hierarchy;
 mod job;
 mod measure;
+mod named;
 mod pairwise;
 mod paths;
 mod quick;
@@ -21,6 +22,7 @@ mod search;
 mod stream;
 mod tokens;
 mod traclus;
+mod trips;
 
 use pyo3::prelude::*;
 
@@ -62,6 +64,8 @@ mod _core {
     use super::tokens::{Tokens, encode};
     #[pymodule_export]
     use super::traclus::{Segments, segment_distance, traclus};
+    #[pymodule_export]
+    use super::trips::{clean_log, trips};
 
     #[pymodule_export]
     const RECIPE_POINTS: usize = crate::RECIPE_POINTS;

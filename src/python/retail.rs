@@ -3,43 +3,18 @@
 use numpy::IntoPyArray;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
 use super::choose::{candidates, to_chosen};
 use super::convert::{choice, count, number, to_indices};
 use super::job::Job;
+use super::named::{Named, named, option};
 use super::paths::Paths;
 use crate::retail::{
     self, Area, CleanOptions, OccupancyOptions, OpeningHours, Point, Removals, Simulation, Spot,
     Store, StyleOptions, VisitOptions,
 };
 
-type Named<'py> = Bound<'py, PyDict>;
 type Week = [Option<[f64; 2]>; 7];
-
-macro_rules! named {
-    ($py:expr, $($name:ident: $value:expr),* $(,)?) => {{
-        let named = PyDict::new($py);
-        $(named.set_item(stringify!($name), $value)?;)*
-        Ok(named)
-    }};
-}
-
-/// Reads one option with a converter, which names it if it is wrong.
-macro_rules! option {
-    ($options:ident.$name:ident, $convert:expr) => {
-        $convert(
-            stringify!($name),
-            &$options.as_any().get_item(stringify!($name))?,
-        )?
-    };
-    ($options:ident.$name:ident?, $convert:expr) => {{
-        let value = $options.as_any().get_item(stringify!($name))?;
-        (!value.is_none())
-            .then(|| $convert(stringify!($name), &value))
-            .transpose()?
-    }};
-}
 
 /// A checked floor plan with its hours.
 #[pyclass(frozen, module = "pathkin._core")]

@@ -2,11 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::floor::{Floor, gather, stretches};
-use super::removal::{record, total};
-use super::spikes::SpeedLimit;
-use super::survey::Survey;
+use super::floor::Floor;
+use super::removal::total;
+use super::scales::Scales;
 use super::{Removals, Rule, Store};
+use crate::trips::clean::distinct;
+use crate::trips::fixes::stretches;
 use crate::{Collection, Result, Runtime, Trajectories, check};
 
 /// The options of [`clean`].
@@ -61,59 +62,50 @@ pub fn clean(
     check::length("margin", options.margin)?;
     check::at_least("min_fixes", options.min_fixes, 1)?;
     let floor = Floor::new(paths, store)?;
-    let (times, survey) = (floor.times()?, Survey::of(&floor));
-    let margin = options.margin.unwrap_or(survey.jitter);
-    let limit = SpeedLimit {
-        floor: &floor,
-        times,
-        speed: options.max_speed.unwrap_or(survey.speed_limit),
-        tick: survey.tick,
-        strict: options.max_speed.is_some(),
-    };
+    let (times, scales) = (floor.times()?, Scales::of(&floor, runtime)?);
+    let margin = options.margin.unwrap_or(scales.jitter);
+    let mut limit = scales.speed_limit;
+    limit.speed = options.max_speed.unwrap_or(limit.speed);
     let outline = &floor.store.outline;
     let clean_path = |path: usize| {
-        let (all, mut removed) = (paths.points(path), Removals::new());
-        let repeats = |fix: usize| {
-            fix > all.start
-                && times[fix] == times[fix - 1]
-                && floor.point(fix) == floor.point(fix - 1)
-        };
-        let mut fixes: Vec<_> = all.clone().filter(|&fix| !repeats(fix)).collect();
+        let all = paths.points(path);
+        let mut fixes = distinct(floor.fixes, all.clone());
         let distinct = fixes.len();
-        record(&mut removed, Rule::Repeated, all.len() - distinct, 0);
+        let mut removed = vec![(Rule::Repeated, all.len() - distinct, 0)];
         if !outline.is_empty() {
             fixes.retain(|&fix| {
                 !runtime.is_cancelled() && outline.is_near(floor.point(fix), margin)
             });
-            record(&mut removed, Rule::Outside, distinct - fixes.len(), 0);
+            removed.push((Rule::Outside, distinct - fixes.len(), 0));
         }
-        let sound = limit.sound(&fixes, runtime)?;
-        record(&mut removed, Rule::TooFast, fixes.len() - sound.len(), 0);
+        let inside = fixes.len();
+        let sound = match options.max_speed {
+            // Where time never passes there are no speeds.
+            Some(_) if limit.tick > 0.0 => limit.enforce(fixes, runtime)?,
+            Some(_) => fixes,
+            None => limit.without_spikes(fixes, runtime)?,
+        };
         let too_few = usize::from(sound.len() < options.min_fixes);
-        record(
-            &mut removed,
-            Rule::TooFewFixes,
-            too_few * sound.len(),
-            too_few,
-        );
+        removed.push((Rule::TooFast, inside - sound.len(), 0));
+        removed.push((Rule::TooFewFixes, too_few * sound.len(), too_few));
         runtime.advance(all.len() as u64)?;
         Ok(((too_few == 0).then(|| stretches(&sound)), removed))
     };
     runtime.plan(times.len() as u64);
-    let parts: Vec<_> =
+    let (parts, losses): (Vec<_>, Vec<_>) =
         runtime.install(|| (0..paths.len()).into_par_iter().map(clean_path).collect())?;
 
     let sources: Vec<_> = (0..paths.len())
-        .filter(|&path| parts[path].0.is_some())
+        .filter(|&path| parts[path].is_some())
         .collect();
-    let mut kept = gather(paths, parts.iter().filter_map(|(kept, _)| kept.clone()))?;
+    let mut kept = paths.gather(&parts.into_iter().flatten().collect::<Vec<_>>(), runtime)?;
     if let Some(ids) = paths.ids() {
         kept = kept.with_ids(sources.iter().map(|&path| &ids[path]))?;
     }
     Ok(Cleaned {
         paths: kept,
         sources,
-        removed: total(parts.iter().map(|(_, removed)| removed)),
+        removed: total(losses.concat()),
         max_speed: limit.speed,
         margin,
     })

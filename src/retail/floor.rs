@@ -1,8 +1,7 @@
 //! A log and its shop on one flat map.
 
-use std::ops::Range;
-
 use super::{Point, Store};
+use crate::trips::fixes::Fixes;
 use crate::{Collection, EARTH_RADIUS, Error, Result, Space, Trajectories, check};
 
 /// As seconds since 1970, this would be past the year 5000.
@@ -12,6 +11,8 @@ const LATEST_TIME: f64 = 1e11;
 /// of the shop, or of the log's middle fix.
 pub(super) struct Floor<'a> {
     pub paths: &'a Trajectories,
+    /// For distances, which are the true ones, since GPS tracks can outgrow any flat map.
+    pub fixes: Fixes<'a>,
     /// On the map.
     pub store: Store,
     /// The map's origin in degrees, and the metres in a degree on each axis.
@@ -23,6 +24,7 @@ impl<'a> Floor<'a> {
         check::at_least("the dimension of a position", paths.dimension(), 2)?;
         let mut floor = Self {
             paths,
+            fixes: Fixes::with_axes(paths, 2),
             store: store.clone(),
             projection: None,
         };
@@ -68,13 +70,6 @@ impl<'a> Floor<'a> {
         self.project([point[0], point[1]])
     }
 
-    /// The distance between two fixes: the true one, since GPS tracks can outgrow any flat map.
-    #[inline]
-    pub fn distance(&self, from: usize, to: usize) -> f64 {
-        let point = |fix: usize| &self.paths.coordinates()[fix * self.paths.dimension()..][..2];
-        self.paths.space().distance(point(from), point(to))
-    }
-
     /// The time of every fix.
     pub fn times(&self) -> Result<&'a [f64]> {
         let paths = self.paths;
@@ -104,30 +99,4 @@ impl<'a> Floor<'a> {
             [east * degree[0], (point[1] - origin[1]) * degree[1]]
         })
     }
-}
-
-/// A new path of each list of stretches of fixes.
-pub(super) fn gather(
-    paths: &Trajectories,
-    lists: impl Iterator<Item = impl IntoIterator<Item = Range<usize>>>,
-) -> Result<Trajectories> {
-    let dimension = paths.dimension();
-    let mut builder = paths.builder_like();
-    let (mut coordinates, mut times) = (Vec::new(), Vec::new());
-    for stretches in lists {
-        coordinates.clear();
-        times.clear();
-        for Range { start, end } in stretches {
-            coordinates.extend_from_slice(&paths.coordinates()[start * dimension..end * dimension]);
-            times.extend_from_slice(paths.times().map_or(&[], |all| &all[start..end]));
-        }
-        builder.push(&coordinates, paths.times().map(|_| &times[..]))?;
-    }
-    Ok(builder.build())
-}
-
-/// Ascending fixes as stretches of consecutive ones.
-pub(super) fn stretches(fixes: &[usize]) -> Vec<Range<usize>> {
-    let runs = fixes.chunk_by(|&a, &b| b == a + 1);
-    runs.map(|run| run[0]..run[0] + run.len()).collect()
 }

@@ -1,8 +1,9 @@
 //! When a shop is open.
 
+pub(super) use crate::trips::calendar::DAY;
+use crate::trips::calendar::local_time;
 use crate::{Error, Result};
 
-pub(super) const DAY: f64 = 86_400.0;
 /// 1 January 1970 was a Thursday.
 const FIRST_WEEKDAY: f64 = 3.0;
 
@@ -32,13 +33,7 @@ impl OpeningHours {
 
     /// Whether it is open at `time`, or closed less than `lately` seconds before.
     pub(super) fn was_open(&self, time: f64, lately: f64) -> bool {
-        let changes = self
-            .clock_offsets
-            .partition_point(|&[from, _]| from <= time);
-        let local = time
-            + changes
-                .checked_sub(1)
-                .map_or(0.0, |last| self.clock_offsets[last][1]);
+        let local = local_time(&self.clock_offsets, time);
         let today = (local / DAY).floor();
         [today, today - 1.0].into_iter().any(|day| {
             let weekday = ((day + FIRST_WEEKDAY) as i64).rem_euclid(7) as usize;

@@ -24,13 +24,11 @@ mod grid;
 mod hours;
 mod occupancy;
 mod removal;
+mod scales;
 mod simulate;
-mod spikes;
 mod spots;
-mod stops;
 mod store;
 mod styles;
-pub(crate) mod survey;
 mod visits;
 
 pub use area::{Area, Point};

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use super::area::{Bounds, between, distance};
 use super::floor::Floor;
 use super::grid::Grid;
+use super::scales::Scales;
 use super::spots::{Spot, hot_and_cold};
-use super::survey::Survey;
 use super::{Point, Store};
 use crate::{Collection, Error, Result, Runtime, Trajectories, check};
 
@@ -77,7 +77,9 @@ pub fn occupancy(
     let floor = Floor::new(visits, store)?;
     let times = floor.times()?;
     let silences = Silences {
-        direct: options.max_gap.min(MOST_TICKS * Survey::of(&floor).tick),
+        direct: options
+            .max_gap
+            .min(MOST_TICKS * Scales::of(&floor, runtime)?.speed_limit.tick),
         placed: options.max_gap,
     };
     let Store {

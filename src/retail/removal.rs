@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::trips::removal::{self, Loss};
+
 /// A reason to leave fixes out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -36,16 +38,6 @@ pub struct Removal {
 /// What each rule in force left out. With the fixes that were kept, these add up to the input.
 pub type Removals = BTreeMap<Rule, Removal>;
 
-pub(super) fn record(removals: &mut Removals, rule: Rule, fixes: usize, visits: usize) {
-    let removal = removals.entry(rule).or_default();
-    removal.fixes += fixes;
-    removal.visits += visits;
-}
-
-pub(super) fn total<'a>(parts: impl Iterator<Item = &'a Removals>) -> Removals {
-    let mut total = Removals::new();
-    for (&rule, removal) in parts.flatten() {
-        record(&mut total, rule, removal.fixes, removal.visits);
-    }
-    total
+pub(super) fn total(losses: impl IntoIterator<Item = Loss<Rule>>) -> Removals {
+    removal::total(losses, |fixes, visits| Removal { fixes, visits })
 }

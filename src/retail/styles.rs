@@ -3,9 +3,11 @@
 use rayon::prelude::*;
 
 use super::Store;
-use super::floor::{Floor, gather, stretches};
-use super::stops::strides;
-use super::survey::{Survey, quantile};
+use super::floor::Floor;
+use super::scales::Scales;
+use crate::trips::fixes::stretches;
+use crate::trips::stays::strides;
+use crate::trips::survey::quantile;
 use crate::{
     ChooseK, Collection, Criterion, Distances, Error, Euclidean, KChoice, KMedoids, Precision,
     Result, Runtime, Spacing, Trajectories, check, choose_k, kmedoids, percentile_paths,
@@ -109,9 +111,10 @@ pub fn shopping_styles(
 ) -> Result<Styles> {
     let floor = Floor::new(visits, &Store::default())?;
     options.check(&floor)?;
-    let min_step = options
-        .min_step
-        .unwrap_or_else(|| Survey::of(&floor).jitter);
+    let min_step = match options.min_step {
+        Some(given) => given,
+        None => Scales::of(&floor, runtime)?.jitter,
+    };
     let (paths, lengths) = respace(&floor, options.by, min_step, runtime)?;
     let duration = |visit| {
         visits
@@ -174,22 +177,15 @@ fn respace(
 ) -> Result<(Trajectories, Vec<f64>)> {
     let visits = floor.paths;
     let strides = |visit: usize| {
-        let kept = strides(floor, visit, min_step);
-        let length = kept
-            .windows(2)
-            .fold(0.0, |sum, step| sum + floor.distance(step[0], step[1]));
-        runtime.check().map(|()| (kept, length))
+        let kept = strides(floor.fixes, visit, min_step);
+        runtime.check()?;
+        Ok((stretches(&kept), floor.fixes.length(&kept)))
     };
     let (kept, lengths): (Vec<_>, Vec<_>) =
         runtime.install(|| (0..visits.len()).into_par_iter().map(strides).collect())?;
     let paths = match by {
         Spacing::Time => percentile_paths(visits, POINTS, by, runtime),
-        Spacing::Length => percentile_paths(
-            &gather(visits, kept.iter().map(|fixes| stretches(fixes)))?,
-            POINTS,
-            by,
-            runtime,
-        ),
+        Spacing::Length => percentile_paths(&visits.gather(&kept, runtime)?, POINTS, by, runtime),
     };
     Ok((paths?, lengths))
 }

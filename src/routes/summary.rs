@@ -1,6 +1,6 @@
 //! A few figures for each route or cluster.
 
-use crate::retail::survey::quantile;
+use crate::trips::survey::quantile;
 use crate::{Clustering, Collection, Error, Result, Runtime, Trajectories};
 
 /// What the trips of one route have in common.

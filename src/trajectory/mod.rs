@@ -3,6 +3,7 @@
 mod builder;
 mod cartesian;
 mod collection;
+mod gather;
 mod odometer;
 mod percentile;
 mod reference;

@@ -1,5 +1,7 @@
 //! Great-circle geometry, by way of 3-D vectors.
 
+use std::sync::LazyLock;
+
 /// The mean radius of the Earth in metres: the sphere that geographic data lies on.
 pub const EARTH_RADIUS: f64 = 6_371_008.8;
 
@@ -17,33 +19,37 @@ pub(crate) fn to_vector(point: &[f64]) -> [f64; 3] {
     [cos_lat * cos_lon, cos_lat * sin_lon, sin_lat].map(|part| part * EARTH_RADIUS)
 }
 
-/// Appends [`to_vector`] of each point of a path. A point near an earlier one is turned from it by
-/// short series, which are exact to rounding and many times quicker than four calls of trigonometry.
+/// The sine and cosine of each whole degree from -360 to 360.
+static WHOLE_DEGREES: LazyLock<[(f64, f64); 721]> =
+    LazyLock::new(|| std::array::from_fn(|at| (at as f64 - 360.0).to_radians().sin_cos()));
+
+/// [`to_vector`] to within rounding. The nearest whole degrees are turned by short series, which is
+/// many times quicker than four calls of trigonometry.
+#[inline(always)]
+pub(crate) fn to_vector_quickly(point: &[f64]) -> [f64; 3] {
+    let whole_degrees = &*WHOLE_DEGREES;
+    let turn = |degrees: f64| {
+        let nearest = (degrees + 360.5) as i32;
+        let (sin, cos) = whole_degrees[nearest as usize];
+        let x = (degrees - f64::from(nearest - 360)).to_radians();
+        let square = x * x;
+        let sine = x * (1.0 - square * (1.0 / 6.0 - square * (1.0 / 120.0)));
+        let cosine = 1.0 - square * (0.5 - square * (1.0 / 24.0 - square * (1.0 / 720.0)));
+        (sin * cosine + cos * sine, cos * cosine - sin * sine)
+    };
+    let ((sin_lon, cos_lon), (sin_lat, cos_lat)) = (turn(point[0]), turn(point[1]));
+    let across = cos_lat * EARTH_RADIUS;
+    [across * cos_lon, across * sin_lon, sin_lat * EARTH_RADIUS]
+}
+
+/// Appends the vector of each point of a path.
 pub(super) fn extend_with_vectors(vectors: &mut Vec<f64>, points: &[f64]) {
-    /// In degrees.
-    const NEAR: f64 = 0.5;
-    let (mut anchor, mut turns) = ([f64::INFINITY; 2], [(0.0, 1.0); 2]);
-    vectors.reserve(points.len() / 2 * 3);
-    for point in points.as_chunks::<2>().0 {
-        if (point[0] - anchor[0]).abs() > NEAR || (point[1] - anchor[1]).abs() > NEAR {
-            (anchor, turns) = (*point, point.map(|angle| angle.to_radians().sin_cos()));
-        }
-        let turn = |axis: usize| {
-            let (x, (sin, cos)) = ((point[axis] - anchor[axis]).to_radians(), turns[axis]);
-            let square = x * x;
-            let sine = x * (1.0 - square * (1.0 / 6.0 - square * (1.0 / 120.0)));
-            let cosine = 1.0 - square * (0.5 - square * (1.0 / 24.0 - square * (1.0 / 720.0)));
-            (sin * cosine + cos * sine, cos * cosine - sin * sine)
-        };
-        let ((sin_lon, cos_lon), (sin_lat, cos_lat)) = (turn(0), turn(1));
-        let across = cos_lat * EARTH_RADIUS;
-        vectors.extend([across * cos_lon, across * sin_lon, sin_lat * EARTH_RADIUS]);
-    }
+    vectors.extend(points.chunks_exact(2).flat_map(to_vector_quickly));
 }
 
 /// The great-circle distance over a chord.
 #[inline]
-pub(super) fn arc(chord: f64) -> f64 {
+pub(crate) fn arc(chord: f64) -> f64 {
     let sine = chord * (0.5 / EARTH_RADIUS);
     if sine < 1e-4 {
         return chord + chord * sine * sine * (1.0 / 6.0);

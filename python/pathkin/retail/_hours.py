@@ -4,21 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from datetime import datetime
 from typing import TypeAlias
 from zoneinfo import ZoneInfo
-
-import numpy as np
-
-from pathkin._arrays import Floats
 
 Hours: TypeAlias = str | Mapping[str, str]
 Week: TypeAlias = list[tuple[float, float] | None]
 
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_DAY = 86_400
-# Clocks change on a quarter of an hour.
-_QUARTER = 900
 _CLOCK = r"\s*(24(?=[:.]00)|2[0-3]|[01]?\d)[:.]([0-5]\d)\s*"
 _SPAN = re.compile(rf"{_CLOCK}[-\N{{EN DASH}}]{_CLOCK}")
 
@@ -57,19 +49,3 @@ def as_zone(name: str) -> ZoneInfo:
         return ZoneInfo(name)
     except (KeyError, ValueError, TypeError, OSError):
         raise ValueError(f'timezone must be a name like "Europe/Paris", not {name!r}') from None
-
-
-def clock_offsets(zone: ZoneInfo, times: Floats) -> list[tuple[float, float]]:
-    """From when on the zone is how far ahead of UTC, over the span of `times` within 1970-2200."""
-
-    def offset(time: int) -> float:
-        ahead = datetime.fromtimestamp(time, zone).utcoffset()
-        return ahead.total_seconds() if ahead else 0
-
-    first, last = np.clip([times.min() // _DAY, times.max() // _DAY], 0, 84_000).astype(int)
-    changes = [(-np.inf, offset(first * _DAY))]
-    for midnight in range(first * _DAY, (last + 1) * _DAY, _DAY):
-        if (new := offset(midnight + _DAY)) != changes[-1][1]:
-            quarters = range(midnight, midnight + _DAY + 1, _QUARTER)
-            changes.append((next(time for time in quarters if offset(time) == new), new))
-    return changes

@@ -11,7 +11,8 @@ import numpy as np
 
 from pathkin import _core
 from pathkin._arrays import Floats, as_floats
-from pathkin.retail._hours import Hours, as_week, as_zone, clock_offsets
+from pathkin._clock import clock_offsets
+from pathkin.retail._hours import Hours, as_week, as_zone
 from pathkin.retail._store_file import AREAS, read_parts, write_parts
 
 if TYPE_CHECKING:

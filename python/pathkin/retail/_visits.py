@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pathkin import _core
+from pathkin._account import Accounted, left_out, numbered
 from pathkin._arrays import AnyArray, Floats
 from pathkin._job import Progress, start_job
 from pathkin._trajectories import PathsLike, Trajectories, as_trajectories
@@ -35,7 +36,7 @@ class Removal(NamedTuple):
     visits: int
 
 
-class Visits(Trajectories):
+class Visits(Accounted):
     """Trajectories, with the account of how they came from a log.
 
     Attributes:
@@ -53,12 +54,6 @@ class Visits(Trajectories):
     removed: dict[str, Removal]
     params: dict[str, Any]
     store: Store
-
-    @classmethod
-    def _of(cls, paths: Trajectories, account: dict[str, Any]) -> Visits:
-        visits = cls.__new__(cls)
-        vars(visits).update(vars(paths), **account)
-        return visits
 
     @property
     def starts(self) -> Floats:
@@ -81,15 +76,10 @@ class Visits(Trajectories):
         return draw_visits(self, ax)
 
     def _summary(self) -> str:
-        losses = [f"{n:,} {RULES[rule]}" for rule, (n, _) in self.removed.items() if n]
         kept = f"{len(self):,} visits with {len(self.points):,} fixes"
         if partial := np.count_nonzero(~self.complete):
             kept += f", {partial:,} of the visits incomplete"
-        return f"{kept}; fixes left out: {', '.join(losses) or 'none'}"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        account = {name: getattr(self, name) for name in Visits.__annotations__}
-        return Visits._of, (self._derive(self._native), account)
+        return f"{kept}; {left_out(self.removed, RULES)}"
 
     def __repr__(self) -> str:
         return f"<Visits: {self._summary()}>"
@@ -129,9 +119,7 @@ def extract_visits(
     shop = store._native(log._native.times)
     with start_job(threads, progress) as job:
         found = _core.extract_visits(log._native, shop, options | {"tolerance": tolerance}, job)
-    tags = log.ids[found["tags"]]
-    numbers = np.arange(len(tags)) - np.searchsorted(found["tags"], found["tags"]) + 1
-    ids = np.array([f"{tag}/{number}" for tag, number in zip(tags, numbers, strict=True)], object)
+    tags, ids = log.ids[found["tags"]], numbered(log.ids, found["tags"])
     account = {
         "tags": tags,
         "complete": found["complete"],

@@ -10,11 +10,13 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::floor::{Floor, gather};
-use super::removal::{record, total};
-use super::spikes::SpeedLimit;
-use super::survey::Survey;
+use super::floor::Floor;
+use super::removal::total;
+use super::scales::Scales;
 use super::{Area, OpeningHours, Removals, Rule, Store};
+use crate::trips::numbered;
+use crate::trips::removal::Loss;
+use crate::trips::spikes::SpeedLimit;
 use crate::{Collection, Result, Runtime, Trajectories, check};
 
 /// How long after closing a visit may go on, in seconds.
@@ -76,7 +78,7 @@ pub fn extract_visits(
     check::length("tolerance", options.tolerance)?;
     store.hours.iter().try_for_each(OpeningHours::check)?;
     let mut floor = Floor::new(log, store)?;
-    let (times, survey) = (floor.times()?, Survey::of(&floor));
+    let (times, scales) = (floor.times()?, Scales::of(&floor, runtime)?);
     let Store {
         entrance, cashier, ..
     } = &mut floor.store;
@@ -91,33 +93,29 @@ pub fn extract_visits(
     let splitter = Splitter {
         floor: &floor,
         times,
-        survey: &survey,
+        speed_limit: scales.speed_limit,
         options,
-        tolerance: options.tolerance.unwrap_or(survey.tolerance),
+        tolerance: options.tolerance.unwrap_or(scales.tolerance),
         runtime,
     };
     runtime.plan(times.len() as u64);
     let split = |tag| splitter.split(log.points(tag));
-    let parts: Vec<_> = runtime.install(|| (0..log.len()).into_par_iter().map(split).collect())?;
+    let (visits, losses): (Vec<_>, Vec<_>) =
+        runtime.install(|| (0..log.len()).into_par_iter().map(split).collect())?;
 
-    let visits = || parts.iter().flat_map(|(visits, _)| visits);
-    let numbered = parts
-        .iter()
-        .enumerate()
-        .flat_map(|(tag, (visits, _))| (1..=visits.len()).map(move |number| (tag, number)));
-    let mut paths = gather(log, visits().map(|visit| [visit.fixes.clone()]))?;
-    if let Some(ids) = log.ids() {
-        paths = paths.with_ids(
-            numbered
-                .clone()
-                .map(|(tag, number)| format!("{}/{number}", ids[tag])),
-        )?;
-    }
+    let owners = visits.iter().enumerate();
+    let tags: Vec<_> = owners
+        .flat_map(|(tag, own)| own.iter().map(move |_| tag))
+        .collect();
+    let visits = visits.into_iter().flatten();
+    let (kept, complete): (Vec<_>, _) = visits
+        .map(|visit| (vec![visit.fixes], visit.complete))
+        .unzip();
     Ok(Visits {
-        paths,
-        tags: numbered.map(|(tag, _)| tag).collect(),
-        complete: visits().map(|visit| visit.complete).collect(),
-        removed: total(parts.iter().map(|(_, removed)| removed)),
+        paths: numbered(log.gather(&kept, runtime)?, log, &tags)?,
+        tags,
+        complete,
+        removed: total(losses.concat()),
         tolerance: splitter.tolerance,
     })
 }
@@ -130,7 +128,7 @@ struct Visit {
 struct Splitter<'a> {
     floor: &'a Floor<'a>,
     times: &'a [f64],
-    survey: &'a Survey,
+    speed_limit: SpeedLimit<'a>,
     options: &'a VisitOptions,
     tolerance: f64,
     runtime: &'a Runtime,
@@ -138,7 +136,7 @@ struct Splitter<'a> {
 
 impl Splitter<'_> {
     /// The visits among one tag's fixes.
-    fn split(&self, fixes: Range<usize>) -> Result<(Vec<Visit>, Removals)> {
+    fn split(&self, fixes: Range<usize>) -> Result<(Vec<Visit>, Vec<Loss<Rule>>)> {
         let (times, store) = (self.times, &self.floor.store);
         let hours = store.hours.as_ref();
         let in_hours = |time| hours.is_none_or(|hours| hours.was_open(time, OVERTIME));
@@ -148,16 +146,11 @@ impl Splitter<'_> {
             std::mem::replace(&mut was_in_hours, now) == now
                 && times[fix] - times[before] <= self.options.max_gap
         };
-        let limit = SpeedLimit {
-            floor: self.floor,
-            times,
-            speed: self.survey.speed_limit,
-            tick: self.survey.tick,
-            strict: false,
-        };
         let (mut visits, mut moving) = (Vec::new(), 0);
         for run in fixes.clone().collect::<Vec<_>>().chunk_by(goes_on) {
-            let sound = limit.sound(run, self.runtime)?;
+            let sound = self
+                .speed_limit
+                .without_spikes(run.to_vec(), self.runtime)?;
             // Wild fixes at the ends of a run go with the sound ones next to them.
             let raw = |part: Range<usize>| {
                 let first = if part.start == 0 {
@@ -182,21 +175,20 @@ impl Splitter<'_> {
             }
         }
 
-        let mut removed = Removals::new();
-        record(&mut removed, Rule::Parked, fixes.len() - moving, 0);
+        let mut removed = vec![(Rule::Parked, fixes.len() - moving, 0)];
         if !store.entrance.is_empty() || !store.cashier.is_empty() {
             let visiting: usize = visits.iter().map(|visit| visit.fixes.len()).sum();
-            record(&mut removed, Rule::BetweenVisits, moving - visiting, 0);
+            removed.push((Rule::BetweenVisits, moving - visiting, 0));
         }
         if let Some(hours) = hours {
-            record(&mut removed, Rule::Closed, 0, 0);
+            removed.push((Rule::Closed, 0, 0));
             for late in visits.extract_if(.., |visit| !hours.is_open(times[visit.fixes.start])) {
-                record(&mut removed, Rule::Closed, late.fixes.len(), 1);
+                removed.push((Rule::Closed, late.fixes.len(), 1));
             }
         }
         for partial in visits.extract_if(.., |visit| self.options.complete_only && !visit.complete)
         {
-            record(&mut removed, Rule::Incomplete, partial.fixes.len(), 1);
+            removed.push((Rule::Incomplete, partial.fixes.len(), 1));
         }
         self.runtime.advance(fixes.len() as u64)?;
         Ok((visits, removed))

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Splitter;
-use crate::retail::stops::stop_len;
+use crate::trips::stays::Stay;
 
 impl Splitter<'_> {
     /// The parts of a run of fixes in which the tag is on the move. One ends with the first fix of
@@ -11,10 +11,10 @@ impl Splitter<'_> {
     pub(super) fn outings(&self, fixes: &[usize]) -> Vec<Range<usize>> {
         let mut outings = Vec::new();
         let (mut start, mut arrival) = (0, 0);
+        let (radius, far, mut centre) = (self.tolerance, f64::INFINITY, Vec::new());
         while arrival < fixes.len() {
-            let last = arrival
-                + stop_len(self.floor, &fixes[arrival..], self.tolerance, f64::INFINITY)
-                - 1;
+            let (stay, rest) = (Stay::NearMean { radius, far }, &fixes[arrival..]);
+            let last = arrival + stay.len(self.floor.fixes, rest, |_| false, &mut centre).0 - 1;
             if self.times[fixes[last]] - self.times[fixes[arrival]] > self.options.max_stop {
                 outings.push(start..arrival + 1);
                 start = last;
@@ -30,6 +30,6 @@ impl Splitter<'_> {
     fn goes_somewhere(&self, fixes: &[usize]) -> bool {
         fixes
             .iter()
-            .any(|&fix| self.floor.distance(fixes[0], fix) > 2.0 * self.tolerance)
+            .any(|&fix| self.floor.fixes.distance(fixes[0], fix) > 2.0 * self.tolerance)
     }
 }

@@ -112,7 +112,7 @@ impl Splitter<'_> {
                     }
                     // A silence is not counted, or one wild fix after it would pass for shopping.
                     let elapsed = time(position) - time(position.saturating_sub(1));
-                    passage.shopping += elapsed.min(self.survey.tick);
+                    passage.shopping += elapsed.min(self.speed_limit.tick);
                     passage.returned = None;
                 }
                 Zone::Neither => {}

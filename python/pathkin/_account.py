@@ -1,0 +1,37 @@
+"""What the paths that were made from a log share: their names, and the account of its fixes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from pathkin._arrays import AnyArray, Indices
+from pathkin._trajectories import Trajectories
+
+
+class Accounted(Trajectories):
+    """Trajectories that say how they came from a log, in the fields that a subclass declares."""
+
+    @classmethod
+    def _of(cls, paths: Trajectories, account: dict[str, Any]) -> Self:
+        made = cls.__new__(cls)
+        vars(made).update(vars(paths), **account)
+        return made
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        account = {name: getattr(self, name) for name in type(self).__annotations__}
+        return type(self)._of, (self._derive(self._native), account)
+
+
+def numbered(ids: AnyArray, owners: Indices) -> AnyArray:
+    """`a/1`, `a/2` and so on for the parts of the path `a`. The owners are in order."""
+    numbers = np.arange(len(owners)) - np.searchsorted(owners, owners) + 1
+    return np.array([f"{id}/{n}" for id, n in zip(ids[owners], numbers, strict=True)], object)
+
+
+def left_out(removed: Mapping[str, tuple[int, int]], wording: Mapping[str, str]) -> str:
+    """The fixes that each rule took, in words."""
+    losses = [f"{fixes:,} {wording[rule]}" for rule, (fixes, _) in removed.items() if fixes]
+    return f"fixes left out: {', '.join(losses) or 'none'}"

@@ -1,0 +1,196 @@
+"""From a raw log to its trips and stops."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from pathkin import _core
+from pathkin._account import Accounted, left_out, numbered
+from pathkin._arrays import AnyArray, Duration, Floats, Indices, in_seconds
+from pathkin._clock import clock_offsets, time_zone
+from pathkin._job import Progress, start_job
+from pathkin._trajectories import PathsLike, as_trajectories
+from pathkin._wording import count_of, notify
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_RULES = {
+    "repeated": "repeated",
+    "too_fast": "at an impossible speed",
+    "stopped": "in stops",
+    "went_nowhere": "going nowhere",
+}
+
+
+class Removal(NamedTuple):
+    """The fixes that one rule left out, and the paths of the log of which it left nothing."""
+
+    fixes: int
+    paths: int
+
+
+class Cleaned(Accounted):
+    """A log without its repeats, spikes and glitches.
+
+    Attributes:
+        removed: What each rule left out. With `points` it adds up to the log.
+        params: The `max_speed` that was given or chosen.
+    """
+
+    removed: dict[str, Removal]
+    params: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}; {left_out(self.removed, _RULES)}>"
+
+
+class Trips(Accounted):
+    """Trajectories, with the account of how they came from a log.
+
+    The trips of the log's path `a` are named `a/1`, `a/2` and so on. They keep its attributes, and
+    gain its id as the attribute `owner`. A selection of them is plain `Trajectories`.
+
+    Attributes:
+        owners: Each trip's position in the log.
+        removed: What each rule left out. With `points` it adds up to the log.
+        params: The options, with the values that were chosen from the data.
+    """
+
+    owners: Indices
+    removed: dict[str, Removal]
+    params: dict[str, Any]
+    _stop_ids: AnyArray
+    _stop_times: tuple[Floats, Floats]
+    _stop_points: Floats
+
+    @property
+    def stops(self) -> Any:
+        """A frame with a row a stop: the log's `id`, `start`, `end` and the coordinates."""
+        from pathkin._write.tables import make_frame
+
+        return make_frame(self._stop_columns())
+
+    def _stop_columns(self) -> dict[str, AnyArray]:
+        start, end = map(self._reference.as_given, self._stop_times)
+        place = dict(zip(self._axis_names(), self._stop_points.T, strict=True))
+        return {"id": self._stop_ids, "start": start, "end": end, **place}
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the trips, and the stops as dots. Of very many, a sample is drawn."""
+        from pathkin._plot.trips import draw_trips
+
+        return draw_trips(self, self._stop_points, ax)
+
+    def _summary(self) -> str:
+        found = f"{count_of(len(self), 'trip')} and {count_of(len(self._stop_ids), 'stop')}"
+        if lost := sum(removal.paths for removal in self.removed.values()):
+            found += f"; {count_of(lost, 'path')} made no trip"
+        return f"{found}; {left_out(self.removed, _RULES)}"
+
+    def _why_none(self) -> str:
+        limits = {name: f"{name}={value:.4g}" for name, value in self._limits().items()}
+        why = f"no stretch of the log travels {limits['min_length']}"
+        if "max_gap" in limits:
+            stop = f"{limits['stop_radius']} for {limits['min_stop']}"
+            why += f" without a gap over {limits['max_gap']} or a stop within {stop}"
+        return f"found no trip: {why}; {left_out(self.removed, _RULES)}"
+
+    def _limits(self) -> dict[str, float]:
+        return {name: value for name, value in self.params.items() if isinstance(value, float)}
+
+    def __repr__(self) -> str:
+        return f"<Trips: {self._summary()}>"
+
+
+def trips(
+    log: PathsLike,
+    *,
+    max_gap: Duration | None = None,
+    min_stop: Duration | None = None,
+    stop_radius: float | None = None,
+    max_speed: float | None = None,
+    min_length: float | None = None,
+    every: Literal["day", "month", "year"] | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Trips:
+    """Clean a log with one path a mover, cut it at stops and gaps, and keep what goes somewhere.
+
+    Limits that are left out follow the log's own rate, noise and speed, and the result's `params`
+    says what they were. Infinity turns `max_gap`, `min_stop` or `max_speed` off. Paths with no
+    times are not cut. If there is no trip, a warning says why.
+
+    Args:
+        max_gap: A longer silence ends a trip.
+        min_stop: A mover that stays in one place for this long has stopped.
+        stop_radius: The fixes of a stop are within this of its first.
+        max_speed: No faster step is left.
+        min_length: A trip travels at least this far.
+        every: Also end a trip with each of these periods, in the log's time zone if it has one.
+    """
+    paths = as_trajectories(log)
+    given = {
+        "max_gap": in_seconds(max_gap),
+        "min_stop": in_seconds(min_stop),
+        "stop_radius": stop_radius,
+        "max_speed": max_speed,
+        "min_length": min_length,
+        "every": every,
+    }
+    zone, times, offsets = paths._reference.zone, paths._native.times, []
+    if every is not None and zone is not None and times is not None:
+        offsets = clock_offsets(time_zone(zone), times)
+    with start_job(threads, progress) as job:
+        found = _core.trips(paths._native, given, offsets, job)
+    owners = found["owners"]
+    cut = paths._derive(found["paths"], owners, numbered(paths.ids, owners))
+    cut._attributes = _with_owner(cut.attributes, paths.ids[owners])
+    account = {
+        "owners": owners,
+        "removed": _removals(found["removed"]),
+        "params": {name: found.get(name, value) for name, value in given.items()},
+        "_stop_ids": paths.ids[found["stop_owners"]],
+        "_stop_times": (found["stop_starts"], found["stop_ends"]),
+        "_stop_points": found["stop_positions"].reshape(-1, paths.dimension),
+    }
+    result = Trips._of(cut, account)
+    if len(paths) and not len(result):
+        notify(result._why_none())
+    return result
+
+
+def clean(
+    log: PathsLike,
+    *,
+    max_speed: float | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Cleaned:
+    """Remove repeated fixes, and those that jump away from their track. Every path stays.
+
+    Args:
+        max_speed: No faster step is left. By default the limit is four times the highest speed
+            that the log keeps up, and a track that moves on from where it jumped to is believed.
+    """
+    paths = as_trajectories(log)
+    with start_job(threads, progress) as job:
+        found = _core.clean_log(paths._native, {"max_speed": max_speed}, job)
+    account = {"removed": _removals(found["removed"]), "params": {"max_speed": found["max_speed"]}}
+    return Cleaned._of(paths._derive(found["paths"]), account)
+
+
+def _removals(rows: list[tuple[str, int, int]]) -> dict[str, Removal]:
+    return {rule: Removal(fixes, paths) for rule, fixes, paths in rows}
+
+
+def _with_owner(attributes: dict[str, AnyArray], owners: AnyArray) -> dict[str, AnyArray]:
+    """The log's own column of that name becomes `log_owner`. Some formats ignore a name's case."""
+    taken, kept = {name.lower() for name in attributes}, {"owner": owners}
+    for name, column in attributes.items():
+        free = name
+        while name.lower() == "owner" and free.lower() in taken:
+            free = f"log_{free}"
+        taken.add(free.lower())
+        kept[free] = column
+    return kept

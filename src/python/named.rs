@@ -1,0 +1,32 @@
+//! Options and results that go by name, in a dict.
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+pub(super) type Named<'py> = Bound<'py, PyDict>;
+
+macro_rules! named {
+    ($py:expr, $($name:ident: $value:expr),* $(,)?) => {{
+        let named = pyo3::types::PyDict::new($py);
+        $(named.set_item(stringify!($name), $value)?;)*
+        Ok(named)
+    }};
+}
+
+/// Reads one option with a converter, which names it if it is wrong.
+macro_rules! option {
+    ($options:ident.$name:ident, $convert:expr) => {
+        $convert(
+            stringify!($name),
+            &$options.as_any().get_item(stringify!($name))?,
+        )?
+    };
+    ($options:ident.$name:ident?, $convert:expr) => {{
+        let value = $options.as_any().get_item(stringify!($name))?;
+        (!value.is_none())
+            .then(|| $convert(stringify!($name), &value))
+            .transpose()?
+    }};
+}
+
+pub(super) use {named, option};

@@ -1,0 +1,46 @@
+//! The lengths that follow from the size of a shop and the noise of its tags.
+
+use super::area::distance;
+use super::floor::Floor;
+use crate::trips::spikes::SpeedLimit;
+use crate::trips::survey::{Survey, quantile};
+use crate::{Result, Runtime, Space};
+
+/// In metres. GPS tracks can span a continent, but no receiver wanders by a share of that.
+const MOST_GPS_WANDER: f64 = 50.0;
+
+pub(super) struct Scales<'a> {
+    pub speed_limit: SpeedLimit<'a>,
+    /// How far noise alone rarely throws a fix, but at most 5% of the shop's diagonal.
+    pub jitter: f64,
+    /// A move that shows that a tag has gone somewhere: the jitter, and at least 2% of the diagonal.
+    pub tolerance: f64,
+}
+
+impl<'a> Scales<'a> {
+    pub fn of(floor: &Floor<'a>, runtime: &Runtime) -> Result<Self> {
+        let survey = Survey::of(floor.fixes, Some(1.0), runtime)?;
+        // The ground that the log covers, wild fixes aside.
+        let corner = |share: f64| {
+            let along = |axis: usize| survey.places.iter().map(move |&fix| floor.point(fix)[axis]);
+            [0, 1].map(|axis| quantile(along(axis), share).unwrap_or(0.0))
+        };
+        let outline = &floor.store.outline;
+        let diagonal = if outline.is_empty() {
+            distance(corner(0.001), corner(0.999))
+        } else {
+            outline.bounds().diagonal()
+        };
+        let most_wander = match floor.paths.space() {
+            Space::Planar => f64::INFINITY,
+            Space::Geographic => MOST_GPS_WANDER,
+        };
+        let share = |share: f64| (share * diagonal).min(most_wander);
+        let jitter = (3.0 * survey.swerve).min(share(0.05));
+        Ok(Self {
+            speed_limit: SpeedLimit::guessed(floor.fixes, &survey),
+            jitter,
+            tolerance: jitter.max(share(0.02)),
+        })
+    }
+}

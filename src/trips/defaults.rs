@@ -1,0 +1,264 @@
+//! Choosing the limits from the log.
+//!
+//! A stop is small and long compared with a trip, and a trip is what lies between stops. So a
+//! sample of the log is split several times, each time with limits that suit the last trips found.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::TripOptions;
+use super::clean::Cleaner;
+use super::halts::GAP_TICKS;
+use super::split::Splitter;
+use super::survey::Survey;
+use crate::{Collection, Result, Runtime};
+
+/// The sample is this many slices of the log, of this many fixes.
+const SLICES: usize = 16;
+const SLICE: usize = 1 << 14;
+const ROUNDS: usize = 6;
+/// In seconds: longer than a wait at a light or a bus stop, and the usual choice in travel surveys.
+const USUAL_STOP: f64 = 300.0;
+/// In metres a second. A walker is well above this, and so is never taken to have stopped.
+const SLOWER_THAN_WALKING: f64 = 1.0 / 3.0;
+/// In metres: how far the fixes of a satellite receiver at rest can wander.
+const WANDER: f64 = 50.0;
+
+/// What a track is split by.
+#[derive(Clone, Copy)]
+#[allow(clippy::struct_excessive_bools, reason = "one for each option")]
+pub(super) struct Limits {
+    pub max_gap: f64,
+    pub min_stop: f64,
+    pub stop_radius: f64,
+    pub min_length: f64,
+    /// A longer jump cuts the track.
+    pub max_jump: f64,
+    /// The usual speed of a trip.
+    pub pace: f64,
+    pub is_gap_given: bool,
+    pub is_stop_given: bool,
+    pub is_radius_given: bool,
+}
+
+/// The typical trip.
+#[derive(Clone, Copy, Default)]
+struct Typical {
+    /// How far it gets from its start.
+    reach: f64,
+    duration: f64,
+    pace: f64,
+    /// Whether it is all of its path.
+    is_whole: bool,
+}
+
+impl Limits {
+    pub fn choose(
+        cleaner: &Cleaner<'_>,
+        survey: &Survey,
+        options: &TripOptions,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let scales = Scales { cleaner, survey };
+        let given = [options.max_gap, options.min_stop, options.stop_radius];
+        let (typical, min_stop) = if given.iter().all(Option::is_some) {
+            (Typical::default(), f64::INFINITY)
+        } else {
+            scales.settle(runtime)?
+        };
+        let usual = scales.limits(typical, min_stop);
+        // A traveller must be able to cross the circle of a stop well within its time.
+        let crossing = options
+            .stop_radius
+            .map_or(0.0, |radius| radius / typical.pace);
+        let min_stop = options.min_stop.unwrap_or(min_stop.max(4.0 * crossing));
+        let stop_radius = scales.limits(typical, min_stop).stop_radius;
+        let least_gap = options.min_stop.filter(|stop| stop.is_finite());
+        let min_length = options
+            .stop_radius
+            .map_or(usual.min_length, |radius| 4.0 * radius);
+        Ok(Self {
+            max_gap: options
+                .max_gap
+                .unwrap_or(usual.max_gap.max(least_gap.unwrap_or(0.0))),
+            min_stop,
+            stop_radius: options
+                .stop_radius
+                .unwrap_or(stop_radius.min(usual.stop_radius)),
+            min_length: options.min_length.unwrap_or(min_length),
+            max_jump: usual.max_jump.max(min_length),
+            pace: typical.pace,
+            is_gap_given: options.max_gap.is_some(),
+            is_stop_given: options.min_stop.is_some(),
+            is_radius_given: options.stop_radius.is_some(),
+        })
+    }
+}
+
+struct Scales<'a> {
+    cleaner: &'a Cleaner<'a>,
+    survey: &'a Survey,
+}
+
+impl Scales<'_> {
+    /// The typical trip, and the shortest stop.
+    fn settle(&self, runtime: &Runtime) -> Result<(Typical, f64)> {
+        let (fixes, survey) = (self.cleaner.limit.fixes, self.survey);
+        let clean = |slice| Ok(self.cleaner.sound(slice, runtime)?.0);
+        let sample: Vec<_> = self
+            .slices()
+            .into_par_iter()
+            .map(clean)
+            .collect::<Result<_>>()?;
+        let unsplit = Limits {
+            max_gap: GAP_TICKS * GAP_TICKS * survey.slow_tick,
+            min_length: 0.0,
+            ..self.limits(Typical::default(), f64::INFINITY)
+        };
+        let mut typical = self.typical(&sample, unsplit, runtime)?.unwrap_or_default();
+        if !fixes.are_timed() {
+            return Ok((typical, f64::INFINITY));
+        }
+        // Five minutes mean nothing in another unit of time, or to a log that cannot see them.
+        let usual = survey.second.map(|second| USUAL_STOP * second);
+        let usual = usual.filter(|&usual| survey.slow_tick <= usual);
+        let suitable = |trip: f64| usual.unwrap_or((trip / 3.0).max(4.0 * survey.slow_tick));
+        let mut min_stop = suitable(typical.reach / survey.top_speed.max(typical.pace));
+        if !min_stop.is_finite() || min_stop <= 0.0 {
+            min_stop = usual.unwrap_or(f64::INFINITY);
+        }
+        for _ in 0..ROUNDS {
+            let before = self.limits(typical, min_stop);
+            let Some(found) = self.typical(&sample, before, runtime)? else {
+                break;
+            };
+            (typical, min_stop) = (found, suitable(found.duration));
+            let after = self.limits(typical, min_stop);
+            let is_near = |a: f64, b: f64| (a - b).abs() <= 0.05 * a;
+            if is_near(before.min_stop, min_stop) && is_near(before.stop_radius, after.stop_radius)
+            {
+                break;
+            }
+        }
+        // Paths that are trips already stay whole, unless they halt for as long as several trips.
+        if usual.is_none() && typical.is_whole {
+            min_stop = min_stop.max(3.0 * typical.duration);
+        }
+        Ok((typical, min_stop))
+    }
+
+    /// The limits that suit a typical trip.
+    fn limits(&self, typical: Typical, min_stop: f64) -> Limits {
+        let (fixes, survey) = (self.cleaner.limit.fixes, self.survey);
+        let mut radius = (typical.reach / 30.0).min(typical.pace * min_stop / 10.0);
+        if fixes.are_on_earth() {
+            let seconds = survey.second.map(|second| min_stop / second);
+            let seconds = seconds.or((!fixes.are_timed()).then_some(USUAL_STOP));
+            radius = radius.min(seconds.map_or(f64::INFINITY, |time| SLOWER_THAN_WALKING * time));
+        }
+        if fixes.are_timed() {
+            radius = radius.max(3.0 * survey.jitter);
+        }
+        if fixes.are_timed() && fixes.are_on_earth() {
+            // Brisk movers on a small ground, such as a pitch, are more than a receiver's wander.
+            let is_brisk = |second: f64| typical.pace * second > SLOWER_THAN_WALKING;
+            let is_brisk = survey.second.is_some_and(is_brisk);
+            radius = radius.max(if is_brisk {
+                WANDER.min(typical.reach / 12.0)
+            } else {
+                WANDER
+            });
+        }
+        Limits {
+            max_gap: (4.0 * min_stop)
+                .min(
+                    typical
+                        .duration
+                        .max(USUAL_STOP * 4.0 * survey.second.unwrap_or(0.0))
+                        .max(min_stop),
+                )
+                .max(GAP_TICKS * survey.slow_tick),
+            min_stop,
+            stop_radius: radius,
+            min_length: 4.0 * radius,
+            max_jump: (4.0 * radius).max(typical.reach / 2.0),
+            pace: typical.pace,
+            is_gap_given: false,
+            is_stop_given: false,
+            is_radius_given: false,
+        }
+    }
+
+    /// Parts of paths from all over the log, or all of a small log.
+    fn slices(&self) -> Vec<Range<usize>> {
+        let log = self.cleaner.limit.fixes.log;
+        let (offsets, total) = (log.offsets(), log.total_len());
+        let (count, len) = if total <= SLICES * SLICE {
+            (1, total)
+        } else {
+            (SLICES, SLICE)
+        };
+        let slices = (0..count).flat_map(|slice| {
+            let start = slice * (total / count);
+            let first = offsets.partition_point(|&offset| offset <= start) - 1;
+            let paths = (first..log.len()).take_while(move |&path| offsets[path] < start + len);
+            paths.map(move |path| offsets[path].max(start)..offsets[path + 1].min(start + len))
+        });
+        slices.collect()
+    }
+
+    fn typical(
+        &self,
+        sample: &[Vec<usize>],
+        limits: Limits,
+        runtime: &Runtime,
+    ) -> Result<Option<Typical>> {
+        let fixes = self.cleaner.limit.fixes;
+        let splitter = Splitter {
+            speed_limit: self.cleaner.limit,
+            limits,
+            calendar: None,
+            runtime,
+        };
+        let measure = |run: &Vec<usize>| {
+            let trips = splitter.split(run)?.trips.into_iter().map(|trip| {
+                let (is_whole, trip) = (trip.len() == run.len(), &run[trip]);
+                let duration = fixes.elapsed(trip[0], trip[trip.len() - 1]);
+                Typical {
+                    reach: fixes.reach(trip),
+                    duration,
+                    pace: fixes.length(trip) / duration,
+                    is_whole,
+                }
+            });
+            Ok(trips.collect::<Vec<_>>())
+        };
+        let mut trips = sample
+            .par_iter()
+            .map(measure)
+            .collect::<Result<Vec<_>>>()?
+            .concat();
+        // With these weights neither many moored boats nor one long flight decides the median.
+        let weight = |trip: &Typical| trip.reach.sqrt();
+        let half = trips.iter().map(weight).sum::<f64>() / 2.0;
+        let mut median = |of: fn(&Typical) -> f64| {
+            trips.sort_by(|a, b| of(a).total_cmp(&of(b)));
+            let mut sum = 0.0;
+            let reaches_half = |trip: &&Typical| {
+                sum += weight(trip);
+                sum >= half
+            };
+            trips.iter().find(reaches_half).map(of)
+        };
+        let mut typical = || {
+            Some(Typical {
+                reach: median(|trip| trip.reach)?,
+                duration: median(|trip| trip.duration)?,
+                pace: median(|trip| trip.pace)?,
+                is_whole: median(|trip| f64::from(trip.is_whole))? > 0.0,
+            })
+        };
+        Ok(typical())
+    }
+}
