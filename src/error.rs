@@ -115,6 +115,8 @@ pub enum Error {
     StreamEnded,
     #[error("{}: {cause}", path.display())]
     Malformed { path: PathBuf, cause: String },
+    #[error("{0}")]
+    Table(Box<crate::table::Fault>),
 
     #[error("{what} would take {needed}, but {available} of memory is free; {advice}")]
     OutOfMemory {

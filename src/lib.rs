@@ -44,6 +44,8 @@ pub mod routes;
 mod runtime;
 mod search;
 mod stream;
+#[doc(hidden)]
+pub mod table;
 pub mod traclus;
 mod trajectory;
 pub mod trips;

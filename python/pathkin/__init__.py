@@ -24,7 +24,7 @@ from pathkin._measures import (
 )
 from pathkin._pair import Alignment, align, distance
 from pathkin._pairwise import cdist, pdist
-from pathkin._read.read import read
+from pathkin._reading import read
 from pathkin._search.neighbors import knn, neighbor_graph
 from pathkin._search.tree import VPTree
 from pathkin._stream.clusterer import StreamClusterer, cluster_stream

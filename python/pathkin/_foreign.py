@@ -4,10 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
-from pathkin._arrays import Floats
-
 
 def is_geometry(item: object) -> bool:
     """Whether `item` is one of shapely's geometries."""
@@ -25,11 +21,3 @@ def is_frame(items: Any) -> bool:
         return bool(items) and all(map(is_moving, items))
     is_table = hasattr(type(items), "columns") or hasattr(type(items), "crs")
     return is_table or is_moving(items)
-
-
-def line_points(lines: list[Any]) -> list[Floats]:
-    """The points of each of shapely's geometries."""
-    from pathkin._read.shapes import of_cells
-
-    shapes = of_cells(lines)
-    return np.split(np.column_stack(shapes.axes), np.cumsum(shapes.lengths)[:-1])

@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices, as_floats, as_seconds
-from pathkin._foreign import is_frame, is_geometry, line_points
+from pathkin._foreign import is_frame, is_geometry
 from pathkin._job import start_job
+from pathkin._read.shapes import line_points
 from pathkin._reference import Lines, Reference
 from pathkin._trajectory import Trajectory
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from pathkin._read.columns import ColumnNames
+    from pathkin._read.finish import Found
 
 PathsLike: TypeAlias = "Trajectories | Iterable[ArrayLike] | Any"
 
@@ -104,11 +106,20 @@ class Trajectories:
         `df` is a pandas, Polars, Arrow or GeoPandas frame, a GeoSeries, a MovingPandas collection
         or a sequence of shapely's lines. Every function on paths also takes these as they are.
         """
-        from pathkin._read.frames import from_frame
+        from pathkin._read.frames import read_frame
 
         columns = {"id": id, "t": t, "x": x, "y": y, "z": z, "lon": lon, "lat": lat}
         spelling = {"time_format": time_format, "decimal_comma": decimal_comma}
-        return from_frame(df, geometry=geometry, geographic=geographic, **columns, **spelling)
+        return cls._of(
+            read_frame(df, geometry=geometry, geographic=geographic, **columns, **spelling)
+        )
+
+    @staticmethod
+    def _of(found: Found) -> Trajectories:
+        """Group what a reader has found."""
+        rows, brought = found.rows, (found.attributes, found.files)
+        points = (rows.axes, rows.times, found.reference, rows.ids.lengths)
+        return Trajectories._from_rows(found.ids, rows.ids.heads, *points, *brought)
 
     @staticmethod
     def _from_rows(

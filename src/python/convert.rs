@@ -21,6 +21,7 @@ impl From<Error> for PyErr {
             Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
             Error::Io { source, .. } => io::Error::new(source.kind(), message).into(),
             Error::Threads(_) => PyOSError::new_err(message),
+            Error::Table(fault) => PyValueError::new_err(super::table::worded(fault)),
             Error::Cancelled => PyKeyboardInterrupt::new_err(message),
             _ => Python::attach(|py| {
                 let raised = PyValueError::new_err(message);

@@ -20,6 +20,7 @@ mod retail;
 mod routes;
 mod search;
 mod stream;
+mod table;
 mod tokens;
 mod traclus;
 mod trips;
@@ -60,6 +61,11 @@ mod _core {
     use super::search::{Index, search};
     #[pymodule_export]
     use super::stream::{Clusterer, OpenFile, facility_location};
+    #[pymodule_export]
+    use super::table::{
+        find_roles, listing, parse_numbers, parse_polylines, parse_times, read_text, review_order,
+        rows_without_position,
+    };
     #[pymodule_export]
     use super::tokens::{Tokens, encode};
     #[pymodule_export]

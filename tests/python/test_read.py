@@ -73,7 +73,7 @@ def test_files_as_people_save_them(save, text):
         ("user_id,trip,x,y\na,1,0,0\na,1,1,1\nb,1,2,2\nb,1,3,3\n", "more than one 'user_id'"),
         (CLEAN + "2,2,1,5,3\n", "line 6.*5 fields"),
         (CLEAN + "2,2,1", "line 6.*3 fields"),
-        (CLEAN + '"2,2,1,1\n2,3,1,1\n', "line 7"),
+        (CLEAN + '"2,2,1,1\n2,3,1,1\n', "line 6.*quote"),
         (CLEAN + "2,2,far,1\n", "row 5 has 'far' in column 'x'"),
         (CLEAN + ",2,1,1\n", "row 5 has a position but no id"),
         (CLEAN + "2,,1,1\n", "row 5 has a position but no time"),
@@ -244,7 +244,7 @@ def test_several_files(save, tmp_path):
     first, twin = save(CLEAN, "a.csv"), save(CLEAN, "b.csv")
     later = save("y,x,t,id\n0,9,5,7\n1,9,6,7\n", "c.csv")
     assert pk.read([later, first]).lengths.tolist() == [4, 2]
-    with pytest.raises(ValueError, match=r"id 2 is in both.*--per-file"):
+    with pytest.raises(ValueError, match=r"id 7 is in both.*--per-file"):
         pk.read([first, twin])
     assert pk.read([first, twin], per_file=False).lengths.tolist() == [4, 4]
     ids = pk.read(tmp_path / "*.csv", per_file=True).ids

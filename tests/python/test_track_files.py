@@ -125,7 +125,7 @@ def test_a_geolife_folder(save, tmp_path):
         ("a.gpx", gpx(track("a", point("far", 1))), "'far'"),
         ("a.gpx", gpx(track("a", point(1, 1, "noon"))), "'noon'"),
         ("a.json", collection(feature(LINE))[:-9], "not a whole JSON"),
-        ("a.json", '[{"x": 1}]', "not GeoJSON"),
+        ("a.json", '{"x": 1}', "not GeoJSON"),
         ("a.json", collection(), "no row"),
         ("a.json", collection(feature(LINE | {"coordinates": [[1, 2], [3]]})), "row 1 has"),
         ("a.json", collection(feature(LINE | {"type": "Polygon"})), "'Polygon'"),
@@ -137,9 +137,9 @@ def test_a_geolife_folder(save, tmp_path):
         pytest.param(
             "a.csv", 'wkt\n"POINT(1 2)"\n' + "GEOMETRYCOLLECTION(" * 50_000, "row 2", id="nested"
         ),
-        ("a.plt", PLT[:-25], "a row is not"),
+        ("a.plt", PLT[:-25], "line 8.*5 fields"),
         ("a.plt", PLT[PLT.index("39.5") :], "header"),
-        ("a.plt", PLT[: PLT.index("39.5")], "no line"),
+        ("a.plt", PLT[: PLT.index("39.5")], "empty"),
         ("a.vptree", "", "saved index"),
         ("a.gpkg", "text", "not a whole .gpkg"),
     ],

@@ -1,20 +1,23 @@
-"""A table whose columns are in memory."""
+"""A table whose columns are arrays. The other tables differ only in how they come by those."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, as_seconds
-from pathkin._database import connect
+from pathkin._job import start_job
 from pathkin._read.columns import Options
 from pathkin._read.labels import Labels
-from pathkin._read.shapes import Shapes, of_cells
-from pathkin._read.spelling import has_zone, is_polyline
-from pathkin._read.sql_table import SqlTable
+from pathkin._read.shapes import MISSING, Shapes, of_cells
+from pathkin._read.source import Times
+from pathkin._read.values import in_zone, spelled
+
+# A measurement has mostly shown by this row that it is no attribute, even among interleaved paths.
+_FIRST_ROWS = (1 << 10, 1 << 18)
 
 
 class ArrayTable:
@@ -34,28 +37,40 @@ class ArrayTable:
         self._columns, self._options = list(columns.values()), options
 
     def numbers(self, column: int) -> Floats:
-        values = self._array(column)
-        if values.dtype.kind in "iuf":
-            return np.asarray(values, np.float64)
-        with self._as_text([column]) as table:
-            return table.numbers(column)
+        if self._array(column, 1).dtype.kind in "iuf":
+            return np.asarray(self._array(column), np.float64)
+        texts, decimal_comma = self.texts(column), self._options.decimal_comma
+        return _core.parse_numbers(self.names[column], texts, decimal_comma)
 
-    def seconds(self, columns: Sequence[int]) -> Floats:
-        if len(columns) == 1:
-            values = self._array(columns[0])
-            if values.dtype.kind in "iuf" and self._options.time_format is None:
-                return self._options.in_seconds(self.numbers(columns[0]))
-            if values.dtype.kind in "Mm":
-                return as_seconds(values, "the time column")
-        with self._as_text(columns) as table:
-            return table.seconds(columns)
+    def times(self, columns: Sequence[int]) -> Times:
+        kind = self._array(columns[0], 1).dtype.kind if len(columns) == 1 else "O"
+        if kind in "Mm":
+            seconds = as_seconds(self._array(columns[0]), "the time column")
+            return Times(seconds, kind == "M", self._zone(columns[0]))
+        if kind in "iuf" and self._options.time_format is None:
+            return self._as_times(self.numbers(columns[0]), True, False, None)
+        texts, *more = map(self.texts, columns)
+        texts = list(map(" ".join, zip(texts, *more, strict=True))) if more else texts
+        name = " + ".join(self.names[column] for column in columns)
+        return self._as_times(*_core.parse_times(name, texts, self._options.time_format))
 
-    def is_zoned(self, column: int) -> bool:
-        values = self._array(column)
-        return values.dtype.kind in "OUT" and has_zone(str(next(filter(None, values), "")))
+    def labels(self, column: int, rows: int | None = None) -> Labels:
+        labels = Labels.of_array(self._array(column, rows))
+        zone = self._zone(column)
+        return labels.renamed(in_zone(date, zone) for date in labels.values) if zone else labels
 
-    def labels(self, column: int) -> Labels:
-        return Labels.of_array(self._array(column))
+    def attribute(self, column: int, ids: Labels | None = None) -> Labels | None:
+        for rows in _FIRST_ROWS:
+            is_worth_a_look = ids is not None and 8 * rows < ids.row_count
+            if ids and is_worth_a_look and self.labels(column, rows).along(ids.head(rows)) is None:
+                return None
+        return self.labels(column)
+
+    def texts(self, column: int, rows: int | None = None) -> list[str]:
+        if self._array(column, 1).dtype == object:
+            return [c if type(c) is str else spelled(c) for c in self._array(column, rows).tolist()]
+        labels = self.labels(column, rows)
+        return labels.renamed(map(spelled, labels.values)).each()
 
     def cells(self, column: int) -> list[Any]:
         return list(self._columns[column])
@@ -65,31 +80,24 @@ class ArrayTable:
 
     def shapes(self, column: int) -> Shapes:
         cells = self.cells(column)
-        first = next((cell for cell in cells if cell is not None), None)
+        filled = (
+            c for c in cells if c is not None and not (type(c) is str and c.lower() in MISSING)
+        )
+        first = next(filled, None)
         self.holds_objects = hasattr(first, "geom_type")
-        if isinstance(first, str) and is_polyline(first):
-            with self._as_text([column]) as table:
-                return table.shapes(column)
-        return of_cells(cells)
+        if not (isinstance(first, str) and first.lstrip().startswith(("[", "("))):
+            return of_cells(cells)
+        with start_job(None, False) as job:
+            return Shapes.of_lines(*_core.parse_polylines(list(map(spelled, cells)), job))
 
-    def _array(self, column: int) -> AnyArray:
-        values = self._columns[column]
+    def _array(self, column: int, rows: int | None = None) -> AnyArray:
+        """The column, or its first `rows`. Dates with a zone are in UTC."""
+        values = self._columns[column][:rows]
         return values if isinstance(values, np.ndarray) else np.fromiter(values, object)
 
-    @contextmanager
-    def _as_text(self, columns: Sequence[int]) -> Iterator[SqlTable]:
-        arrays = {}
-        for column in columns:
-            labels = self.labels(column)
-            texts = [_spelled(value) for value in labels.values]
-            arrays[f"c{column}"] = np.array(texts, object)[labels.codes]
-        with connect(sum(array.nbytes for array in arrays.values())) as database:
-            database.register("frame", arrays)
-            database.rows("CREATE TEMP TABLE points AS SELECT COLUMNS(*)::VARCHAR FROM frame")
-            yield SqlTable(database, self.names, self._options)
+    def _zone(self, column: int) -> str | None:
+        return None
 
-
-def _spelled(value: Any) -> str:
-    if isinstance(value, np.datetime64):
-        return str(np.datetime_as_string(value, "auto"))
-    return "" if value is None else str(value).strip()
+    def _as_times(self, values: Floats, numeric: bool, dated: bool, zone: str | None) -> Times:
+        ticks = self._options.ticks_a_second if numeric else 1
+        return Times(values if ticks == 1 else values / ticks, dated, zone)

@@ -2,145 +2,180 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import groupby
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from pathkin._read import delimited, features, fit, kml, layers, parquet, tracks
+from pathkin._read import delimited, features, fit, kml, layers, parquet, records, tracks
+from pathkin._read.archives import unpacked
 from pathkin._read.columns import Options
-from pathkin._read.labels import Labels
-from pathkin._read.names import format_of, short_names
-from pathkin._read.notice import Left
-from pathkin._read.rows import NoPoints, Rows, fit_int64
-from pathkin._read.spelling import PLAIN_INTEGER
+from pathkin._read.finish import Found, finish
+from pathkin._read.labels import Joined, Labels
+from pathkin._read.names import folder_attributes, format_of, short_names
+from pathkin._read.notice import Notice
+from pathkin._read.rows import NoPoints, Rows, SharedId, naming
+
+# Takes files of one format, the options, and the name of each file's paths. It gives `Rows` that
+# know their `files`, and notes in the list why a file has no points.
+Reader: TypeAlias = Callable[
+    [Sequence[str], Options, Sequence[str], list[NoPoints]], Iterable[Rows]
+]
 
 
-def read_rows(files: Sequence[Path], options: Options, per_file: bool | None) -> Rows:
-    """The points of all files, not yet grouped."""
-    parts, empty = _read_each(files, options, bool(per_file))
+def _one_by_one(read: Callable[[Path, Options, str], Rows]) -> Reader:
+    def read_each(
+        files: Sequence[str], options: Options, names: Sequence[str], empty: list[NoPoints]
+    ) -> Iterator[Rows]:
+        for file, name in zip(files, names, strict=True):
+            with naming(file, empty):
+                rows = read(Path(file), options, name)
+                yield replace(rows, files=Labels.of_runs([file], [rows.ids.row_count]))
+
+    return read_each
+
+
+def _read_json(file: Path, options: Options, name: str) -> Rows:
+    read = records.read_records if records.holds_records(file) else features.read_geojson
+    return read(file, options, name)
+
+
+_READERS: dict[str, Reader] = {
+    "text": delimited.read_delimited,
+    "geolife": delimited.read_geolife,
+    "parquet": _one_by_one(parquet.read_parquet),
+    "gpx": _one_by_one(tracks.read_gpx),
+    "tcx": _one_by_one(tracks.read_tcx),
+    "fit": _one_by_one(fit.read_fit),
+    "kml": _one_by_one(kml.read_kml),
+    "json": _one_by_one(_read_json),
+    "layers": _one_by_one(layers.read_layer),
+}
+
+
+def read_files(files: Sequence[Path], options: Options, per_file: bool | None) -> Found:
+    """The points of all files, ready to be grouped."""
+    here = Path.cwd()
+    inputs = tuple(file if file.is_absolute() else here / file for file in files)
+    with unpacked(list(map(os.fspath, files))) as members:
+        # No name holds on to the rows, so that `finish` can free what it replaces.
+        return finish(
+            _read_rows(members, options, bool(per_file)),
+            options,
+            inputs,
+            may_clash=per_file is None,
+        )
+
+
+def _read_rows(files: list[str], options: Options, per_file: bool) -> Rows:
+    names = dict(zip(files, short_names(files), strict=True))
+    parts: list[Rows] = []
+    empty: list[NoPoints] = []
+    for kind, group in groupby(files, format_of):
+        batch = list(group)
+        if kind not in _READERS:
+            raise ValueError(f"{batch[0]}: this is a saved index: open it with VPTree.load")
+        if options.layer is not None and kind not in ("gpx", "layers"):
+            raise ValueError("only a GeoPackage or a GPX file has layers to choose from")
+        if kind != "text" and (options.names or options.skip):
+            raise ValueError(f"{batch[0]}: names and skip are only for text tables, such as CSV")
+        for rows in _READERS[kind](batch, options, [names[file] for file in batch], empty):
+            is_local = (rows.local_ids and len(files) > 1) or (per_file and "id" in rows.roles)
+            parts.append(_named_after_files(rows, names) if is_local else rows)
     if not parts:
-        raise ValueError(str(empty[0]))
-    if any(format_of(file) == "text" for file in parts):
-        parts = _with_integer_ids(parts)
+        raise ValueError(str(empty[0]) if empty else f"{files[0]}: the file is empty")
     rows = _concatenate(parts)
-    if per_file is None and len(parts) > 1:
-        _refuse_clashing_ids(parts, rows)
-    rows.left.update({Left.ROW: sum(error.rows for error in empty), Left.FILE: len(empty)})
+    assert rows.files is not None
+    rows.notices[Notice.ROW] += sum(error.rows for error in empty)
+    rows.notices[Notice.FILE] += len(files) - len(rows.files.values)
+    for name, values in folder_attributes(rows.files.values).items():
+        labels = rows.attributes.setdefault(name, rows.files.renamed(values))
+        if labels and rows.columns and name.lower().endswith("id"):
+            rows.rivals.setdefault(name, labels)
     return rows
 
 
-def _read_each(
-    files: Sequence[Path], options: Options, per_file: bool
-) -> tuple[dict[Path, Rows], list[NoPoints]]:
-    """The rows of the files that have points, and why the others have none."""
-    parts, empty = {}, []
-    for file, name in zip(files, short_names(files), strict=True):
-        try:
-            rows = _reader(file, options)(file, options, name)
-        except NoPoints as error:
-            empty.append(NoPoints(f"{file}: {error}", error.rows))
-            continue
-        except ValueError as error:
-            raise ValueError(f"{file}: {error}") from error.__cause__
-        if (rows.local_ids and len(files) > 1) or (per_file and "id" in rows.roles):
-            rows = _named_after(rows, name)
-        parts[file] = rows
-    return parts, empty
+def _named_after_files(rows: Rows, names: dict[str, str]) -> Rows:
+    """Ids become `file/id`, or `file` where ids only number the paths and it has just one."""
+    assert rows.files is not None
+    pairs = rows.files.paired(rows.ids)
+    owners, codes = (part.tolist() for part in np.divmod(pairs.values, len(rows.ids.values)))
+    sizes = Counter(owners)
+
+    def new_id(owner: int, id: Any, files: list[str] = rows.files.values) -> Any:
+        if isinstance(id, SharedId):
+            return SharedId(str(new_id(owner, id.id)))
+        if id is None or (rows.local_ids and sizes[owner] == 1):
+            return id if id is None else names[files[owner]]
+        return Joined.of(names[files[owner]], id)
+
+    ids = pairs.renamed(map(new_id, owners, [rows.ids.values[code] for code in codes]))
+    return replace(rows, ids=ids, roles={**rows.roles, "id": f"the file, and {rows.roles['id']}"})
 
 
-def _reader(file: Path, options: Options) -> Callable[[Path, Options, str], Rows]:
-    kind = format_of(file)
-    if kind is None:
-        raise ValueError("this is a saved index: open it with VPTree.load or `pathkin search`")
-    if options.layer is not None and kind not in ("gpx", "layers"):
-        raise ValueError("only a GeoPackage or a GPX file has layers to choose from")
-    return {
-        "text": delimited.read_delimited,
-        "parquet": parquet.read_parquet,
-        "gpx": tracks.read_gpx,
-        "tcx": tracks.read_tcx,
-        "fit": fit.read_fit,
-        "kml": kml.read_kml,
-        "geolife": tracks.read_geolife,
-        "geojson": features.read_geojson,
-        "layers": layers.read_layer,
-    }[kind]
-
-
-def _named_after(rows: Rows, name: str) -> Rows:
-    is_whole_file = rows.local_ids and len(rows.ids.values) == 1
-    roles = {**rows.roles, "id": f"the name of the file, and {rows.roles['id']}"}
-    return replace(rows.renamed(lambda id: name if is_whole_file else f"{name}/{id}"), roles=roles)
-
-
-def _with_integer_ids(parts: dict[Path, Rows]) -> dict[Path, Rows]:
-    """Text has no types: ids become integers if all of them would be written back the same."""
-    if all(fit_int64(rows.ids.values) for rows in parts.values()):
-        return parts
-    ids = [str(id) for rows in parts.values() for id in rows.ids.values if id is not None]
-    whole = all(map(PLAIN_INTEGER.fullmatch, ids)) and fit_int64(list(map(int, ids)))
-    return {file: rows.renamed(int if whole else str) for file, rows in parts.items()}
-
-
-def _concatenate(parts: dict[Path, Rows]) -> Rows:
-    def space(rows: Rows) -> str:
-        plane = f"{len(rows.axes)}-D planar points" + (f" in {rows.crs[:60]}" if rows.crs else "")
-        return "geographic points" if rows.geographic else plane
-
-    (first_file, first), *others = parts.items()
-    if not others:
+def _concatenate(parts: list[Rows]) -> Rows:
+    first = parts[0]
+    if len(parts) == 1:
         return first
-    for file, rows in others:
-        if (space(rows), rows.crs) != (space(first), first.crs):
+    for rows in parts:
+        if (_space(rows), rows.crs) != (_space(first), first.crs):
             advice = ": pass geographic=True (--geographic)" if rows.crs or first.crs else ""
             raise ValueError(
-                f"{first_file} has {space(first)}, but {file} has {space(rows)}{advice}"
+                f"{_file(first)} has {_space(first)}, but {_file(rows)} has {_space(rows)}{advice}"
             )
-    every = list(parts.values())
-    left: Counter[Left] = Counter()
-    for rows in every:
-        left.update(rows.left)
-    times = [rows.times for rows in every if rows.times is not None]
-    untimed = {file: rows for file, rows in parts.items() if rows.times is None}
-    if times and untimed:
-        for file, rows in parts.items():
-            if file not in untimed and not rows.in_order:
-                raise ValueError(
-                    f"{file} has times, but {next(iter(untimed))} has none: keep the order of "
-                    "the rows in all files with t=False (--no-t)"
-                )
-        for rows in untimed.values():
-            left[Left.UNTIMED] += 0 if rows.left[Left.UNTIMED] else rows.ids.row_count
+    notices: Counter[Notice] = Counter()
+    timed = [rows for rows in parts if rows.times is not None]
+    untimed = [rows for rows in parts if rows.times is None]
+    for rows in parts:
+        notices.update(rows.notices)
+        if untimed and rows.times is not None and not rows.in_order:
+            raise ValueError(
+                f"{_file(rows)} has times, but {_file(untimed[0])} has none: keep the order of "
+                "the rows in all files with t=False (--no-t)"
+            )
+        if timed and rows.times is None and not rows.notices[Notice.UNTIMED]:
+            notices[Notice.UNTIMED] += rows.ids.row_count
+    # Text has no types, so the 7 of one file is the "7" of another that also has "a".
+    if {type(id) for rows in parts for id in rows.ids.values} >= {int, str}:
+        parts = [rows.renamed(str) for rows in parts]
+    joined = partial(_joined_columns, parts)
+    sequences = [np.arange(r.ids.row_count) if r.sequence is None else r.sequence for r in parts]
     return replace(
         first,
-        ids=Labels.concatenate([rows.ids for rows in every]),
-        axes=[np.concatenate(axis) for axis in zip(*(rows.axes for rows in every), strict=True)],
-        times=None if untimed else np.concatenate(times),
-        left=left,
-        zoned=any(rows.zoned for rows in every),
+        ids=Labels.concatenate([rows.ids for rows in parts]),
+        axes=[np.concatenate(axis) for axis in zip(*(rows.axes for rows in parts), strict=True)],
+        times=None if untimed else np.concatenate([r.times for r in timed if r.times is not None]),
+        sequence=np.concatenate(sequences) if any(r.sequence is not None for r in parts) else None,
+        notices=notices,
+        dated=all(rows.dated for rows in timed),
+        zone=next((rows.zone for rows in timed if rows.zone), None),
+        attributes=joined([rows.attributes for rows in parts]),
+        rivals={k: v for k, v in joined([rows.rivals for rows in parts]).items() if v},
+        columns=next((rows.columns for rows in parts if rows.columns), ()),
+        files=Labels.concatenate([rows.files for rows in parts if rows.files]),
     )
 
 
-def _refuse_clashing_ids(parts: dict[Path, Rows], rows: Rows) -> None:
-    """An id may go on in another file, but files that each count from 1 must not be mixed up."""
-    files = list(parts)
-    owners = np.repeat(np.arange(len(files)), [part.ids.row_count for part in parts.values()])
-    stays = Labels.of_numbers(rows.ids.codes * len(files) + owners)
-    ids, owners = np.divmod(stays.values, len(files))
-    start, end = np.full(len(ids), np.inf), np.full(len(ids), -np.inf)
-    np.minimum.at(start, stays.codes, -np.inf if rows.times is None else rows.times)
-    np.maximum.at(end, stays.codes, np.inf if rows.times is None else rows.times)
-    order = np.lexsort((start, ids))
-    earlier, later = order[:-1], order[1:]
-    overlap = (start[later] < end[earlier]) | (start[later] == start[earlier])
-    clashes = (ids[earlier] == ids[later]) & overlap
-    if clashes.any():
-        a, b = earlier[clashes.argmax()], later[clashes.argmax()]
-        raise ValueError(
-            f"the id {rows.ids.values[ids[a]]!r} is in both {files[owners[a]]} and "
-            f"{files[owners[b]]}, and no times show that one goes on from the other: keep them "
-            "apart with per_file=True (--per-file), or join them with per_file=False (--join-files)"
-        )
+def _joined_columns(parts: list[Rows], columns: list[dict[str, Any]]) -> dict[str, Labels | None]:
+    """Each column for all rows. It is missing in the files that lack it."""
+    blanks = [Labels.of_runs([None], [rows.ids.row_count]) for rows in parts]
+    joined = {}
+    for name in dict.fromkeys(name for each in columns for name in each):
+        pieces = [each.get(name, blank) for each, blank in zip(columns, blanks, strict=True)]
+        joined[name] = Labels.concatenate(pieces) if all(pieces) else None
+    return joined
+
+
+def _space(rows: Rows) -> str:
+    plane = f"{len(rows.axes)}-D planar points" + (f" in {rows.crs[:60]}" if rows.crs else "")
+    return "geographic points" if rows.geographic else plane
+
+
+def _file(rows: Rows) -> str:
+    return str(rows.files and rows.files.values[0])

@@ -45,4 +45,4 @@ def read_fit(file: Path, options: Options, name: str) -> Rows:
     times = None if options.t is False else seconds + fitdecode.FIT_UTC_REFERENCE
     placed = place([*degrees, altitude], LON_LAT, options.geographic)
     rows = line_rows([name], np.array([len(lon)]), placed, times)
-    return replace(rows, roles={"t": "timestamp", "points": "position"}, zoned=True)
+    return replace(rows, roles={"t": "timestamp", "points": "position"}, dated=True, zone="UTC")

@@ -12,15 +12,13 @@ from pathkin._arrays import AnyArray
 from pathkin._foreign import is_geometry, is_moving
 from pathkin._read.array_table import ArrayTable
 from pathkin._read.columns import Options, find_columns
+from pathkin._read.finish import Found, finish
 from pathkin._read.labels import Labels
 from pathkin._read.lines import take_table
-from pathkin._read.rows import group
-from pathkin._read.spelling import has_zone
-from pathkin._trajectories import Trajectories
 
 
-def from_frame(df: Any, **given: Any) -> Trajectories:
-    """Group a frame, a collection of MovingPandas, or a sequence of shapely's lines."""
+def read_frame(df: Any, **given: Any) -> Found:
+    """The points of a frame, a collection of MovingPandas, or a sequence of shapely's lines."""
     options = Options(**given)
     if is_moving(df):
         df, options = _of_moving(getattr(df, "trajectories", [df]), options)
@@ -34,10 +32,10 @@ def from_frame(df: Any, **given: Any) -> Trajectories:
     else:
         table = _FrameTable(df, options)
         geometry = getattr(df, "active_geometry_name", None)
-    columns = find_columns(table.names, options, geometry)
+    columns = find_columns(table, options, geometry)
     if geometry is not None and columns.geometry is not None:
         table.crs = getattr(df[table.names[columns.geometry]], "crs", None)
-    return group(take_table(table, columns, options, 0))
+    return finish(take_table(table, columns, options, 0), options)
 
 
 def _is_sequence_of_geometries(items: Any) -> bool:
@@ -51,12 +49,13 @@ def _of_moving(trajectories: Any, options: Options) -> tuple[Any, Options]:
 
     if not trajectories:
         raise ValueError("the collection has no trajectory")
-    frames = []
-    for trajectory in trajectories:
-        frame = trajectory.to_point_gdf(return_orig_tz=True)
-        frame = frame.tz_convert("UTC") if frame.index.tz else frame
-        frames.append(frame.rename_axis("index time"))
+    frames = [each.to_point_gdf().rename_axis("index time") for each in trajectories]
     points = pd.concat(frames)
+    # MovingPandas keeps the local clock, and its zone apart. A repeated hour is mended later.
+    zone = getattr(trajectories[0], "df_orig_tz", None)
+    if zone is not None and points.index.tz is None:
+        summer = np.ones(len(points), bool)
+        points = points.tz_localize(zone, ambiguous=summer, nonexistent="shift_forward")
     ids = np.fromiter((trajectory.id for trajectory in trajectories), object)
     if options.id is None and len(set(ids)) < len(ids):
         raise ValueError("two trajectories have one id: give each its own")
@@ -92,17 +91,15 @@ class _FrameTable(ArrayTable):
         super().__init__({name: frame.get_column(name) for name in frame.columns}, options)
         self._index = index
 
-    def is_zoned(self, column: int) -> bool:
-        series = self._columns[column]
-        if series.dtype.is_numeric() or series.dtype.is_temporal():
-            return bool(getattr(series.dtype, "time_zone", None))
-        return any(has_zone(str(time)) for time in series.drop_nulls().head(1).to_list())
-
-    def labels(self, column: int) -> Labels:
-        series = self._columns[column]
+    def labels(self, column: int, rows: int | None = None) -> Labels:
+        series = self._columns[column][:rows]
+        if series.dtype == nw.Datetime:
+            return super().labels(column, rows)
         present = ~series.is_null().to_numpy()
         # With its nulls in place, a column of integers would come out as floats.
-        labels = Labels.of_array((series if present.all() else series.drop_nulls()).to_numpy())
+        filled = series if present.all() else series.drop_nulls()
+        is_plain = series.dtype != nw.Decimal
+        labels = Labels.of_array(filled.to_numpy() if is_plain else np.array(filled.to_list()))
         if present.all():
             return labels
         codes = np.full(len(present), len(labels.values))
@@ -117,8 +114,13 @@ class _FrameTable(ArrayTable):
     def row_labels(self) -> list[Any] | None:
         return None if self._index is None else list(self._index)
 
-    def _array(self, column: int) -> AnyArray:
-        series = self._columns[column]
+    def _zone(self, column: int) -> str | None:
+        zone = getattr(self._columns[column].dtype, "time_zone", None)
+        # An offset says when, but not where.
+        return zone and (zone if "/" in zone and not zone.startswith("tzfile") else "UTC")
+
+    def _array(self, column: int, rows: int | None = None) -> AnyArray:
+        series = self._columns[column][:rows]
         dtype = series.dtype
         if dtype.is_numeric() and dtype != nw.Float64:
             series = series.cast(nw.Float64)

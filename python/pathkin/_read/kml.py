@@ -11,7 +11,7 @@ from zipfile import BadZipFile, ZipFile
 
 from pathkin._read.columns import Options
 from pathkin._read.lines import GEOMETRY, as_columns, take_features
-from pathkin._read.notice import Left
+from pathkin._read.notice import Notice
 from pathkin._read.rows import Rows
 from pathkin._read.shapes import Shapes
 from pathkin._read.tracks import parse
@@ -28,8 +28,8 @@ def read_kml(file: Path, options: Options, name: str) -> Rows:
         columns.setdefault("timestamp", dates[lengths.cumsum() - 1] if len(dates) else [])
     columns[GEOMETRY] = Shapes(lengths, found["axes"], is_point, times=times)
     rows = take_features(columns, None, LON_LAT, options, name)
-    rows.left[Left.POLYGON] = found["skipped"]
-    return replace(rows, zoned=found["zoned"])
+    rows.notices[Notice.POLYGON] = found["skipped"]
+    return replace(rows, zone="UTC" if found["zoned"] else None)
 
 
 def _parse_kmz(file: Path) -> dict[str, Any]:

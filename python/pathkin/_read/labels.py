@@ -14,6 +14,22 @@ from pathkin._arrays import AnyArray, Indices
 _LEAST_STEP = 1 << 16
 
 
+class Joined(tuple[Any, ...]):
+    """The labels of several columns as one."""
+
+    @classmethod
+    def of(cls, *parts: Any) -> Joined:
+        return cls(each for part in parts for each in (part if type(part) is cls else [part]))
+
+    def spelled(self, escaped: bool) -> str:
+        """With slashes between the parts. `escaped` puts a backslash before a part's own."""
+        marks = str.maketrans({"/": "\\/", "\\": "\\\\"} if escaped else {})
+        return "/".join(str(part).translate(marks) for part in self)
+
+    def __str__(self) -> str:
+        return self.spelled(False)
+
+
 @dataclass(frozen=True)
 class Labels:
     """Row `i` has the label `values[codes[i]]`. A missing label is None.
@@ -30,7 +46,7 @@ class Labels:
         """One a row. Making them takes as long as reading a column, so runs do where they can."""
         return self.heads if self.lengths is None else np.repeat(self.heads, self.lengths)
 
-    @property
+    @cached_property
     def row_count(self) -> int:
         return len(self.heads) if self.lengths is None else int(self.lengths.sum())
 
@@ -40,7 +56,8 @@ class Labels:
         plain = np.asarray(numbers)
         starts = _long_run_starts(plain)
         distinct, codes = _unique(plain if starts is None else plain[starts])
-        values = [value if value == value else None for value in distinct.tolist()]
+        listed = list(distinct) if plain.dtype.kind in "Mm" else distinct.tolist()
+        values = [value if value == value else None for value in listed]
         labels = cls(values, codes, None if starts is None else np.diff(starts, append=len(plain)))
         if hasattr(numbers, "mask") and numbers.mask.any():
             return cls([*values, None], np.where(numbers.mask, len(values), labels.codes))
@@ -59,7 +76,7 @@ class Labels:
     @classmethod
     def of_array(cls, values: AnyArray) -> Labels:
         """Label each row with its value, of any type."""
-        if values.dtype.kind in "biuf":
+        if values.dtype.kind in "biufMm":
             return cls.of_numbers(values)
         try:
             starts = run_starts(values)
@@ -70,18 +87,18 @@ class Labels:
         return cls(heads.values, heads.codes, np.diff(starts, append=len(values)))
 
     @classmethod
-    def constant(cls, value: Any, rows: int) -> Labels:
-        """One label for every row."""
-        return cls([value], np.zeros(rows, np.intp))
+    def of_runs(cls, values: Sequence[Any], lengths: Sequence[int]) -> Labels:
+        """Each of the distinct `values` for so many rows."""
+        sizes = np.array(lengths, np.intp)
+        return cls(list(values), np.flatnonzero(sizes), sizes[sizes > 0])
 
     @classmethod
     def concatenate(cls, parts: Sequence[Labels]) -> Labels:
         """The rows of all parts, one after another."""
-        if len(parts) == 1:
-            return parts[0]
         offsets = np.cumsum([0] + [len(part.values) for part in parts])
-        codes = np.concatenate([p.codes + at for p, at in zip(parts, offsets, strict=False)])
-        return cls([], codes).renamed(value for part in parts for value in part.values)
+        heads = np.concatenate([p.heads + at for p, at in zip(parts, offsets, strict=False)])
+        sizes = [np.ones_like(p.heads) if p.lengths is None else p.lengths for p in parts]
+        return cls([], heads, np.concatenate(sizes)).renamed(v for p in parts for v in p.values)
 
     def renamed(self, values: Iterable[Any]) -> Labels:
         """The same rows with new values, of which equal ones merge."""
@@ -89,30 +106,67 @@ class Labels:
         unmerged = len(new.values) == len(new.codes)
         return Labels(new.values, self.heads if unmerged else new.codes[self.heads], self.lengths)
 
-    def joined(self, other: Labels, separator: str) -> Labels:
-        """Each row's two labels as one text; missing if either is."""
-        width = len(other.values)
-        pairs = Labels.of_numbers(self.codes * width + other.codes)
+    def paired(self, other: Labels) -> Labels:
+        """Label each row with the number `self.codes * len(other.values) + other.codes`."""
+        mine, theirs, lengths = self._aligned(other)
+        distinct, heads = _unique(mine * len(other.values) + theirs)
+        return Labels(distinct.tolist(), heads, lengths)
+
+    def joined(self, other: Labels) -> Labels:
+        """Each row's two labels as one; missing if either is."""
+        pairs, width = self.paired(other), len(other.values)
         values = ((self.values[pair // width], other.values[pair % width]) for pair in pairs.values)
-        return pairs.renamed(
-            None if None in pair else separator.join(map(str, pair)) for pair in values
-        )
+        return pairs.renamed(None if None in pair else Joined.of(*pair) for pair in values)
+
+    def along(self, ids: Labels) -> list[Any] | None:
+        """The label for each of `ids.values`, or None if some id has several."""
+        if self.heads is ids.heads:
+            return self.values
+        distinct = self.renamed(self.values)
+        codes, paths, _ = distinct._aligned(ids)
+        of_path = np.full(len(ids.values), len(distinct.values))
+        of_path[paths] = codes
+        if not np.array_equal(of_path[paths], codes):
+            return None
+        return Labels([*distinct.values, None], of_path).each()
+
+    def _aligned(self, other: Labels) -> tuple[Indices, Indices, Indices | None]:
+        """Both codes for each run over which neither changes, and the lengths of those runs."""
+        if self.lengths is other.lengths:
+            return self.heads, other.heads, self.lengths
+        if self.lengths is None or other.lengths is None or 8 * len(self.heads) > self.row_count:
+            return self.codes, other.codes, None
+        mine, theirs = np.cumsum(self.lengths), np.cumsum(other.lengths)
+        ends = np.union1d(mine, theirs)
+        heads = self.heads[np.searchsorted(mine, ends)], other.heads[np.searchsorted(theirs, ends)]
+        return *heads, np.diff(ends, prepend=0)
 
     def missing(self) -> AnyArray:
         """Which rows have no label."""
         absent = np.array([value is None for value in self.values], bool)
         return absent[self.codes] if absent.any() else np.zeros(self.row_count, bool)
 
-    def take(self, rows: AnyArray) -> Labels:
-        """Some of the rows."""
-        return Labels(self.values, self.codes[rows])
+    def take(self, kept: AnyArray) -> Labels:
+        """The rows that a mask keeps."""
+        if self.lengths is None:
+            return Labels(self.values, self.heads[kept])
+        runs = np.searchsorted(np.cumsum(self.lengths), np.flatnonzero(~kept), "right")
+        lengths = self.lengths - np.bincount(runs, minlength=len(self.lengths))
+        return Labels(self.values, self.heads[lengths > 0], lengths[lengths > 0])
+
+    def head(self, rows: int | None) -> Labels:
+        """The first rows, or all."""
+        if rows is None or self.lengths is None:
+            return Labels(self.values, self.codes[:rows])
+        ends = np.cumsum(self.lengths[:rows]).clip(max=rows)
+        return Labels(self.values, np.repeat(self.heads[:rows], np.diff(ends, prepend=0)))
 
     def each(self) -> list[Any]:
         """The label of every row."""
         return [self.values[code] for code in self.codes.tolist()]
 
-    def in_order(self) -> list[Any]:
-        """The labels that occur, in order of first appearance."""
+    def in_order(self) -> Indices:
+        """The codes that occur, in order of first appearance."""
         starts = _long_run_starts(self.heads)
         heads = self.heads if starts is None else self.heads[starts]
         first = np.full(len(self.values), len(heads))
@@ -123,8 +177,7 @@ class Labels:
             np.minimum.at(first, block, np.arange(start, start + len(block)))
             if first.max() < len(heads):
                 break
-        order = np.argsort(first)[: np.count_nonzero(first < len(heads))]
-        return [self.values[code] for code in order.tolist()]
+        return np.argsort(first)[: np.count_nonzero(first < len(heads))]
 
 
 def run_starts(values: AnyArray) -> Indices:
@@ -143,7 +196,7 @@ def _long_run_starts(values: AnyArray) -> Indices | None:
 
 
 def _unique(numbers: AnyArray) -> tuple[AnyArray, Indices]:
-    if numbers.dtype.kind == "i" and len(numbers):
+    if numbers.dtype.kind in "iu" and numbers.dtype != np.uint64 and len(numbers):
         low, high = int(numbers.min()), int(numbers.max())
         # Small interleaved ids need no sort.
         if high - low < len(numbers):

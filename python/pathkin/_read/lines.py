@@ -21,13 +21,13 @@ from pathkin._read.columns import (
     name_column,
 )
 from pathkin._read.degrees import MOST_JUDGED, looks_like_degrees
-from pathkin._read.guessed_ids import refuse_damaged_ids
+from pathkin._read.ids import refuse_damaged_ids
 from pathkin._read.labels import Labels
-from pathkin._read.notice import Left, option
+from pathkin._read.notice import Notice, option
 from pathkin._read.points import take_rows
-from pathkin._read.rows import Again, NoPoints, Rows
+from pathkin._read.rows import NoPoints, Rows, SharedId
 from pathkin._read.shapes import Shapes, unreadable
-from pathkin._read.source import Table, describe, joined_labels, refuse_gaps
+from pathkin._read.source import Table, Times, attributes_of, describe, joined_labels, refuse_gaps
 from pathkin._read.space import Placed, place
 
 GEOMETRY = "geometry"
@@ -47,7 +47,7 @@ def take_features(
 ) -> Rows:
     """The points of features, whose `columns` are their properties and their `GEOMETRY`."""
     table = ArrayTable(columns, options, crs=crs, row_ids=ids)
-    found = find_columns(table.names, options, GEOMETRY)
+    found = find_columns(table, options, GEOMETRY)
     shapes = columns[GEOMETRY] if isinstance(columns[GEOMETRY], Shapes) else None
     return take_table(table, found, options, name, shapes)
 
@@ -73,37 +73,47 @@ def take_table(
         axes = [np.full(len(shapes.lengths), np.nan) for _ in placed.axes]
         for axis, values in zip(axes, placed.axes, strict=True):
             axis[shapes.lengths > 0] = values
-        columns = find_beside_points(table.names, options, geometry, placed.geographic)
+        columns = find_beside_points(table, options, geometry, placed.geographic)
         rows = replace(take_rows(table, columns, options, default_id, axes), crs=placed.crs)
     else:
-        columns = find_beside_lines(table.names, options, geometry)
+        columns = find_beside_lines(table, options, geometry)
         rows = _take_lines(table, columns, options, shapes, placed)
     if guessed:
-        rows.left[Left.GUESSED_DEGREES if placed.geographic else Left.GUESSED_PLANE] += 1
+        rows.notices[Notice.GUESSED_DEGREES if placed.geographic else Notice.GUESSED_PLANE] += 1
     return rows
 
 
-def line_rows(ids: Sequence[Any], lengths: Indices, placed: Placed, times: Floats | None) -> Rows:
-    """Each line is a path, even if its id is another's too. Times are for all points or none."""
+def line_rows(
+    ids: Sequence[Any],
+    lengths: Indices,
+    placed: Placed,
+    times: Floats | None,
+    attributes: Mapping[str, Sequence[Any]] | None = None,
+) -> Rows:
+    """Each line is a path, even if its id is another's too. `attributes` have one value a line."""
     seen: set[Any] = set()
     distinct = []
     for id in ids:
-        distinct.append(Again(id) if id in seen and id is not None else id)
+        distinct.append(SharedId(id) if id in seen and id is not None else id)
         seen.add(id)
     filled = np.flatnonzero(lengths)
     labels, axes = Labels([], filled, lengths[filled]).renamed(distinct), placed.axes
     no_fix = np.isnan(axes[0]) | np.isnan(axes[1])
     if no_fix.all():
         raise NoPoints("there is no line with a position")
-    left = Counter({Left.ROW: int(no_fix.sum())})
+    notices = Counter({Notice.ROW: int(no_fix.sum())})
     if no_fix.any():
         labels, axes = labels.take(~no_fix), [axis[~no_fix] for axis in axes]
         times = None if times is None else times[~no_fix]
     if times is not None and (untimed := int(np.isnan(times).sum())):
         lacks_all = np.isnan(times).all()
         times = _filled_in(times, labels.codes)
-        left[Left.UNTIMED if times is None else Left.ESTIMATED] = 0 if lacks_all else untimed
-    return Rows(labels, axes, times, placed.geographic, left, crs=placed.crs, in_order=True)
+        notices[Notice.UNTIMED if times is None else Notice.ESTIMATED] = 0 if lacks_all else untimed
+    rows = Rows(labels, axes, times, placed.geographic, notices, crs=placed.crs, in_order=True)
+    for name, values in (attributes or {}).items():
+        by_id = dict(zip(distinct, values, strict=True))
+        rows.attributes[name] = replace(labels, values=list(by_id.values()))
+    return rows
 
 
 def _filled_in(times: Floats, paths: Indices) -> Floats | None:
@@ -138,16 +148,18 @@ def _take_lines(
         ids = labels.take(is_line).each()
     else:
         ids, roles["id"] = _fallback_ids(table, options, is_line)
-    times = None if options.t is False else shapes.times
+    times, dated, zone = None if options.t is False else shapes.times, True, None
     if columns.t:
-        times = _point_times(table, columns.t[0], shapes, options)
+        times, dated, zone = _point_times(table, columns.t[0], shapes, options)
     if not is_line.all():
         kept = np.repeat(is_line, shapes.lengths)
         placed = replace(placed, axes=[axis[kept] for axis in placed.axes])
         times = None if times is None else times[kept]
-    rows = line_rows(ids, shapes.lengths[is_line], placed, times)
-    rows.left[Left.WAYPOINT] = int(shapes.is_point.sum())
-    return replace(rows, roles=roles, local_ids=not columns.id)
+    others = attributes_of(table, columns, None).items()
+    attributes = {k: v.take(is_line).each() for k, v in others if v and repr(k) != roles["id"]}
+    rows = line_rows(ids, shapes.lengths[is_line], placed, times, attributes)
+    rows.notices[Notice.WAYPOINT] = int(shapes.is_point.sum())
+    return replace(rows, roles=roles, local_ids=not columns.id, dated=dated, zone=zone)
 
 
 def _fallback_ids(table: Table, options: Options, is_line: Any) -> tuple[list[Any], str]:
@@ -163,7 +175,7 @@ def _fallback_ids(table: Table, options: Options, is_line: Any) -> tuple[list[An
     return np.flatnonzero(is_line).tolist(), "the number of each row, from 0"
 
 
-def _point_times(table: Table, column: int, shapes: Shapes, options: Options) -> Floats:
+def _point_times(table: Table, column: int, shapes: Shapes, options: Options) -> Times:
     """A column with a list of times in each cell."""
     flat: list[Any] = []
     cells = zip(table.cells(column), shapes.lengths.tolist(), shapes.is_point, strict=True)
@@ -181,7 +193,7 @@ def _point_times(table: Table, column: int, shapes: Shapes, options: Options) ->
             )
         flat += [None] * length if times is None else times
     name = table.names[column]
-    return ArrayTable({name: flat}, options).seconds([0])
+    return ArrayTable({name: flat}, options).times([0])
 
 
 def _as_times(cell: Any) -> list[Any] | None:

@@ -5,10 +5,14 @@ from __future__ import annotations
 import glob
 import os
 import re
+import stat
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from pathkin._read.values import ids_of_text
 from pathkin._wording import notify
 
 FileName: TypeAlias = str | os.PathLike[str]
@@ -20,24 +24,30 @@ _ENDINGS = {
     "tcx": (".tcx",),
     "fit": (".fit",),
     "kml": (".kml", ".kmz"),
-    "geojson": (".geojson", ".json"),
+    "json": (".geojson", ".json", ".jsonl", ".ndjson"),
     "layers": (".gpkg", ".shp", ".fgb"),
     "geolife": (".plt",),
+    "zip": (".zip",),
 }
-_MAY_BE_GZIPPED = ("text", "gpx", "tcx", "fit", "kml", "geojson")
+_MAY_BE_GZIPPED = ("text", "gpx", "tcx", "fit", "kml", "json", "geolife")
 # Found when it is named, for `pathkin search`, but not read as paths.
 _INDEX = ".vptree"
-# Beside other data, these are mostly notes, such as GeoLife's labels.txt.
-_NOTES = (".txt", ".json")
+# Beside other data, these are mostly notes, such as GeoLife's labels.txt, or the same data again.
+_NOTES = (".txt", ".json", ".zip")
+_FORMATS = {
+    ending + packed: kind
+    for kind, endings in _ENDINGS.items()
+    for ending in endings
+    for packed in (("", ".gz") if kind in _MAY_BE_GZIPPED else ("",))
+}
+_README = re.compile(r"(?i)(readme|licen[cs]e|citation)[^/]*$")
+_ENDING = re.compile(r"(?i)\.[^./]*(\.gz)?$")
 
 
-def format_of(file: Path) -> str | None:
+def format_of(file: str) -> str | None:
     """The kind of file that the name's ending stands for."""
-    name = file.name.lower()
-    for kind, endings in _ENDINGS.items():
-        if (name.removesuffix(".gz") if kind in _MAY_BE_GZIPPED else name).endswith(endings):
-            return kind
-    return None
+    ending = _ENDING.search(file, max(len(file) - 15, 0))
+    return _FORMATS.get(ending[0].lower()) if ending else None
 
 
 def find_files(path_or_paths: FileName | Iterable[FileName]) -> list[Path]:
@@ -45,56 +55,97 @@ def find_files(path_or_paths: FileName | Iterable[FileName]) -> list[Path]:
     if hasattr(path_or_paths, "columns"):
         raise TypeError("read takes file names; for a data frame, use Trajectories.from_frame(df)")
     names: Any = [path_or_paths] if isinstance(path_or_paths, str | os.PathLike) else path_or_paths
-    files: dict[Path, Path] = {}
-    for name in names:
-        for place in _matches(name):
-            for file in _files_below(place) if place.is_dir() else [place]:
-                if not file.is_file() or not (format_of(file) or file.suffix.lower() == _INDEX):
-                    raise ValueError(f"{file}: expected a file that ends in {_listed_endings()}")
-                files.setdefault(file.resolve(), file)
+    files: dict[object, str] = {}
+    for place in (place for name in names for place in _matches(name)):
+        status = os.stat(place)  # noqa: PTH116
+        if stat.S_ISDIR(status.st_mode):
+            files |= files_below(place, place)
+        elif stat.S_ISREG(status.st_mode) and (format_of(place) or place.lower().endswith(_INDEX)):
+            files.setdefault((status.st_dev, status.st_ino or place), place)
+        else:
+            raise ValueError(f"{place}: expected a file that ends in {_listed_endings()}")
     if not files:
         raise ValueError("there are no files to read")
-    return list(files.values())
+    return list(map(Path, files.values()))
 
 
-def short_names(files: Sequence[Path]) -> list[str]:
+def files_below(folder: str, shown: str) -> dict[object, str]:
+    """The data files in a folder and in those below it, by their identities, in order of name."""
+    files: dict[object, str] = {}
+    visited = set()
+
+    def visit(place: str) -> None:
+        # A link may lead back to a folder above.
+        if (real := os.path.realpath(place)) in visited:
+            return
+        visited.add(real)
+        device = os.stat(place).st_dev  # noqa: PTH116
+        for entry in sorted(os.scandir(place), key=attrgetter("name")):
+            if entry.name.startswith("."):
+                continue
+            if entry.is_dir():
+                visit(entry.path)
+            elif format_of(entry.name) and entry.is_file():
+                number = entry.stat().st_ino if entry.is_symlink() else entry.inode()
+                files.setdefault((device, number or entry.path), entry.path)
+
+    visit(folder)
+    if not files:
+        raise ValueError(f"{shown} has no file that ends in {_listed_endings()}")
+    notes = {key for key, file in files.items() if file.lower().endswith(_NOTES)}
+    if len(notes) == len(files):
+        notes = {key for key in notes if _README.search(files[key])}
+    if skipped := sum(not _README.search(files[key]) for key in notes):
+        notify(f"skipped {skipped:,} .txt, .json or .zip in {shown}: name them to read them")
+    return {key: file for key, file in files.items() if key not in notes} or files
+
+
+def short_names(files: Sequence[str]) -> list[str]:
     """Names without folder and extension if those differ, or else from the common folder on."""
-    stems = [Path(re.sub(r"(?i)\.gz$", "", file.name)).stem for file in files]
+    stems = [_ENDING.sub("", file.rpartition(os.sep)[2]) for file in files]
     if len(set(stems)) == len(stems):
         return stems
-    common = os.path.commonpath([file.absolute() for file in files])
-    return [file.absolute().relative_to(common).as_posix() for file in files]
+    whole = list(map(os.path.abspath, files))
+    start = len(os.path.commonpath(whole).rstrip(os.sep)) + 1
+    return [file[start:].replace(os.sep, "/") for file in whole]
 
 
-def _matches(name: FileName) -> list[Path]:
+def folder_attributes(files: Sequence[str]) -> dict[str, list[Any]]:
+    """The subfolders that tell each file from the others, as `folder`, or `key` for key=value."""
+    parents = [file.rpartition(os.sep)[0] for file in files]
+    steps = {parent: Path(parent).absolute().parts for parent in set(parents)}
+    found: dict[str, dict[str, list[str]]] = {}
+    for level in zip_longest(*steps.values(), fillvalue=""):
+        differs = len(set(level)) > 1
+        for parent, step in zip(steps, level, strict=True):
+            if step and differs:
+                key, is_pair, value = step.partition("=")
+                found.setdefault(key if is_pair else "folder", {}).setdefault(parent, []).append(
+                    value or step
+                )
+    texts = {
+        key: ["/".join(own.get(parent, [])) for parent in parents] for key, own in found.items()
+    }
+    return {
+        key: ids_of_text(each) if key != "folder" else [text or None for text in each]
+        for key, each in texts.items()
+    }
+
+
+def _matches(name: FileName) -> list[str]:
     if not isinstance(name, str | os.PathLike):
         raise TypeError(f"expected a file name, not {type(name).__name__}")
     if not os.fspath(name):
         raise ValueError("the file's name is empty")
-    path = Path(name) if Path(name).exists() else Path(os.path.expanduser(name))  # noqa: PTH111
-    if not path.exists() and "://" in str(name):
+    if Path(name).exists():
+        return [os.fspath(name)]
+    if "://" in str(name):
         raise ValueError(f"{name}: only local files are read; download it first")
-    found = [str(path)] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
+    path = os.path.expanduser(name)  # noqa: PTH111
+    found = [path] if Path(path).exists() else glob.glob(path, recursive=True)  # noqa: PTH207
     if not found:
         raise FileNotFoundError(f"{name}: there is no such file")
-    return [Path(each) for each in sorted(found)]
-
-
-def _files_below(folder: Path) -> list[Path]:
-    def fail(error: OSError) -> None:
-        raise error
-
-    files = []
-    for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        files += [Path(parent, name) for name in names if not name.startswith(".")]
-    files = sorted(filter(format_of, files))
-    if not files:
-        raise ValueError(f"{folder} has no file that ends in {_listed_endings()}")
-    data = [file for file in files if file.suffix.lower() not in _NOTES] or files
-    if skipped := len(files) - len(data):
-        notify(f"skipped {skipped:,} .txt or .json in {folder}, as notes: name them to read them")
-    return data
+    return sorted(found)
 
 
 def _listed_endings() -> str:

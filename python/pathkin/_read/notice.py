@@ -6,7 +6,7 @@ from enum import Enum, auto
 from pathkin._wording import count_of
 
 
-class Left(Enum):
+class Notice(Enum):
     """What a reader counts, to report it at the end."""
 
     ROW = auto()
@@ -15,6 +15,9 @@ class Left(Enum):
     WAYPOINT = auto()
     POLYGON = auto()
     ROUTE = auto()
+    OUTLIER = auto()
+    CLOCK = auto()
+    ZIGZAG = auto()
     UNTIMED = auto()
     ESTIMATED = auto()
     REPEATED_ID = auto()
@@ -23,14 +26,23 @@ class Left(Enum):
 
 
 _SENTENCES = {
-    Left.WAYPOINT: ("point", "left out {} beside the lines"),
-    Left.POLYGON: ("polygon", "left out {}"),
-    Left.ROUTE: ("route", "left out {} beside the tracks (layer='routes' or --layer routes)"),
-    Left.UNTIMED: ("point", "ignored all times, because of {} with none"),
-    Left.ESTIMATED: ("point", "estimated the time of {} with none from the times around"),
-    Left.REPEATED_ID: ("line", "{} with the id of an earlier line stayed apart from it"),
-    Left.GUESSED_DEGREES: ("", "took the points as lon, lat (if not: geographic=False, --planar)"),
-    Left.GUESSED_PLANE: ("", "took the points as planar (if not: geographic=True, --geographic)"),
+    Notice.WAYPOINT: ("point", "left out {} beside the lines"),
+    Notice.POLYGON: ("polygon", "left out {}"),
+    Notice.ROUTE: ("route", "left out {} beside the tracks (layer='routes' or --layer routes)"),
+    Notice.OUTLIER: ("row", "left out {} that the file marks as outliers or not visible"),
+    Notice.CLOCK: (
+        "point",
+        "kept the order of the rows, and moved the time of {} where the clock went back",
+    ),
+    Notice.ZIGZAG: ("id", "{} may stand for several movers, as the fixes zigzag"),
+    Notice.UNTIMED: ("point", "ignored all times, because of {} with none"),
+    Notice.ESTIMATED: ("point", "estimated the time of {} with none from the times around"),
+    Notice.REPEATED_ID: ("line", "{} with the id of an earlier line stayed apart from it"),
+    Notice.GUESSED_DEGREES: (
+        "",
+        "took the points as lon, lat (if not: geographic=False, --planar)",
+    ),
+    Notice.GUESSED_PLANE: ("", "took the points as planar (if not: geographic=True, --geographic)"),
 }
 
 
@@ -39,12 +51,12 @@ def option(name: str, value: str = "COLUMN") -> str:
     return f"{name}={value} (--{name.replace('_', '-')} {value})"
 
 
-def summary(left: Counter[Left]) -> str:
+def summary(notices: Counter[Notice]) -> str:
     """One message for all that was counted; empty if nothing was."""
-    kinds = (Left.ROW, Left.PATH, Left.FILE)
-    lost = [count_of(left[kind], kind.name.lower()) for kind in kinds if left[kind]]
+    kinds = (Notice.ROW, Notice.PATH, Notice.FILE)
+    lost = [count_of(notices[kind], kind.name.lower()) for kind in kinds if notices[kind]]
     parts = [f"left out {' and '.join(lost)} with no position"] if lost else []
     for kind, (noun, sentence) in _SENTENCES.items():
-        if left[kind]:
-            parts.append(sentence.format(count_of(left[kind], noun)))
+        if notices[kind]:
+            parts.append(sentence.format(count_of(notices[kind], noun)))
     return "; ".join(parts)

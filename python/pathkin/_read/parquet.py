@@ -12,18 +12,22 @@ from pathkin._read.rows import Rows
 from pathkin._read.sql_table import SqlTable
 from pathkin._reference import LON_LAT
 
+_INDEX = "__index_level_0__"
+
 
 def read_parquet(file: Path, options: Options, name: str) -> Rows:
     """A row is a point or a line."""
     with connect(file.stat().st_size) as database:
         source = f"read_parquet({file_literal(file)}, hive_partitioning = false)"
-        names = [name for name, _ in database.describe(source)]
-        positions = ", ".join(f"c{i}" for i in range(len(names)))
-        database.rows(f"CREATE TEMP VIEW points({positions}) AS FROM {source}")
+        table = SqlTable(database, source, options)
+        # pandas saves an index that has no name under this one.
+        if _INDEX in table.names:
+            at = table.names.index(_INDEX)
+            holds_times = table.types[at].startswith("TIMESTAMP") and "timestamp" not in table.names
+            table.names[at] = "index timestamp" if holds_times else ""
         primary, systems = _geoparquet_columns(database, file)
-        columns = find_columns(names, options, primary)
-        crs = None if columns.geometry is None else systems.get(names[columns.geometry])
-        table = SqlTable(database, names, options, numeric=columns.axes + columns.t, crs=crs)
+        columns = find_columns(table, options, primary)
+        table.crs = None if columns.geometry is None else systems.get(table.names[columns.geometry])
         return take_table(table, columns, options, name)
 
 

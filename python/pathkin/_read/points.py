@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
-from functools import reduce
-from itertools import compress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pathkin._arrays import AnyArray, Floats
-from pathkin._read.columns import Columns, Options
-from pathkin._read.guessed_ids import refuse_damaged_ids, refuse_doubtful_id
+from pathkin._read.array_table import ArrayTable
+from pathkin._read.columns import NO_ALTITUDE, Columns, Options
 from pathkin._read.labels import Labels
-from pathkin._read.notice import Left, option
+from pathkin._read.notice import Notice, option
 from pathkin._read.rows import NoPoints, Rows
-from pathkin._read.source import Table, describe, joined_labels, refuse_gaps
+from pathkin._read.source import Table, attributes_of, describe, joined_labels
 from pathkin._wording import notify
-
-_AIS_NO_FIX = (181, 91)
 
 
 def take_rows(
@@ -29,61 +24,62 @@ def take_rows(
     default_id: Any,
     axes: list[Floats] | None = None,
 ) -> Rows:
-    """Fetch and check the columns. With no id column, all rows get `default_id`."""
+    """Fetch the columns. With no id column, rows get `default_id`: one value, or `Labels`."""
+    if columns.geographic and options.z is not None:
+        raise ValueError(NO_ALTITUDE)
+    if columns.position is not None:
+        axes = _split_pairs(table, columns.position, options)
     axes = axes or [table.numbers(column) for column in columns.axes]
     roles = describe(table.names, columns)
-    times = table.seconds(columns.t) if columns.t else None
     # A column that nobody asked for and that holds nothing is as good as absent.
     if len(axes) == 3 and options.z is None and _is_empty(axes[2]):
         axes.pop()
-    if times is not None and options.t is None and _is_empty(times):
-        times = None
-    ids = Labels.constant(default_id, len(axes[0]))
-    if columns.id:
-        ids = joined_labels(table, columns.id)
+    if any(map(_is_empty, axes)):
+        raise NoPoints(f"no row has a position in {roles['points']}", len(axes[0]))
+    ids = joined_labels(table, columns.id) if columns.id else default_id
+    ids = ids if isinstance(ids, Labels) else Labels.of_runs([ids], [len(axes[0])])
 
-    no_fix = _without_fix(axes, columns.geographic)
-    if no_fix.all():
-        raise NoPoints(f"no row has a position in {roles['points']}", len(no_fix))
-    no_id = ids.missing()
-    refuse_gaps(no_id & ~no_fix, "id", "fill it in, or remove the row")
-    if times is not None and _has_gaps(times):
-        advice = "fill it in, or keep the rows' order with t=False (--no-t)"
-        refuse_gaps(np.isnan(times) & ~no_fix, "time", advice)
-
-    left_out, kept = 0, None
-    if no_fix.any():
-        values = axes if times is None else [*axes, times]
-        empty = reduce(np.logical_and, map(np.isnan, values)) & (no_id | (not columns.id))
-        left_out, kept = int(np.count_nonzero(no_fix & ~empty)), ~no_fix
-        ids, axes = ids.take(kept), [axis[kept] for axis in axes]
-        times = None if times is None else times[kept]
-    left, zoned = Counter({Left.ROW: left_out}), times is not None and table.is_zoned(columns.t[-1])
-    rows = Rows(ids, axes, times, columns.geographic, left, roles=roles, zoned=zoned)
-    refuse_damaged_ids(ids.values if columns.id else [], options)
-    if options.id is None:
-        refuse_doubtful_id(table, columns, rows, kept)
-    for column in columns.unused_times[:1]:
+    rows = Rows(ids, axes, None, columns.geographic, roles=roles)
+    if columns.flags and (hidden := _hidden(table, columns.flags) & ~np.isnan(axes[0])).any():
+        axes[0] = np.where(hidden, np.nan, axes[0])
+        rows.notices.update({Notice.OUTLIER: int(hidden.sum()), Notice.ROW: -int(hidden.sum())})
+    if columns.t:
+        times = table.times(columns.t)
+        if options.t is not None or not _is_empty(times.seconds):
+            rows = replace(rows, times=times.seconds, dated=times.dated, zone=times.zone)
+    if columns.unused_time is not None:
         notify(
-            f"points keep the order of their rows: if {table.names[column]!r} holds their times, "
-            f"pass {option('t')}, and otherwise t=False (--no-t)"
+            f"points keep the order of their rows: if {table.names[columns.unused_time]!r} holds "
+            f"their times, pass {option('t')}, and otherwise t=False (--no-t)"
         )
-    return rows
+    return replace(
+        rows,
+        sequence=None if columns.sequence is None else table.numbers(columns.sequence),
+        attributes=attributes_of(table, columns, ids),
+        columns=table.names if options.id is None else (),
+        rivals={table.names[column]: table.labels(column) for column in columns.rivals},
+    )
 
 
-def _without_fix(axes: Sequence[Floats], geographic: bool) -> AnyArray:
-    """Which rows have no position. Mostly none, which the largest values show soonest."""
-    no_fix = np.zeros(len(axes[0]), bool)
-    largest = [axis.max(initial=0) for axis in axes]
-    for axis in compress(axes, np.isnan(largest)):
-        no_fix |= np.isnan(axis)
-    if geographic and not largest[0] < _AIS_NO_FIX[0]:
-        no_fix |= (axes[0] == _AIS_NO_FIX[0]) & (axes[1] == _AIS_NO_FIX[1])
-    return no_fix
+def _split_pairs(table: Table, column: int, options: Options) -> list[Floats]:
+    """Cells such as "42.78,141.68". As on maps, the latitude is first unless the name says not."""
+    name = table.names[column]
+    cells = [cell.strip("()[] ").partition(",") for cell in table.texts(column)]
+    halves = ArrayTable({name: [c[0] for c in cells], f"{name} ": [c[2] for c in cells]}, options)
+    first, second = halves.numbers(0), halves.numbers(1)
+    in_order = options.geographic is False or name.lower().startswith(("lon", "lng"))
+    return [first, second] if in_order or np.nanmedian(abs(first)) > 90 else [second, first]
 
 
-def _has_gaps(values: Floats) -> bool:
-    return bool(np.isnan(values.max(initial=0)))
+def _hidden(table: Table, flags: list[int]) -> AnyArray:
+    """The rows that Movebank marks as not visible or as outliers, unless it marks them valid."""
+    hidden, valid = np.zeros(1, bool), np.zeros(1, bool)
+    for column in flags:
+        name, labels = table.names[column].lower(), table.labels(column)
+        word = "false" if "visible" in name else "true"
+        marked = np.array([str(value).lower() == word for value in labels.values])[labels.codes]
+        hidden, valid = (hidden, marked) if "valid" in name else (hidden | marked, valid)
+    return hidden & ~valid
 
 
 def _is_empty(values: Floats) -> bool:

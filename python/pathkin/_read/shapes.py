@@ -13,9 +13,9 @@ import numpy as np
 
 from pathkin._arrays import AnyArray, Floats, Indices
 from pathkin._extras import require
-from pathkin._read.spelling import MISSING
 from pathkin._read.wkb import is_shallow
 
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
 _KINDS = ("Point", "LineString", "LinearRing", "MultiLineString")
 # shapely's numbers for those, and for a missing geometry.
 _TYPE_IDS = (0, 1, 2, 5, -1)
@@ -152,3 +152,9 @@ def _parsed(cells: Sequence[Any], first: object) -> AnyArray:
             return np.asarray(parse(texts, on_invalid="ignore"))
     except NotImplementedError:
         raise ValueError("there are curved geometries: turn them into lines first") from None
+
+
+def line_points(lines: list[Any]) -> list[Floats]:
+    """The points of each of shapely's geometries."""
+    shapes = of_cells(lines)
+    return np.split(np.column_stack(shapes.axes), np.cumsum(shapes.lengths)[:-1])

@@ -4,13 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from pathkin._arrays import AnyArray, Floats
-from pathkin._read.columns import Columns
 from pathkin._read.labels import Labels
 from pathkin._read.shapes import Shapes
 from pathkin._wording import count_of
+
+if TYPE_CHECKING:
+    from pathkin._read.columns import Columns
+
+
+class Times(NamedTuple):
+    """A column of times. `dated` and `zone` are those of a `Reference`."""
+
+    seconds: Floats
+    dated: bool = False
+    zone: str | None = None
 
 
 class Table(Protocol):
@@ -25,32 +35,45 @@ class Table(Protocol):
         """Whether `shapes` found shapely's objects, which are planar unless they have a CRS."""
 
     def numbers(self, column: int) -> Floats: ...
-    def seconds(self, columns: Sequence[int]) -> Floats: ...
-    def is_zoned(self, column: int) -> bool:
-        """Whether the times carry a zone, so that their seconds no longer show the local clock."""
-
+    def times(self, columns: Sequence[int]) -> Times: ...
     def labels(self, column: int) -> Labels: ...
+    def attribute(self, column: int, ids: Labels | None = None) -> Labels | None:
+        """The column's values in their own type, or None if it is seen to vary along a path."""
+
+    def texts(self, column: int, rows: int | None = None) -> list[str]:
+        """The cells as text, or the first `rows` of them. A missing cell is empty."""
+
     def cells(self, column: int) -> list[Any]: ...
     def shapes(self, column: int) -> Shapes: ...
     def row_labels(self) -> Sequence[Any] | None: ...
 
 
 def joined_labels(table: Table, columns: Sequence[int]) -> Labels:
-    """The labels of one column, or of several joined with slashes."""
-    return reduce(lambda left, right: left.joined(right, "/"), map(table.labels, columns))
+    """The labels of one column, or of several together."""
+    return reduce(Labels.joined, map(table.labels, columns))
+
+
+def attributes_of(table: Table, columns: Columns, ids: Labels | None) -> dict[str, Labels | None]:
+    """Every named column that has no role."""
+    left_over = (at for at, name in enumerate(table.names) if name and at not in columns.used)
+    return {table.names[at]: table.attribute(at, ids) for at in left_over}
 
 
 def describe(names: Sequence[str], columns: Columns) -> dict[str, str]:
     """The names of the columns that have a role."""
-    points = columns.axes if columns.geometry is None else [columns.geometry]
+    points = [at for at in (*columns.axes, columns.geometry, columns.position) if at is not None]
     roles = {"id": columns.id, "t": columns.t, "points": points}
     return {role: ", ".join(repr(names[i]) for i in used) for role, used in roles.items() if used}
 
 
-def refuse_gaps(gaps: AnyArray, what: str, advice: str) -> None:
-    """Name the first row that lacks something."""
+def refuse_gaps(gaps: AnyArray, what: str, advice: str, files: Labels | None = None) -> None:
+    """Name the first row that lacks something, and the file among `files` that it is in."""
     if gaps.any():
+        row, place = int(gaps.argmax()), ""
+        if files is not None:
+            place = f"{files.values[files.codes[row]]}: "
+            row -= int((files.codes == files.codes[row]).argmax())
         raise ValueError(
-            f"data row {gaps.argmax() + 1:,} has a position but no {what} "
+            f"{place}data row {row + 1:,} has a position but no {what} "
             f"({count_of(int(gaps.sum()), 'such row')} in all): {advice}"
         )

@@ -1,27 +1,19 @@
-"""The logs of GPS receivers: GPX, TCX and GeoLife's .plt."""
+"""The logs of GPS receivers: GPX and TCX."""
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from pathkin import _core
 from pathkin._job import start_job
 from pathkin._read.columns import Options
-from pathkin._read.gzipped import opened
 from pathkin._read.lines import are_names, line_rows
-from pathkin._read.notice import Left
+from pathkin._read.notice import Notice
 from pathkin._read.rows import NoPoints, Rows
 from pathkin._read.space import Placed
-
-_PLT_TITLES = ("geolife", "oziexplorer track")
-_PLT_HEADER_LINES = 6
-_PLT_DAYS_BEFORE_1970 = 25_569
 
 
 def parse(files: Sequence[Path], format: str) -> dict[str, Any]:
@@ -52,35 +44,12 @@ def _take(found: dict[str, Any], options: Options) -> Rows:
     names = [each.get("name") for each in found["properties"]]
     named = options.id is None and are_names(names)
     rows = line_rows(names if named else range(len(names)), found["lengths"], placed, times)
-    rows.left[Left.ROUTE] = found["skipped"]
+    rows.notices[Notice.ROUTE] = found["skipped"]
     id = f"the {'names' if named else 'numbers'} of the tracks"
     roles = {"id": id, "t": "<time>", "points": "lon, lat"}
-    return replace(rows, roles=roles, local_ids=True, zoned=found["zoned"])
-
-
-def read_geolife(file: Path, options: Options, name: str) -> Rows:
-    """One path a file. There are thousands of them, so NumPy's lighter reader is used."""
-    refuse_columns(options, ".plt")
-    # The last field is asked for so that a row that was cut short is noticed.
-    fields = np.dtype([("lat", float), ("lon", float), ("days", float), ("clock", "U1")])
-    with opened(file, "rt", encoding="utf-8-sig") as stream:
-        lines = list(filter(str.strip, stream))
-    if not lines:
-        raise NoPoints("the file is empty")
-    if not lines[0].lower().startswith(_PLT_TITLES):
-        raise ValueError("a .plt file begins with 'Geolife trajectory' and five more header lines")
-    try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            table = np.loadtxt(
-                lines[_PLT_HEADER_LINES:], fields, None, ",", usecols=(0, 1, 4, 6), ndmin=1
-            )
-    except ValueError as error:
-        raise ValueError(f"a row is not lat,lon,0,altitude,days,date,time: {error}") from error
-    # The days have ten decimals, so the seconds are good to a millisecond.
-    times = np.round((table["days"] - _PLT_DAYS_BEFORE_1970) * 86_400, 3)
-    placed = Placed([table["lon"].copy(), table["lat"].copy()], options.geographic is not False)
-    rows = line_rows([name], np.array([len(table)]), placed, None if options.t is False else times)
-    return replace(rows, roles={"t": "field 5", "points": "fields 2 and 1"})
+    return replace(
+        rows, roles=roles, local_ids=True, dated=True, zone="UTC" if found["zoned"] else None
+    )
 
 
 def refuse_columns(options: Options, kind: str) -> None:

@@ -12,9 +12,9 @@ from typing import Any
 import click
 
 from pathkin._read.columns import Options
-from pathkin._read.files import read_rows
+from pathkin._read.files import read_files
+from pathkin._read.finish import Found
 from pathkin._read.names import find_files
-from pathkin._read.rows import Rows, group
 from pathkin._trajectories import Trajectories
 
 
@@ -27,10 +27,10 @@ class Source:
     per_file: bool | None
 
     def read(self) -> Trajectories:
-        return group(self.rows())
+        return Trajectories._of(self.find())
 
-    def rows(self) -> Rows:
-        return read_rows(self.files, self.options, self.per_file)
+    def find(self) -> Found:
+        return read_files(self.files, self.options, self.per_file)
 
 
 def _column(name: str, help: str, **settings: Any) -> Any:
@@ -61,6 +61,13 @@ _PARAMETERS = [
         default=None,
         help="The decimal mark, if no value settles it.",
     ),
+    click.option(
+        "--names",
+        metavar="A,B,...",
+        callback=lambda _context, _option, text: text and text.split(","),
+        help="The columns of a text table that has no header.",
+    ),
+    click.option("--skip", type=int, metavar="LINES", help="Lines to pass over at the top."),
     click.option(
         "--per-file/--join-files",
         default=None,

@@ -12,7 +12,7 @@ import click
 import numpy as np
 
 from pathkin._job import start_job
-from pathkin._read.rows import Rows, group
+from pathkin._read.rows import Rows
 from pathkin._stream.hierarchy import Hierarchy
 from pathkin._stream.sources import open_file
 from pathkin._trajectories import Trajectories
@@ -51,8 +51,8 @@ def info(source: Source) -> None:
     read FILE in the same way when given the same options. FILE may also be a point cloud, or a
     folder that `stream` wrote.
     """
-    rows = source.rows()
-    paths = group(rows)
+    found = source.find()
+    rows, paths = found.rows, Trajectories._of(found)
     lengths = paths.lengths
     facts = {
         "files": _some(map(str, source.files), len(source.files)),
@@ -68,6 +68,8 @@ def info(source: Source) -> None:
         "times": _times(rows),
         "space": f"{_space(paths)}; from {rows.roles['points']}",
     }
+    if paths.attributes:
+        facts["columns"] = f"{', '.join(map(repr, paths.attributes))}, with one value a path"
     _show(facts | _ranges(paths._axis_names(), paths.points.min(axis=0), paths.points.max(axis=0)))
 
 
@@ -118,7 +120,7 @@ def _times(rows: Rows) -> str:
         return "none, so points keep their order"
     low, high = float(rows.times.min()), float(rows.times.max())
     span = f"{low:.15g} to {high:.15g}"
-    if _DATES[0] < low <= high < _DATES[1]:
+    if rows.dated or _DATES[0] < low <= high < _DATES[1]:
         first, last = (f"{datetime.fromtimestamp(t, UTC):%Y-%m-%d %H:%M:%S}" for t in (low, high))
         span += f", as dates {first} to {last} UTC"
     return f"{span}; from {rows.roles['t']}"

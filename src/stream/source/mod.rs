@@ -1,6 +1,5 @@
 //! Where points come from: memory, mapped files, and files that are decoded as they are read.
 
-mod columns;
 #[cfg(feature = "las")]
 mod las;
 #[cfg(feature = "las")]

@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
+use super::PointSource;
 use super::records::{Field, Layout, Records, Scalar};
-use super::{PointSource, columns};
 use crate::runtime::Mapping;
 use crate::stream::store::take_npy_header;
+use crate::table::cloud;
 use crate::{Error, Result};
+
+const MOST_COORDINATES: usize = 1 << 20;
 
 pub(super) fn open(path: &Path, wanted: &[String]) -> Result<Box<dyn PointSource>> {
     let mapping = Mapping::open(path)?;
@@ -23,7 +26,7 @@ pub(super) fn open(path: &Path, wanted: &[String]) -> Result<Box<dyn PointSource
         )));
     };
     let (len, width) = match header.shape[..] {
-        [len, width] if (1..=columns::MOST).contains(&width) => (len, width),
+        [len, width] if (1..=MOST_COORDINATES).contains(&width) => (len, width),
         ref shape => {
             return Err(Error::malformed(path)(format_args!(
                 "its shape is {shape:?}, where (points, coordinates) is needed"
@@ -38,7 +41,7 @@ pub(super) fn open(path: &Path, wanted: &[String]) -> Result<Box<dyn PointSource
     };
     let chosen = match wanted {
         [] => (0..width).collect(),
-        _ => columns::named(wanted, &[], width).map_err(Error::malformed(path))?,
+        _ => cloud::chosen(wanted, &[], width).map_err(Error::malformed(path))?,
     };
     let field = |column| Field {
         offset: column * column_bytes,

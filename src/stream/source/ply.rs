@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use super::PointSource;
 use super::lines::{BYTE_ORDER_MARK, Lines};
 use super::records::{Field, Layout, Records, Scalar};
 use super::text::{Claim, LineFormat, TextPoints, not_a_number};
-use super::{PointSource, columns};
 use crate::runtime::Mapping;
+use crate::table::cloud;
 use crate::{Error, Result};
 
 const MOST_HEADER_BYTES: usize = 1 << 20;
@@ -171,10 +172,9 @@ impl Element {
         }
         let names: Vec<&str> = self.properties.iter().map(|p| p.name.as_str()).collect();
         if wanted.is_empty() || names.is_empty() {
-            return columns::axes(&names)?
-                .ok_or(format!("its vertices have no x and y: {names:?}"));
+            return cloud::axes(&names)?.ok_or(format!("its vertices have no x and y: {names:?}"));
         }
-        columns::named(wanted, &names, names.len())
+        cloud::chosen(wanted, &names, names.len())
     }
 
     /// The least size of this element in a binary file. A face has three corners or more.

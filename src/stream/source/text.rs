@@ -11,7 +11,17 @@ const PIECE_BYTES: usize = 64 << 10;
 const SAMPLE_BYTES: usize = 64 << 10;
 pub(super) const NO_ROWS: &str = "it has no rows of numbers in UTF-8 text";
 
-/// How a format spells a point.
+/// The values of some lines, the number of lines read, and what is wrong with the last of them.
+pub(super) type Parsed = (Vec<f64>, usize, Option<String>);
+
+/// How a format spells points.
+pub(super) trait Format: Send + Sync {
+    fn dimension(&self) -> usize;
+
+    fn parse(&self, text: &str) -> Parsed;
+}
+
+/// A format whose lines need no more than splitting at spaces.
 pub(super) trait LineFormat: Send + Sync {
     fn dimension(&self) -> usize;
 
@@ -24,9 +34,25 @@ pub(super) trait LineFormat: Send + Sync {
     ) -> Result<(), String>;
 }
 
+impl<F: LineFormat> Format for F {
+    fn dimension(&self) -> usize {
+        LineFormat::dimension(self)
+    }
+
+    fn parse(&self, text: &str) -> Parsed {
+        let (mut fields, mut values, mut lines) =
+            (Vec::new(), Vec::with_capacity(text.len() / 8), 0);
+        let parsed = text.lines().try_for_each(|line| {
+            lines += 1;
+            LineFormat::parse(self, line, &mut fields, &mut values)
+        });
+        (values, lines, parsed.err())
+    }
+}
+
 pub(super) struct TextPoints {
     source: Lines,
-    format: Box<dyn LineFormat>,
+    format: Box<dyn Format>,
     /// The lines before the first point.
     skipped: usize,
     /// The lines that have been taken from the file.
@@ -53,7 +79,7 @@ impl TextPoints {
     /// The points after the first `skipped` lines of a file.
     pub fn open(
         source: Lines,
-        format: Box<dyn LineFormat>,
+        format: Box<dyn Format>,
         skipped: usize,
         claim: Claim,
     ) -> Box<dyn PointSource> {
@@ -137,16 +163,8 @@ impl TextPoints {
         Ok(true)
     }
 
-    /// The values of some lines, the number of lines read, and what is wrong with the last of them.
-    fn parse(&self, bytes: &[u8]) -> (Vec<f64>, usize, Option<String>) {
-        let text = String::from_utf8_lossy(bytes);
-        let (mut fields, mut values, mut lines) =
-            (Vec::new(), Vec::with_capacity(bytes.len() / 8), 0);
-        let parsed = text.lines().try_for_each(|line| {
-            lines += 1;
-            self.format.parse(line, &mut fields, &mut values)
-        });
-        (values, lines, parsed.err())
+    fn parse(&self, bytes: &[u8]) -> Parsed {
+        self.format.parse(&String::from_utf8_lossy(bytes))
     }
 }
 

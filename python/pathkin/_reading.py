@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
+
+from pathkin._trajectories import Trajectories
 
 if TYPE_CHECKING:
     from pathkin._read.columns import ColumnNames
     from pathkin._read.names import FileName
-    from pathkin._trajectories import Trajectories
 
 
 def read(
@@ -26,9 +27,11 @@ def read(
     geographic: bool | None = None,
     time_format: str | None = None,
     decimal_comma: bool | None = None,
+    names: Sequence[str] | None = None,
+    skip: int | None = None,
     per_file: bool | None = None,
 ) -> Trajectories:
-    """Read CSV, TSV, Parquet, GPX, GeoJSON, GeoPackage, shapefiles or GeoLife's .plt files.
+    """Read tables (CSV, TSV, Parquet, JSON), GPS logs, geometry files, or a zip archive of them.
 
     Columns that are not named here are found by their usual names. Rows with no position are left
     out and counted in one warning. Whatever could be read in two ways is a `ValueError`.
@@ -45,13 +48,14 @@ def read(
             if the reference system says so. True turns projected geometries into degrees.
         time_format: A `strptime` format, for times that are ambiguous or unusual.
         decimal_comma: Whether the decimal mark is a comma. Needed only if no value settles it.
+        names: The names of the columns of a text table that has no header.
+        skip: The number of lines to pass over at the top of each text table.
         per_file: Whether one id in two files means two paths, named "file/id", or one. By default
             it is one if the files follow each other in time, and otherwise an error.
     """
     from pathkin._read.columns import Options, check_flag
-    from pathkin._read.files import read_rows
+    from pathkin._read.files import read_files
     from pathkin._read.names import find_files
-    from pathkin._read.rows import group
 
     check_flag("per_file", per_file)
     options = Options(
@@ -67,5 +71,7 @@ def read(
         geographic=geographic,
         time_format=time_format,
         decimal_comma=decimal_comma,
+        names=names,
+        skip=skip,
     )
-    return group(read_rows(find_files(path_or_paths), options, per_file))
+    return Trajectories._of(read_files(find_files(path_or_paths), options, per_file))

@@ -1,0 +1,137 @@
+"""The steps that all rows pass, whatever they were read from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pathkin import _core
+from pathkin._arrays import AnyArray, Floats
+from pathkin._job import start_job
+from pathkin._read import ids
+from pathkin._read.columns import Options
+from pathkin._read.labels import Labels
+from pathkin._read.notice import Notice, summary
+from pathkin._read.rows import NoPoints, Rows, SharedId
+from pathkin._read.source import refuse_gaps
+from pathkin._read.values import as_array
+from pathkin._reference import Reference
+from pathkin._wording import notify
+
+# A national log always has a few ships that share a number. They must not stop the rest.
+_MOST_ZIGZAGS = 0.01
+
+
+@dataclass(frozen=True)
+class Found:
+    """Rows that are ready to be grouped. `ids` and `attributes` have one value a path."""
+
+    rows: Rows
+    ids: AnyArray
+    reference: Reference
+    attributes: dict[str, AnyArray]
+    files: tuple[Path, ...]
+
+
+def finish(
+    rows: Rows, options: Options, files: tuple[Path, ...] = (), *, may_clash: bool = False
+) -> Found:
+    """Leave out what is no position, check ids and order, and warn once of all that was done."""
+    rows = ids.as_spelled(rows)
+    by_id = {name: labels and labels.along(rows.ids) for name, labels in rows.attributes.items()}
+    file_count = len(rows.files.values) if rows.files else 0
+    rows = _with_positions(rows)
+    if rows.files:
+        rows.notices[Notice.FILE] += file_count - len(np.unique(rows.files.heads))
+    if rows.columns:
+        ids.refuse_damaged_ids(rows.ids.values if "id" in rows.roles else [], options)
+        ids.refuse_doubtful_id(rows)
+    if may_clash:
+        ids.refuse_clashing_files(rows)
+    codes = rows.ids.in_order().tolist()
+    rows = _in_sequence(rows, codes) if rows.times is None else _in_time(rows, rows.times)
+
+    found = [rows.ids.values[code] for code in codes]
+    rows.notices[Notice.PATH] += len(rows.ids.values) - rows.ids.values.count(None) - len(found)
+    if SharedId in set(map(type, found)):
+        found = [id.id if isinstance(id, SharedId) else id for id in found]
+        rows.notices[Notice.REPEATED_ID] = len(found) - len(set(found))
+    columns = {name: [each[code] for code in codes] for name, each in by_id.items() if each}
+    attributes = {name: as_array(each) for name, each in columns.items() if _has_values(each)}
+    if message := summary(rows.notices):
+        notify(message)
+    timed = rows.times is not None
+    dates: Any = {"dated": rows.dated, "zone": rows.zone} if timed else {}
+    reference = Reference(rows.geographic, rows.crs, **dates)
+    return Found(rows, as_array(found), reference, attributes, files)
+
+
+def _has_values(values: list[Any]) -> bool:
+    return any(value is not None for value in values)
+
+
+def _with_positions(rows: Rows) -> Rows:
+    """The rows that have a position. Each of those must have an id, and a time if any has."""
+    rows = replace(rows, axes=[np.ascontiguousarray(axis, np.float64) for axis in rows.axes])
+    lacking = _core.rows_without_position(rows.ids, rows.axes, rows.geographic)
+    kept = np.ones(len(rows.axes[0]), bool)
+    kept[lacking] = False
+    if len(lacking) == len(kept):
+        raise NoPoints(f"no row has a position in {rows.roles['points']}")
+    if None in rows.ids.values:
+        no_id = rows.ids.missing()
+        refuse_gaps(no_id & kept, "id", "fill it in, or remove the row", rows.files)
+        # A frame's empty rows are not worth a word.
+        rows.notices[Notice.ROW] -= int((no_id & np.isnan(rows.axes).all(axis=0)).sum())
+    for what, values in (("time", rows.times), ("number in the sequence", rows.sequence)):
+        if values is not None and np.isnan(values.max()):
+            advice = "fill it in, or keep the rows' order with t=False (--no-t)"
+            refuse_gaps(np.isnan(values) & kept, what, advice, rows.files)
+    rows.notices[Notice.ROW] += len(lacking)
+    return _take(rows, kept) if len(lacking) else rows
+
+
+def _take(rows: Rows, which: AnyArray) -> Rows:
+    return replace(
+        rows,
+        ids=rows.ids.take(which),
+        axes=[axis[which] for axis in rows.axes],
+        times=None if rows.times is None else rows.times[which],
+        sequence=None if rows.sequence is None else rows.sequence[which],
+        rivals={name: labels.take(which) for name, labels in rows.rivals.items()},
+        files=rows.files and rows.files.take(which),
+    )
+
+
+def _in_sequence(rows: Rows, codes: list[int]) -> Rows:
+    if rows.sequence is None:
+        return rows
+    places = np.zeros(len(rows.ids.values), np.intp)
+    places[codes] = np.arange(len(codes))
+    order = np.lexsort((rows.sequence, places[rows.ids.codes]))
+    ids = Labels(rows.ids.values, rows.ids.codes[order])
+    return replace(rows, ids=ids, axes=[axis[order] for axis in rows.axes])
+
+
+def _in_time(rows: Rows, times: Floats) -> Rows:
+    """Rows that sorting by time will not scramble."""
+    times = np.ascontiguousarray(times, np.float64)
+    with start_job(None, False) as job:
+        review = _core.review_order(rows.ids, rows.axes, rows.geographic, times, job)
+    mended, new_times, zigzags, repeats = review
+    if rows.columns and repeats and "id" not in rows.roles:
+        doubt = "there is no id column, but times repeat as if there were several paths"
+        ids.refuse_guess(rows, doubt)
+    if rows.columns and len(zigzags) > _MOST_ZIGZAGS * len(rows.ids.values):
+        id = rows.ids.values[zigzags[0]]
+        ids.refuse_guess(rows, f"in time order, {id!r} zigzags as if it were several movers")
+    rows.notices.update(
+        {Notice.CLOCK: len(mended), Notice.ZIGZAG: len(zigzags) * bool(rows.columns)}
+    )
+    if mended:
+        times = times.copy()
+        times[mended] = new_times
+    return replace(rows, times=times)

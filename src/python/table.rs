@@ -1,0 +1,324 @@
+//! Tables of paths: their columns' roles, their text, and the checks on their rows.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+
+use super::convert::{Indices, to_indices};
+use super::job::Job;
+use crate::Error;
+use crate::table::{self, Fault, Fixes, Geometry, Numbers, Remedy, Roles, TimeColumn, Times};
+
+type Floats<'py> = Bound<'py, PyArray1<f64>>;
+/// The values, whether they are plain numbers, whether they are dates, and their zone.
+type TimeParts<'py> = (Floats<'py>, bool, bool, Option<String>);
+
+/// A fault's message, with the option that settles it as Python and the command line spell it.
+pub(super) fn worded(fault: &Fault) -> String {
+    let advice = fault.remedy.map(|remedy| match remedy {
+        Remedy::Column(role) => format!("choose with {role}=COLUMN (--{role} COLUMN)"),
+        Remedy::Coordinates => {
+            "name them with x= and y= (--x, --y), lon= and lat= (--lon, --lat), \
+                                or a column of lines with geometry= (--geometry)"
+                .into()
+        }
+        Remedy::Space => {
+            "choose with geographic=True (--geographic) or geographic=False (--planar)".into()
+        }
+        Remedy::Names => {
+            "name the columns, as in names=['id', 't', 'lat', 'lon'] (--names id,t,lat,lon)".into()
+        }
+        Remedy::Skip => {
+            "move the header to the top, or pass over them with skip=LINES (--skip LINES)".into()
+        }
+        Remedy::DecimalComma => "pass decimal_comma=True (--decimal-comma), or save the numbers \
+                                 without thousands separators"
+            .into(),
+        Remedy::DecimalPoint => "pass decimal_comma=False (--decimal-point), or save the numbers \
+                                 without thousands separators"
+            .into(),
+        Remedy::TimeFormat => {
+            "give the format, as in time_format='%d/%m/%Y %H:%M' (--time-format), \
+                               or another column with t=COLUMN (--t COLUMN)"
+                .into()
+        }
+        Remedy::DateColumn => {
+            "add the date with t=[DATE, TIME] (--t DATE --t TIME), keep the rows' \
+                               order with t=False (--no-t), or take them as one day with \
+                               time_format='%H:%M:%S' (--time-format)"
+                .into()
+        }
+    });
+    let advice = advice
+        .map(|advice| format!(": {advice}"))
+        .unwrap_or_default();
+    format!("{fault}{advice}{}", listing(fault.columns.clone()))
+}
+
+/// The end of a message that asks for a column.
+#[pyfunction]
+pub(super) fn listing(names: Vec<String>) -> String {
+    let shown: Vec<_> = names
+        .iter()
+        .take(60)
+        .map(|name| format!("'{name:.40}'"))
+        .collect();
+    match names.len() {
+        0 => String::new(),
+        1..=60 => format!(". The columns are {}", shown.join(", ")),
+        _ => format!(". The columns are {} and more", shown.join(", ")),
+    }
+}
+
+#[derive(FromPyObject)]
+pub(super) struct Options {
+    columns: HashMap<String, Vec<String>>,
+    geographic: Option<bool>,
+    time_format: Option<String>,
+    decimal_comma: Option<bool>,
+    names: Option<Vec<String>>,
+    skip: Option<usize>,
+}
+
+impl From<Options> for table::Options {
+    fn from(given: Options) -> Self {
+        let columns = given.columns.into_iter();
+        Self {
+            columns: columns
+                .filter_map(|(role, names)| Some((role.parse().ok()?, names)))
+                .collect(),
+            geographic: given.geographic,
+            time_format: given.time_format,
+            decimal_comma: given.decimal_comma,
+            names: given.names,
+            skip: given.skip.unwrap_or(0),
+        }
+    }
+}
+
+/// The fields of the facade's `Columns`, in their order.
+fn role_fields(py: Python<'_>, roles: Roles) -> PyResult<Bound<'_, PyAny>> {
+    let Roles {
+        id,
+        t,
+        axes,
+        geographic,
+        altitude,
+        geometry,
+        position,
+        sequence,
+        flags,
+        rivals,
+        unused_time,
+    } = roles;
+    let fields = (
+        id,
+        t,
+        axes,
+        geographic,
+        altitude,
+        geometry,
+        position,
+        sequence,
+        flags,
+        rivals,
+        unused_time,
+    );
+    Ok(fields.into_pyobject(py)?.into_any())
+}
+
+/// `holds` is "points" or "lines" once the cells of the `geometry` column have been seen.
+#[pyfunction]
+pub(super) fn find_roles<'py>(
+    names: Vec<String>,
+    sample: &Bound<'py, PyAny>,
+    options: Options,
+    geometry: Option<usize>,
+    holds: Option<&str>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let geometry = match (geometry, holds) {
+        (Some(column), Some("lines")) => Geometry::Lines(column),
+        (Some(column), Some(_)) => Geometry::Points {
+            column,
+            geographic: options.geographic == Some(true),
+        },
+        (own, _) => Geometry::Unseen(own),
+    };
+    let failure = std::cell::OnceCell::new();
+    let cells = |column: usize| {
+        let cells = sample.call1((column,)).and_then(|cells| cells.extract());
+        cells
+            .map_err(|error| failure.set(error))
+            .unwrap_or_default()
+    };
+    let roles = Roles::find(&names, &cells, geometry, &options.into());
+    failure.into_inner().map_or(Ok(()), Err)?;
+    role_fields(sample.py(), roles.map_err(Error::from)?)
+}
+
+#[derive(IntoPyObject)]
+pub(super) struct TextTable<'py> {
+    names: Vec<String>,
+    roles: Bound<'py, PyAny>,
+    files: Vec<(usize, usize)>,
+    numbers: Vec<(usize, Floats<'py>)>,
+    times: Option<TimeParts<'py>>,
+    /// For each set of columns: the group of each run, the lengths of the runs, and the values.
+    labels: Vec<(Indices<'py>, Indices<'py>, Vec<(usize, Vec<String>)>)>,
+}
+
+#[pyfunction]
+pub(super) fn read_text<'py>(
+    py: Python<'py>,
+    files: Vec<PathBuf>,
+    options: Options,
+    job: &Job,
+) -> PyResult<Vec<TextTable<'py>>> {
+    let options = options.into();
+    let read = |runtime: &_| match table::read_text(&files, &options, runtime) {
+        Err(Error::Table(fault)) => Err(Error::malformed(&files[fault.file.unwrap_or(0)])(worded(
+            &fault,
+        ))),
+        other => other,
+    };
+    let convert = |table: table::TextTable| {
+        let labels = |labels: table::Labels| {
+            (
+                to_indices(py, labels.groups),
+                to_indices(py, labels.lengths),
+                labels.columns,
+            )
+        };
+        let numbers = table.numbers.into_iter();
+        Ok(TextTable {
+            names: table.names,
+            roles: role_fields(py, table.roles)?,
+            files: table.files,
+            numbers: numbers
+                .map(|(at, values)| (at, values.into_pyarray(py)))
+                .collect(),
+            times: table.times.map(|times| time_parts(py, times)),
+            labels: table.labels.into_iter().map(labels).collect(),
+        })
+    };
+    job.run(py, read)?.into_iter().map(convert).collect()
+}
+
+fn time_parts(py: Python<'_>, times: TimeColumn) -> TimeParts<'_> {
+    (
+        times.values.into_pyarray(py),
+        times.numeric,
+        times.dated,
+        times.zone,
+    )
+}
+
+#[pyfunction]
+pub(super) fn parse_numbers<'py>(
+    py: Python<'py>,
+    name: &str,
+    cells: Vec<PyBackedStr>,
+    decimal_comma: Option<bool>,
+) -> PyResult<Floats<'py>> {
+    let mut numbers = Numbers::new(name);
+    let read = cells.iter().try_for_each(|cell| numbers.push(cell.trim()));
+    read.and_then(|()| Numbers::check_marks(&[&numbers], decimal_comma))
+        .map_err(Error::from)?;
+    Ok(numbers.values.into_pyarray(py))
+}
+
+#[pyfunction]
+pub(super) fn parse_times<'py>(
+    py: Python<'py>,
+    name: &str,
+    cells: Vec<PyBackedStr>,
+    format: Option<&str>,
+) -> PyResult<TimeParts<'py>> {
+    let mut times = Times::new(name, format);
+    let read = cells.iter().try_for_each(|cell| times.push(cell.trim()));
+    Ok(time_parts(
+        py,
+        read.and_then(|()| times.finish()).map_err(Error::from)?,
+    ))
+}
+
+#[pyfunction]
+pub(super) fn parse_polylines<'py>(
+    py: Python<'py>,
+    cells: Vec<PyBackedStr>,
+    job: &Job,
+) -> PyResult<(Indices<'py>, Vec<Floats<'py>>)> {
+    let cells: Vec<&str> = cells.iter().map(AsRef::as_ref).collect();
+    let lines = job.run(py, |runtime| {
+        runtime.install(|| Ok(table::parse_polylines(&cells)?))
+    })?;
+    let axes = lines.axes.into_iter().map(|axis| axis.into_pyarray(py));
+    Ok((to_indices(py, lines.lengths), axes.collect()))
+}
+
+/// The facade's `Labels`.
+#[derive(FromPyObject)]
+pub(super) struct Ids<'py> {
+    values: Bound<'py, PyAny>,
+    heads: PyReadonlyArray1<'py, isize>,
+    lengths: Option<PyReadonlyArray1<'py, isize>>,
+}
+
+fn with_fixes<T>(
+    ids: &Ids<'_>,
+    axes: &[PyReadonlyArray1<'_, f64>],
+    geographic: bool,
+    work: impl FnOnce(Fixes<'_>) -> PyResult<T>,
+) -> PyResult<T> {
+    let lengths = ids
+        .lengths
+        .as_ref()
+        .map(PyReadonlyArray1::as_slice)
+        .transpose()?;
+    let axes = axes.iter().map(PyReadonlyArray1::as_slice);
+    work(Fixes {
+        paths: bytemuck::cast_slice(ids.heads.as_slice()?),
+        lengths: lengths.map(bytemuck::cast_slice),
+        path_count: ids.values.len()?,
+        axes: &axes.collect::<Result<Vec<_>, _>>()?,
+        geographic,
+    })
+}
+
+#[pyfunction]
+pub(super) fn rows_without_position<'py>(
+    ids: Ids<'py>,
+    axes: Vec<PyReadonlyArray1<'py, f64>>,
+    geographic: bool,
+) -> PyResult<Indices<'py>> {
+    let rows = with_fixes(&ids, &axes, geographic, |fixes| {
+        Ok(table::rows_without_position(fixes))
+    })?;
+    Ok(to_indices(ids.values.py(), rows))
+}
+
+/// The rows whose times were mended, their new times, the paths that zigzag, and whether times repeat.
+#[pyfunction]
+pub(super) fn review_order<'py>(
+    ids: Ids<'py>,
+    axes: Vec<PyReadonlyArray1<'py, f64>>,
+    geographic: bool,
+    times: PyReadonlyArray1<'py, f64>,
+    job: &Job,
+) -> PyResult<(Vec<usize>, Vec<f64>, Vec<usize>, bool)> {
+    let times = times.as_slice()?;
+    let found = with_fixes(&ids, &axes, geographic, |fixes| {
+        job.run_sized(ids.values.py(), times.len(), |runtime| {
+            table::review_order(fixes, times, runtime)
+        })
+    })?;
+    Ok((
+        found.mended_rows,
+        found.mended_times,
+        found.zigzags,
+        found.repeats,
+    ))
+}
