@@ -54,22 +54,22 @@ pub fn clean(log: &Trajectories, max_speed: Option<f64>, runtime: &Runtime) -> R
 
 pub(super) struct Cleaner<'a> {
     pub limit: SpeedLimit<'a>,
-    is_given: bool,
+    /// The lower limit for fixes that jump away and come back, if the limit is not given.
+    detour_speed: Option<f64>,
 }
 
 impl<'a> Cleaner<'a> {
     pub fn new(fixes: Fixes<'a>, max_speed: Option<f64>, survey: &Survey) -> Result<Self> {
         check::limit("max_speed", max_speed)?;
         check_timed(fixes, "max_speed", max_speed)?;
-        let given = max_speed.map(|speed| SpeedLimit {
-            fixes,
-            speed,
-            ceiling: speed,
-            tick: 0.0,
-        });
+        let mut limit = SpeedLimit::guessed(fixes, survey);
+        if let Some(speed) = max_speed {
+            (limit.speed, limit.ceiling, limit.tick) = (speed, speed, 0.0);
+        }
+        let detour_speed = max_speed.is_none().then_some(survey.detour_limit);
         Ok(Self {
-            limit: given.unwrap_or_else(|| SpeedLimit::guessed(fixes, survey)),
-            is_given: given.is_some(),
+            limit,
+            detour_speed,
         })
     }
 
@@ -82,15 +82,20 @@ impl<'a> Cleaner<'a> {
         let limit = &self.limit;
         let mut run = distinct(limit.fixes, all.clone());
         let distinct = run.len();
-        if limit.fixes.are_timed() {
-            run = limit.without_spikes(run, runtime)?;
+        // Spikes can hide a glitch, and the start of a glitch can pass for a spike.
+        run = limit.without_glitches(run, runtime)?;
+        let spiked = run.len();
+        run = limit.without_spikes(run, runtime)?;
+        if run.len() < spiked {
             run = limit.without_glitches(run, runtime)?;
-        } else {
-            run = limit.without_spikes(run, runtime)?;
         }
-        if self.is_given {
-            run = limit.enforce(run, runtime)?;
-        }
+        run = match self.detour_speed {
+            None => limit.enforce(run, runtime)?,
+            Some(speed) if speed < limit.speed => {
+                SpeedLimit { speed, ..*limit }.without_detours(run, runtime)?
+            }
+            Some(_) => run,
+        };
         let losses = [
             (Rule::Repeated, all.len() - distinct, 0),
             (Rule::TooFast, distinct - run.len(), 0),

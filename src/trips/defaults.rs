@@ -20,10 +20,12 @@ const SLICE: usize = 1 << 14;
 const ROUNDS: usize = 6;
 /// In seconds: longer than a wait at a light or a bus stop, and the usual choice in travel surveys.
 const USUAL_STOP: f64 = 300.0;
+/// In seconds: longer than most tunnels, and most rides underground.
+const USUAL_GAP: f64 = 1200.0;
 /// In metres a second. A walker is well above this, and so is never taken to have stopped.
 const SLOWER_THAN_WALKING: f64 = 1.0 / 3.0;
-/// In metres: how far the fixes of a satellite receiver at rest can wander.
-const WANDER: f64 = 50.0;
+/// In metres: how far a satellite receiver at rest can wander indoors, or a boat at its mooring.
+const WANDER: f64 = 100.0;
 
 /// What a track is split by.
 #[derive(Clone, Copy)]
@@ -40,6 +42,7 @@ pub(super) struct Limits {
     pub is_gap_given: bool,
     pub is_stop_given: bool,
     pub is_radius_given: bool,
+    pub is_length_given: bool,
 }
 
 /// The typical trip.
@@ -92,6 +95,7 @@ impl Limits {
             is_gap_given: options.max_gap.is_some(),
             is_stop_given: options.min_stop.is_some(),
             is_radius_given: options.stop_radius.is_some(),
+            is_length_given: options.min_length.is_some(),
         })
     }
 }
@@ -151,7 +155,7 @@ impl Scales<'_> {
     /// The limits that suit a typical trip.
     fn limits(&self, typical: Typical, min_stop: f64) -> Limits {
         let (fixes, survey) = (self.cleaner.limit.fixes, self.survey);
-        let mut radius = (typical.reach / 30.0).min(typical.pace * min_stop / 10.0);
+        let mut radius = (typical.reach / 30.0).min(typical.pace * min_stop / 4.0);
         if fixes.are_on_earth() {
             let seconds = survey.second.map(|second| min_stop / second);
             let seconds = seconds.or((!fixes.are_timed()).then_some(USUAL_STOP));
@@ -170,15 +174,9 @@ impl Scales<'_> {
                 WANDER
             });
         }
+        let usual_gap = min_stop.max(USUAL_GAP * survey.second.unwrap_or(0.0));
         Limits {
-            max_gap: (4.0 * min_stop)
-                .min(
-                    typical
-                        .duration
-                        .max(USUAL_STOP * 4.0 * survey.second.unwrap_or(0.0))
-                        .max(min_stop),
-                )
-                .max(GAP_TICKS * survey.slow_tick),
+            max_gap: usual_gap.max(GAP_TICKS * survey.slow_tick),
             min_stop,
             stop_radius: radius,
             min_length: 4.0 * radius,
@@ -187,6 +185,7 @@ impl Scales<'_> {
             is_gap_given: false,
             is_stop_given: false,
             is_radius_given: false,
+            is_length_given: false,
         }
     }
 

@@ -6,6 +6,9 @@ use super::blocks;
 use super::spikes::SpeedLimit;
 use crate::{Result, Runtime};
 
+/// A track has come back from its jumps if they are this many times as long as the way it has gone.
+const COMING_BACK: f64 = 8.0;
+
 /// Fixes with no jump among them, as positions in the track.
 struct Stretch {
     parts: Vec<Range<usize>>,
@@ -13,6 +16,10 @@ struct Stretch {
     last: usize,
     len: usize,
     reach: f64,
+    /// The length of the jumps that led to it, by way of any stretches that were dropped.
+    way_in: f64,
+    /// The most fixes and the longest reach of any earlier stretch, if there is one.
+    earlier: Option<(usize, f64)>,
 }
 
 impl SpeedLimit<'_> {
@@ -43,25 +50,21 @@ impl SpeedLimit<'_> {
         for edge in edges.windows(2).filter(|edge| edge[1] - edge[0] > 1) {
             runtime.check()?;
             let part = edge[0]..edge[1];
+            let before = kept.last().map_or(run[part.start], |before| before.last);
             let next = Stretch {
                 first: run[part.start],
                 last: run[part.end - 1],
                 len: part.len(),
                 reach: self.fixes.reach(&run[part.clone()]),
+                way_in: self.fixes.distance(before, run[part.start]),
+                earlier: None,
                 parts: Vec::from([part]),
             };
-            self.drop_misplaced(&mut kept, Some(&next));
-            match kept.last_mut() {
-                Some(last) if self.goes_on(last, &next) => {
-                    let farthest = self.fixes.distance(last.first, next.last);
-                    last.reach = last.reach.max(next.reach).max(farthest);
-                    (last.last, last.len) = (next.last, last.len + next.len);
-                    last.parts.extend(next.parts);
-                }
-                _ => kept.push(next),
-            }
+            self.add(&mut kept, next);
         }
-        self.drop_misplaced(&mut kept, None);
+        while self.is_last_misplaced(&kept, None) {
+            kept.pop();
+        }
         if kept.is_empty() {
             return Ok(run);
         }
@@ -69,35 +72,47 @@ impl SpeedLimit<'_> {
         Ok(parts.map(|part| &run[part]).collect::<Vec<_>>().concat())
     }
 
-    fn goes_on(&self, before: &Stretch, after: &Stretch) -> bool {
-        self.allows(before.last, after.first)
-            && self.fixes.distance(before.last, after.first) <= before.reach.min(after.reach)
-    }
-
-    /// Drops the last stretches for as long as they are out of place between their neighbours.
-    fn drop_misplaced(&self, kept: &mut Vec<Stretch>, after: Option<&Stretch>) {
-        while let Some((own, earlier)) = kept.split_last() {
-            let sides = [
-                earlier
-                    .last()
-                    .map(|before| (before, before.last, own.first)),
-                after.map(|after| (after, own.last, after.first)),
-            ];
-            let sides = || sides.iter().flatten();
-            let is_cut_off =
-                sides().all(|&(_, from, to)| self.fixes.distance(from, to) > own.reach);
-            let is_briefer = sides().all(|(other, ..)| own.len < other.len);
-            let is_smaller = sides().all(|(other, ..)| own.reach < other.reach);
-            let is_lesser = match sides().count() {
-                0 => false,
-                // At an end there is only one witness against it.
-                1 => is_briefer && is_smaller,
-                _ => is_briefer || is_smaller,
-            };
-            if !(is_cut_off && is_lesser) {
-                return;
+    fn add(&self, kept: &mut Vec<Stretch>, mut next: Stretch) {
+        while let Some(last) = kept.last_mut() {
+            let (bridge, way_in) = (self.fixes.distance(last.last, next.first), last.way_in);
+            if self.allows(last.last, next.first) && COMING_BACK * bridge <= next.way_in {
+                let farthest = self.fixes.distance(last.first, next.last);
+                last.reach = last.reach.max(next.reach).max(farthest);
+                (last.last, last.len) = (next.last, last.len + next.len);
+                return last.parts.extend(next.parts);
             }
+            if !self.is_last_misplaced(kept, Some(&next)) {
+                break;
+            }
+            next.way_in += way_in;
             kept.pop();
         }
+        next.earlier = kept.last().map(|last| {
+            let (len, reach) = last.earlier.unwrap_or_default();
+            (len.max(last.len), reach.max(last.reach))
+        });
+        kept.push(next);
+    }
+
+    fn is_last_misplaced(&self, kept: &[Stretch], after: Option<&Stretch>) -> bool {
+        let Some(own) = kept.last() else {
+            return false;
+        };
+        let sides = [
+            own.earlier.map(|size| (size, own.way_in)),
+            after.map(|after| ((after.len, after.reach), after.way_in)),
+        ];
+        let sides = || sides.iter().flatten();
+        let is_briefer = sides().all(|&((len, _), _)| own.len < len);
+        let is_smaller = sides().all(|&((_, reach), _)| own.reach < reach);
+        let is_lesser = match sides().count() {
+            0 => false,
+            // At an end there is only one witness against it.
+            1 => is_briefer && is_smaller,
+            _ => is_briefer || is_smaller,
+        };
+        is_lesser
+            && sides().all(|&(_, jumps)| jumps > own.reach)
+            && self.fixes.elapsed(own.first, own.last) <= self.longest_glitch
     }
 }

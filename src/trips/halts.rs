@@ -5,13 +5,14 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::blocks;
+use super::fixes::squared_chord;
 use super::split::Splitter;
 use super::stays::{Stay, mean};
 use crate::Result;
 
 /// A silence is a gap only if it is this many times as long as the intervals around it.
 pub(super) const GAP_TICKS: f64 = 10.0;
-/// A halt at which the mover turns back is a stop if it lasts this share of `min_stop`.
+/// A halt at a terminal is a stop if it lasts this share of `min_stop`.
 const TURNAROUND: f64 = 0.2;
 
 /// A stay that may be long enough to end a trip.
@@ -33,12 +34,19 @@ impl Splitter<'_> {
         let silence = limit.fixes.elapsed(run[to - 1], run[to]);
         if silence > limits.max_gap {
             // A mover that always reports this seldom has not fallen silent.
-            return limits.is_gap_given || silence > GAP_TICKS * self.local_tick(run, to);
+            return limits.is_gap_given || self.is_silent(run, to);
         }
         limit.is_jump(run, to)
             && limit
                 .fixes
                 .are_beyond(run[to - 1], run[to], limits.max_jump)
+    }
+
+    /// Whether a step takes much longer than those around it.
+    pub(super) fn is_silent(&self, run: &[usize], to: usize) -> bool {
+        let silence = self.speed_limit.fixes.elapsed(run[to - 1], run[to]);
+        silence > GAP_TICKS * self.speed_limit.tick
+            && silence > GAP_TICKS * self.local_tick(run, to)
     }
 
     /// The time between fixes on the slower side of a step.
@@ -141,18 +149,19 @@ impl Splitter<'_> {
         }
     }
 
-    /// Whether the mover leaves a halt the way it came, as a ferry leaves its terminal. `trip`
-    /// runs from the start of its trip to the next cut.
-    pub(super) fn turns_back(&self, run: &[usize], trip: Range<usize>, halt: &Halt) -> bool {
+    /// Whether a brief halt ends a round trip, or the mover leaves it the way it came, as a ferry
+    /// leaves its terminal. `trip` runs from the start of its trip to the next cut.
+    pub(super) fn is_terminal(&self, run: &[usize], trip: Range<usize>, halt: &Halt) -> bool {
         /// Fixes looked at on each side, which keeps the time linear.
         const PROBES: usize = 64;
-        let fixes = self.speed_limit.fixes;
+        let (fixes, limits) = (self.speed_limit.fixes, &self.limits);
         let away = |at: usize| fixes.distance_from(&halt.centre, run[at]);
-        let (come, half) = (halt.fixes.start - trip.start, away(trip.start) / 2.0);
-        if 2.0 * half <= self.limits.min_length {
-            return false;
+        let (come, half) = (trip.start..halt.fixes.start, away(trip.start) / 2.0);
+        let stride = come.len().div_ceil(PROBES).max(1);
+        let place = 4.0 * limits.stop_radius;
+        if 2.0 * half <= place {
+            return come.step_by(stride).any(|at| away(at) > 3.0 * place);
         }
-        let stride = come.div_ceil(PROBES).max(1);
         // Where the way in, or the way out, is half as far from the halt as the trip's start is.
         let halfway = |way: &mut dyn Iterator<Item = usize>| {
             let far = way
@@ -165,10 +174,10 @@ impl Splitter<'_> {
             }
             Some(point)
         };
-        let way_in = halfway(&mut (trip.start..halt.fixes.start).rev());
+        let way_in = halfway(&mut come.rev());
         let way_out = halfway(&mut (halt.fixes.end..trip.end));
-        way_in.zip(way_out).is_some_and(|(way_in, way_out)| {
-            super::fixes::squared_chord(&way_in, &way_out).sqrt() <= half / 2.0
-        })
+        way_in
+            .zip(way_out)
+            .is_some_and(|(way_in, way_out)| squared_chord(&way_in, &way_out).sqrt() <= half / 2.0)
     }
 }

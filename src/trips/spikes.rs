@@ -1,12 +1,21 @@
 //! Finding the fixes that a mover cannot have reached.
 
 use super::blocks;
+use super::calendar::DAY;
 use super::fixes::Fixes;
 use super::survey::Survey;
 use crate::{Result, Runtime};
 
 /// The most wild fixes in a row that count as one spike.
 const BURST: usize = 8;
+
+/// Which of the steps that are too fast cost fixes.
+#[derive(Clone, Copy, PartialEq)]
+enum Dropping {
+    Detours,
+    DetoursAndEnds,
+    All,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct SpeedLimit<'a> {
@@ -16,6 +25,8 @@ pub(crate) struct SpeedLimit<'a> {
     pub ceiling: f64,
     /// No step counts as quicker than this, since clocks are often coarser than receivers.
     pub tick: f64,
+    /// A mover that is somewhere for longer than this was really there.
+    pub longest_glitch: f64,
 }
 
 impl<'a> SpeedLimit<'a> {
@@ -26,17 +37,27 @@ impl<'a> SpeedLimit<'a> {
             speed: survey.speed_limit,
             ceiling: survey.ceiling,
             tick: survey.tick,
+            longest_glitch: survey.second.map_or(f64::INFINITY, |second| DAY * second),
         }
     }
 
     /// Drops short detours and wild ends. A track that moves on from where it jumped to is believed.
     pub fn without_spikes(&self, run: Vec<usize>, runtime: &Runtime) -> Result<Vec<usize>> {
-        Ok(self.follow(&run, false, runtime)?.unwrap_or(run))
+        Ok(self
+            .follow(&run, Dropping::DetoursAndEnds, runtime)?
+            .unwrap_or(run))
+    }
+
+    /// Drops short detours alone.
+    pub(super) fn without_detours(&self, run: Vec<usize>, runtime: &Runtime) -> Result<Vec<usize>> {
+        Ok(self
+            .follow(&run, Dropping::Detours, runtime)?
+            .unwrap_or(run))
     }
 
     /// Drops fixes until no step is too fast.
     pub fn enforce(&self, run: Vec<usize>, runtime: &Runtime) -> Result<Vec<usize>> {
-        let Some(kept) = self.follow(&run, true, runtime)? else {
+        let Some(kept) = self.follow(&run, Dropping::All, runtime)? else {
             return Ok(run);
         };
         // A receiver can begin with many stale fixes, from which the true ones are out of reach.
@@ -50,7 +71,7 @@ impl<'a> SpeedLimit<'a> {
             (len, position - len - 1)
         });
         let rest = &run[lost.max().map_or(0, |(_, start)| start)..];
-        let later = self.follow(rest, true, runtime)?;
+        let later = self.follow(rest, Dropping::All, runtime)?;
         let later = later.as_deref().unwrap_or(rest);
         Ok(if later.len() > kept.len() {
             later.to_vec()
@@ -60,8 +81,13 @@ impl<'a> SpeedLimit<'a> {
     }
 
     /// The fixes that can be reached one from another, trusting the earlier ones, or `None` if no
-    /// step is too fast. Unless it is `strict`, steps that are no detour stay.
-    fn follow(&self, run: &[usize], strict: bool, runtime: &Runtime) -> Result<Option<Vec<usize>>> {
+    /// step is too fast.
+    fn follow(
+        &self,
+        run: &[usize],
+        dropping: Dropping,
+        runtime: &Runtime,
+    ) -> Result<Option<Vec<usize>>> {
         let fast = blocks::filter(1..run.len(), |to| !self.allows(run[to - 1], run[to]));
         if fast.is_empty() {
             return Ok(None);
@@ -89,9 +115,10 @@ impl<'a> SpeedLimit<'a> {
                 .take_while(|step| self.allows(step[0], step[1]))
                 .count();
             let wild_end = agreeing == rest.len() && agreeing <= BURST;
-            if kept.len() < agreeing {
+            let drops_ends = dropping != Dropping::Detours;
+            if drops_ends && kept.len() < agreeing {
                 kept.clear();
-            } else if strict || wild_end {
+            } else if dropping == Dropping::All || (drops_ends && wild_end) {
                 rest = later;
             } else {
                 kept.push(*fix);

@@ -2,12 +2,17 @@
 
 use std::ops::Range;
 
+use super::blocks;
 use super::calendar::{Period, local_time};
 use super::defaults::Limits;
+use super::fixes::squared_chord;
 use super::halts::Halt;
 use super::spikes::SpeedLimit;
-use super::{blocks, fixes::squared_chord};
+use super::stays::shift;
 use crate::{Result, Runtime};
+
+/// So few fixes that end where they began are more likely errors of a mover at rest than a trip.
+const WILD_TRIP: usize = 5;
 
 pub(super) struct Splitter<'a> {
     pub speed_limit: SpeedLimit<'a>,
@@ -46,7 +51,7 @@ impl Splitter<'_> {
             self.runtime.check()?;
             while let Some(halt) = halts.next_if(|halt| halt.fixes.start < end) {
                 let is_long = halt.end - halt.start >= self.limits.min_stop;
-                if is_long || self.turns_back(run, start..end, &halt) {
+                if is_long || self.is_terminal(run, start..end, &halt) {
                     self.add_trips(run, start..halt.fixes.start + 1, &mut found.trips);
                     let last = halt.fixes.end - 1;
                     let fell_silent = halt.end > self.speed_limit.fixes.time(run[last]);
@@ -84,12 +89,22 @@ impl Splitter<'_> {
     fn goes_somewhere(&self, trip: &[usize]) -> bool {
         let (fixes, limits) = (self.speed_limit.fixes, &self.limits);
         let clear = limits.min_length.min(3.0 * limits.stop_radius);
-        let mut length = 0.0;
-        trip.iter()
-            .any(|&fix| fixes.distance(trip[0], fix) >= clear.max(f64::MIN_POSITIVE))
-            && trip.windows(2).any(|step| {
-                length += fixes.distance(step[0], step[1]);
-                length >= limits.min_length
+        let is_clear = |&fix: &usize| fixes.distance(trip[0], fix) >= clear.max(f64::MIN_POSITIVE);
+        // A stray fix and a silence are no journey, so half of the way must have been seen.
+        let is_seen = |to: usize| {
+            limits.is_length_given
+                || !(self.is_silent(trip, to) || self.speed_limit.is_jump(trip, to))
+        };
+        let may_be_wild = fixes.are_timed() && !limits.is_length_given && trip.len() <= WILD_TRIP;
+        let (mut length, mut seen) = (0.0, 0.0);
+        trip[if may_be_wild { trip.len() - 1 } else { 0 }..]
+            .iter()
+            .any(is_clear)
+            && (1..trip.len()).any(|to| {
+                let step = fixes.distance(trip[to - 1], trip[to]);
+                length += step;
+                seen += if is_seen(to) { step } else { 0.0 };
+                length.min(2.0 * seen) >= limits.min_length
             })
     }
 
@@ -108,7 +123,7 @@ impl Splitter<'_> {
         match found.stops.last_mut().filter(goes_on) {
             Some(last) => {
                 let share = halt.fixes.len() as f64 / (last.fixes.len() + halt.fixes.len()) as f64;
-                super::stays::shift(&mut last.centre, &halt.centre, share);
+                shift(&mut last.centre, &halt.centre, share);
                 (last.fixes.end, last.end) = (halt.fixes.end, halt.end);
             }
             None => found.stops.push(halt),

@@ -14,6 +14,8 @@ const MOSTLY_PARKED: usize = 32;
 const LEAST_PLACES: usize = 8;
 /// In metres a second. A walker who takes a train has not made an error.
 const LEAST_EARTHLY_LIMIT: f64 = 90.0;
+/// In metres a second. Nothing turns back within a few fixes at the speed of a motorway.
+const LEAST_EARTHLY_DETOUR: f64 = 30.0;
 /// In metres a second. No airliner is this fast, even with the wind behind it.
 const EARTHLY_CEILING: f64 = 400.0;
 
@@ -26,6 +28,8 @@ pub(crate) struct Survey {
     pub top_speed: f64,
     /// A lone step that is faster than this is an error.
     pub speed_limit: f64,
+    /// Fixes that go away faster than this, and come back at once, are errors.
+    pub detour_limit: f64,
     /// Any steps that are faster than this are errors.
     pub ceiling: f64,
     /// The usual distance of a fix from the middle of its neighbours.
@@ -54,21 +58,35 @@ impl Survey {
 
         let second = second.or(fixes.log.reference().dated.then_some(1.0));
         let second = second.or_else(|| evident_second(fixes, top(&speeds)?));
-        let (mut least_limit, mut ceiling) = (0.0, f64::INFINITY);
-        if let Some(second) = second.filter(|_| fixes.are_on_earth()) {
-            (least_limit, ceiling) = (LEAST_EARTHLY_LIMIT / second, EARTHLY_CEILING / second);
-            // Long glitches must not set the limit, though a log of satellites may.
-            if median(speeds.iter().copied()) < Some(ceiling) {
-                speeds.retain(|&speed| speed < ceiling);
-            }
+        let earthly = second.filter(|_| fixes.are_on_earth());
+        let ceiling = earthly.map_or(f64::INFINITY, |second| EARTHLY_CEILING / second);
+        // Long glitches must not set the limit, though a log of satellites may.
+        if median(speeds.iter().copied()) < Some(ceiling) {
+            speeds.retain(|&speed| speed < ceiling);
         }
-        let speed_limit = top(&speeds).map_or(f64::INFINITY, |top| least_limit.max(4.0 * top));
+        let top_speed = top(&speeds);
+        let times_top = |factor: f64| top_speed.map_or(f64::INFINITY, |top| factor * top);
+        let (speed_limit, detour_limit) = match earthly {
+            Some(second) => (
+                times_top(4.0).max(LEAST_EARTHLY_LIMIT / second),
+                times_top(2.0).max(LEAST_EARTHLY_DETOUR / second),
+            ),
+            None if fixes.are_timed() => (times_top(4.0), times_top(4.0)),
+            // With no times, a long step may be a long wait or a straight road.
+            None => {
+                let steps = all.iter().flat_map(|window| &window.steps);
+                let long = quantile(steps.map(|step| step.0), 0.9).unwrap_or(0.0);
+                let detour_limit = times_top(4.0).max(8.0 * long);
+                (10.0 * detour_limit, detour_limit)
+            }
+        };
         let intervals = all.iter().flat_map(Window::intervals_of_travel);
         Ok(Self {
             tick,
             slow_tick: quantile(intervals, 0.9).unwrap_or(tick),
-            top_speed: top(&speeds).unwrap_or(0.0),
+            top_speed: top_speed.unwrap_or(0.0),
             speed_limit,
+            detour_limit,
             ceiling: ceiling.max(speed_limit),
             swerve,
             jitter: jitter(&all),
