@@ -23,16 +23,16 @@ pub enum Error {
         expected: usize,
     },
 
-    #[error("path {path} has no points")]
+    #[error("path {path}{}", self.path_fault())]
     EmptyPath { path: usize },
-    #[error("path {path} has {found} {what}, where {expected} are needed")]
+    #[error("path {path}{}", self.path_fault())]
     PathCount {
         path: usize,
         what: &'static str,
         found: usize,
         expected: usize,
     },
-    #[error("path {path}, point {point}: {fault}")]
+    #[error("path {path}{}", self.path_fault())]
     Point {
         path: usize,
         point: usize,
@@ -57,10 +57,7 @@ pub enum Error {
     AltitudeMismatch,
     #[error("no coordinate exceeds {largest:e}, so squared distances would vanish; rescale them")]
     TinyCoordinates { largest: f64 },
-    #[error(
-        "the lock-step Euclidean distance needs paths of one length, but path {path} has {points} \
-         points and another has {expected}; use resample first"
-    )]
+    #[error("path {path}{}", self.path_fault())]
     UnequalLengths {
         path: usize,
         points: usize,
@@ -98,6 +95,8 @@ pub enum Error {
          the paths one length with resample or percentile_paths"
     )]
     NoCoordinateCount,
+    #[error("a threshold needs a linkage as its method, such as \"average\"")]
+    ThresholdWithoutLinkage,
 
     #[error("these paths have no times, which visits, speeds and dwell all need")]
     UntimedLog,
@@ -142,6 +141,27 @@ impl Error {
             | Self::Point { path, .. }
             | Self::UnequalLengths { path, .. } => Some(path),
             _ => None,
+        }
+    }
+
+    /// What the message says of that path, after its name. A caller that has ids can put one there.
+    pub(crate) fn path_fault(&self) -> String {
+        match self {
+            Self::EmptyPath { .. } => " has no points".into(),
+            Self::PathCount {
+                what,
+                found,
+                expected,
+                ..
+            } => format!(" has {found} {what}, where {expected} are needed"),
+            Self::Point { point, fault, .. } => format!(", point {point}: {fault}"),
+            Self::UnequalLengths {
+                points, expected, ..
+            } => format!(
+                " has {points} points and another has {expected}, but the lock-step Euclidean \
+                 distance needs paths of one length; use resample first"
+            ),
+            _ => String::new(),
         }
     }
 

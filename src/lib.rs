@@ -54,8 +54,8 @@ pub use bound::{LowerBound, Sketches};
 pub use cluster::{ChooseK, Criterion, KChoice, choose_k, silhouette};
 pub use cluster::{
     Clustering, Cut, Dbscan, Dendrogram, DenseClusters, Distances, FULL_MATRIX_ITEMS, KMedoids,
-    Linkage, Merge, Precision, RECIPE_POINTS, Values, agglomerative, agglomerative_with_dendrogram,
-    assign, cluster, dbscan, dbscan_matrix, kmedoids, linkage,
+    Linkage, Merge, Precision, RECIPE_POINTS, Recipe, RecipeOutcome, Values, agglomerative,
+    agglomerative_with_dendrogram, assign, cluster, dbscan, dbscan_matrix, kmedoids, linkage,
 };
 pub use engine::{Step, Tile, Workspace};
 pub use error::{Bytes, Error, PointFault, Result};
@@ -64,8 +64,8 @@ pub use pairwise::{Alignment, Float, Pairs, align, cdist, distance, pdist};
 pub use runtime::{Progress, Runtime, SimdLevel};
 pub use search::{Neighbors, Searcher, Storable, VPTree, Wanted, neighbor_graph, search};
 pub use stream::{
-    Facilities, FacilityOptions, Focus, Hierarchy, Iterations, Level, PointFile, PointSource,
-    Points, StreamClusterer, StreamOptions, cluster_stream, facility_location,
+    Facilities, FacilityOptions, Focus, Hierarchy, Iterations, Level, MergePart, PointFile,
+    PointSource, Points, StreamClusterer, StreamOptions, cluster_stream, facility_location,
 };
 pub use trajectory::{
     Collection, EARTH_RADIUS, Reference, Sequences, Space, Spacing, Trajectories,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, TypeAlias
 
@@ -72,3 +73,21 @@ def in_seconds(duration: Duration | None) -> float | None:
     if isinstance(duration, np.timedelta64):
         return float(duration / np.timedelta64(1, "s"))
     return duration.total_seconds() if isinstance(duration, timedelta) else duration
+
+
+def first_value(column: AnyArray) -> Any:
+    """The first cell, as Python's own type unless that would turn a date into a number."""
+    return column[0] if column.dtype.kind in "mM" else column[:1].tolist()[0]
+
+
+def join_columns(parts: Sequence[AnyArray]) -> AnyArray:
+    """Columns end to end. NumPy alone would turn numbers that meet text into text."""
+    if len({part.dtype.kind for part in parts}) > 1:
+        rows = (part[row:] for part in parts for row in range(len(part)))
+        return np.fromiter(map(first_value, rows), object)
+    join: Any = (
+        np.ma.concatenate if any(hasattr(part, "mask") for part in parts) else np.concatenate
+    )
+    joined: AnyArray = join(parts)
+    # An equal type can also hold a time zone.
+    return joined.view(parts[0].dtype) if joined.dtype == parts[0].dtype != object else joined

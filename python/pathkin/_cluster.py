@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import islice
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -56,31 +55,18 @@ def cluster(
 
     Past `sample_size` paths, k-medoids and the choice of k need no full matrix: see `kmedoids`.
     """
-    if method is None:
-        method = "kmedoids" if threshold is None else "average"
-    if method == "kmedoids" and threshold is not None:
-        raise ValueError('a threshold needs a linkage as its method, such as "average"')
-    paths = None
-    if measure != PRECOMPUTED:
-        (items,) = as_items(as_measure(measure), X)
-        paths = items if isinstance(items, Trajectories) else None
-        X = items if isinstance(items, Trajectories) else items.items
-    if paths is None:
-        points = None
-    elif points is not None:
-        X = resample(paths, points, threads=threads, progress=False)
+    method = method or ("kmedoids" if threshold is None else "average")
+    source = Source(X, measure, dtype)
+    options: dict[str, Any] = {"points": points if source.paths is not None else None}
+    options |= {"criterion": criterion} if k is None and threshold is None else _cut(k, threshold)
+    options |= {"seed": seed} if method == "kmedoids" else {"method": method}
+    return source.cluster(options, threads, progress, seed=seed, sample_size=sample_size)
 
-    options: dict[str, Any] = {"k": k, "dtype": dtype, "threads": threads, "progress": progress}
-    choice = None
-    if k is None and threshold is None:
-        source, cut = Source(X, measure, dtype), None if method == "kmedoids" else method
-        with start_job(threads, progress) as job:
-            choice, result = _choose(source, None, criterion, None, seed, sample_size, cut, job)
-    elif method == "kmedoids":
-        result = kmedoids(X, measure, sample_size=sample_size, seed=seed, **options)
-    else:
-        result = agglomerative(X, measure, method=method, threshold=threshold, **options)
-    return replace(result, params={**result.params, "points": points}, choice=choice, _paths=paths)
+
+def _cut(k: int | None, threshold: float | None) -> dict[str, Any]:
+    if (k is None) == (threshold is None):
+        raise ValueError("pass either k or threshold")
+    return {"k": k} if threshold is None else {"threshold": threshold}
 
 
 def choose_k(
@@ -106,31 +92,10 @@ def choose_k(
     Of more than `sample_size` items (by default 10,000), a uniform sample is scored. The
     `clustering` is still of all items.
     """
-    source = Source(X, measure, dtype)
-    with start_job(threads, progress) as job:
-        return _choose(source, as_candidates(ks), criterion, p, seed, sample_size, None, job)[0]
-
-
-def _choose(
-    source: Source,
-    ks: list[int] | None,
-    criterion: Criterion,
-    p: int | None,
-    seed: int,
-    sample_size: int | None,
-    method: Linkage | None,
-    job: _core.Job,
-) -> tuple[KChoice, Clustering]:
-    """The choice, and the clustering at its k: by `method`, or else by k-medoids."""
-    p = source.coordinate_count if p is None else p
-    chosen, cut = _core.choose_k(source.native, ks, criterion, p, seed, sample_size, method, job)
-    ranked, scree, arrays = chosen
-    k = ranked[0][0]
-    found = source.clustering(arrays, method="kmedoids", k=k, criterion=criterion, seed=seed)
-    choice = KChoice._of(criterion, ranked, scree, found)
-    if cut is not None:
-        found = source.clustering(*cut, method=method, k=k, threshold=None)
-    return choice, found
+    options = {"criterion": criterion, "seed": seed}
+    rest = {"ks": as_candidates(ks), "p": p, "sample_size": sample_size}
+    found = Source(X, measure, dtype).cluster(options, threads, progress, **rest)
+    return cast(KChoice, found.choice)
 
 
 def as_candidates(ks: Iterable[int] | None) -> list[int] | None:
@@ -205,10 +170,8 @@ def kmedoids(
     distances within a weighted sample of that size. The medoids found there are refined on their
     members, every item goes to its nearest, and the result's `sampled` is true.
     """
-    source = Source(X, measure, dtype)
-    with start_job(threads, progress) as job:
-        arrays = _core.kmedoids(source.native, k, restarts, seed, sample_size, job)
-    return source.clustering(arrays, method="kmedoids", k=k, restarts=restarts, seed=seed)
+    options = {"k": k, "restarts": restarts, "seed": seed}
+    return Source(X, measure, dtype).cluster(options, threads, progress, sample_size=sample_size)
 
 
 def linkage(
@@ -242,12 +205,8 @@ def agglomerative(
     progress: Progress = None,
 ) -> Clustering:
     """Cut the hierarchy of `linkage` into exactly `k` clusters, or at the height `threshold`."""
-    if (k is None) == (threshold is None):
-        raise ValueError("pass either k or threshold")
-    source = Source(X, measure, dtype)
-    with start_job(threads, progress) as job:
-        cut = _core.agglomerative(source.native, method, k, threshold, job)
-    return source.clustering(*cut, method=method, k=k, threshold=threshold)
+    options = {"method": method, **_cut(k, threshold)}
+    return Source(X, measure, dtype).cluster(options, threads, progress)
 
 
 class Source:
@@ -255,6 +214,7 @@ class Source:
 
     native: _core.Source
     items: Items | None = None
+    paths: Trajectories | None = None
 
     def __init__(self, X: ItemsLike, measure: MeasureLike, dtype: DTypeLike) -> None:
         if measure == PRECOMPUTED:
@@ -263,32 +223,36 @@ class Source:
             measure = as_measure(measure)
             (self.items,) = as_items(measure, X)
             self.native = (self.items._native, measure._native, precision_name(dtype))
+            self.paths = self.items if isinstance(self.items, Trajectories) else None
         self._measure = measure
 
-    @property
-    def coordinate_count(self) -> int | None:
-        """The number of coordinates in an item, if the items are paths of one length."""
-        paths = self.items
-        if isinstance(paths, Trajectories) and len(np.unique(paths.lengths)) == 1:
-            return paths.points.size // len(paths)
-        return None
-
-    def clustering(
-        self, arrays: _core.Clusters, merges: Floats | None = None, **params: Any
+    def cluster(
+        self, options: dict[str, Any], threads: int | None, progress: Progress, **rest: Any
     ) -> Clustering:
+        """Run the crate's recipe. The result's `params` record `options`, but not the `rest`."""
+        with start_job(threads, progress) as job:
+            arrays, merges, chosen = _core.cluster(self.native, options | rest, job)
+        params: dict[str, Any]
+        params = {"method": "kmedoids"} if merges is None else {"k": None, "threshold": None}
+        params |= options
+        if chosen is None:
+            return self.clustering(arrays, params, linkage=merges)
+        ranked, scree, best = chosen
+        params["k"] = ranked[0][0]
+        by_medoids = self.clustering(best, params | {"method": "kmedoids"})
+        choice = KChoice._of(options["criterion"], ranked, scree, by_medoids)
+        if merges is not None:
+            del params["criterion"]  # It is the choice's, and does not shape the hierarchy.
+        return self.clustering(arrays, params, linkage=merges, choice=choice)
+
+    def clustering(self, arrays: _core.Clusters, params: dict[str, Any], **more: Any) -> Clustering:
         labels, medoids, distances, sample_size = arrays
-        items = self.items
-        return Clustering(
-            labels,
-            medoids,
-            distances,
-            np.arange(len(labels)) if items is None else items.ids,
-            {"measure": self._measure, **params},
-            items if isinstance(items, Trajectories) else None,
-            None if items is None else items[medoids],
-            linkage=merges,
-            sample_size=sample_size,
-        )
+        ids = np.arange(len(labels)) if self.items is None else self.items.ids
+        measured: Any = None if self.items is None else self.items[medoids]
+        if params.get("points") is not None:
+            measured = resample(measured, params["points"], threads=1, progress=False)
+        brought = (ids, {"measure": self._measure, **params}, self.paths, measured)
+        return Clustering(labels, medoids, distances, *brought, sample_size=sample_size, **more)
 
 
 def _as_matrix(X: ItemsLike) -> AnyArray:

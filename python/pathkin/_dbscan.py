@@ -65,7 +65,8 @@ def dbscan(
     source = Source(X, measure, "float64")
     with start_job(threads, progress) as job:
         arrays, is_core = _core.dbscan(source.native, radius, min_samples, job)
-    plain = source.clustering(arrays, method="dbscan", radius=radius, min_samples=min_samples)
+    params = {"method": "dbscan", "radius": radius, "min_samples": min_samples}
+    plain = source.clustering(arrays, params)
     cores = None if source.items is None else source.items[_core_positions(is_core)]
     return DenseClustering(**vars(plain), is_core=is_core, _core_items=cores)
 

@@ -11,7 +11,8 @@ import numpy as np
 from pathkin import _core
 from pathkin._arrays import AnyArray, Indices
 from pathkin._measures import Measure
-from pathkin._trajectories import Trajectories, as_collection, as_trajectories, common_reference
+from pathkin._reference import Reference
+from pathkin._trajectories import Trajectories, as_collection, common_reference, in_reference
 
 # Trajectories; or a sequence of array-likes, strings, bytes or sequences of hashable tokens.
 ItemsLike: TypeAlias = Any
@@ -38,25 +39,21 @@ class Sequences:
 Items: TypeAlias = Trajectories | Sequences
 
 
-def as_items(measure: Measure, *collections: ItemsLike) -> Sequence[Items]:
-    """Collections of one kind. Bare arrays take the space of the paths beside them."""
-    native = measure._native
-    if not native.takes_tokens and all(map(_core.is_bare, collections)):
-        return list(map(Trajectories, collections))
-    groups = [
-        each if not native.takes_tokens and _core.is_bare(each) else as_collection(each)
-        for each in collections
-    ]
+def as_items(
+    measure: Measure, *collections: ItemsLike, reference: Reference | None = None
+) -> Sequence[Items]:
+    """Collections of one kind. Plain arrays take `reference`, or that of the paths beside them."""
+    native, groups = measure._native, [*map(as_collection, collections)]
     if native.takes_tokens and not (native.takes_paths and any(map(_holds_points, groups))):
-        lists = [group for group in groups if isinstance(group, list)]
-        if len(lists) < len(groups):
+        if reference or common_reference(*groups):
             raise TypeError(f"{measure} compares tokens, not points: use pk.symbolize(T, cell=...)")
-        return list(map(Sequences, lists, _core.encode(lists)))
-    reference = common_reference(*groups) if len(groups) > 1 else None
-    return [as_trajectories(group, reference) for group in groups]
+        lists = [*map(list, groups)]
+        return [*map(Sequences, lists, _core.encode(lists))]
+    reference = common_reference(*groups) or reference
+    return [in_reference(group, reference) for group in groups]
 
 
-def _holds_points(group: Trajectories | list[Any]) -> bool:
+def _holds_points(group: Trajectories | Any) -> bool:
     """Whether the first element is a point. Whatever can be hashed can serve as a token."""
     if isinstance(group, Trajectories):
         return True

@@ -15,8 +15,6 @@ from pathkin._arrays import as_floats
 MeasureLike: TypeAlias = "Measure | str"
 
 MEASURES: dict[str, type[Measure]] = {}
-# The names used so far, where the core can look them up without calling back.
-NATIVE_BY_NAME: dict[str, _core.Measure] = {}
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Measure:
 
     @cached_property
     def _native(self) -> _core.Measure:
-        return _core.Measure(self._name, self)
+        return _core.Measure(self._name, self.__getstate__())
 
     @property
     def is_metric(self) -> bool:
@@ -185,6 +183,4 @@ def _named(name: str) -> Measure:
         raise ValueError(f"unknown measure {name!r}: choose from {', '.join(MEASURES)}")
     for option in {"eps", "gap"} & {field.name for field in fields(kind)}:
         raise ValueError(f"no {option} suits all units, so pass pk.{kind.__name__}({option})")
-    measure = kind()
-    NATIVE_BY_NAME[name] = measure._native
-    return measure
+    return kind()

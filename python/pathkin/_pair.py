@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pathkin import _core
-from pathkin._arrays import Floats, Indices
-from pathkin._core import quick_align, quick_distance
+from pathkin._arrays import Indices
 from pathkin._items import Items, as_items
 from pathkin._job import Progress, start_job
 from pathkin._measures import Measure, MeasureLike, as_measure
-from pathkin._trajectories import Trajectories
+from pathkin._reference import Reference
+from pathkin._trajectories import Trajectories, common_reference
 from pathkin._trajectory import Trajectory
 
 if TYPE_CHECKING:
@@ -35,10 +35,6 @@ def distance(
     A path taken from a collection keeps its space, and a bare array takes that of the other
     argument. Pass `geographic=True` for two bare arrays of (lon, lat).
     """
-    if threads is None and (progress is None or progress is False):
-        found = quick_distance(a, b, measure, geographic)
-        if found is not None:
-            return found
     measure = as_measure(measure)
     x, y = _as_pair(a, b, measure, geographic)
     with start_job(threads, progress) as job:
@@ -59,18 +55,13 @@ class Alignment:
 
     distance: float
     pairs: Indices
-    # A tuple is a bare path, with whether it is geographic.
-    _items: Sequence[Trajectories | tuple[Floats, bool] | list[Any]] = field(repr=False)
+    _items: Sequence[Trajectories | list[Any]] = field(repr=False)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the two items, with a line for each pair and a cross on each gap."""
         from pathkin._plot.alignment import draw_alignment
 
-        items = [
-            Trajectories([item[0]], geographic=item[1]) if isinstance(item, tuple) else item
-            for item in self._items
-        ]
-        return draw_alignment(items, self.pairs, self.distance, ax)
+        return draw_alignment(self._items, self.pairs, self.distance, ax)
 
     def __repr__(self) -> str:
         gaps = np.count_nonzero(self.pairs < 0)
@@ -91,10 +82,6 @@ def align(
 
     It takes little longer than filling the table once, and memory linear in the lengths.
     """
-    if threads is None and (progress is None or progress is False):
-        found = quick_align(a, b, measure, geographic)
-        if found is not None:
-            return Alignment(found[0], found[1], found[2] or ([a], [b]))
     measure = as_measure(measure)
     x, y = _as_pair(a, b, measure, geographic)
     items = [item if isinstance(item, Trajectories) else item.items for item in (x, y)]
@@ -103,12 +90,15 @@ def align(
 
 
 def _as_pair(a: Any, b: Any, measure: Measure, geographic: bool | None) -> Sequence[Items]:
-    pair: list[Any] = [[a], [b]]
     if isinstance(a, Trajectories) or isinstance(b, Trajectories):
         raise TypeError("pass two single paths, such as T[0]; for many, use cdist")
-    if geographic is not None:
-        if any(isinstance(path, Trajectory) and path.geographic != geographic for path in (a, b)):
+    reference = common_reference(a, b)
+    if reference is not None:
+        if geographic is not None and geographic != reference.geographic:
             raise ValueError(f"geographic={geographic} contradicts the space of a path")
-        if geographic:
-            pair = [Trajectories(path, geographic=True) for path in pair]
-    return as_items(measure, *pair)
+        # Only their points matter here, and not their ids, times or attributes.
+        a = np.asarray(a) if isinstance(a, Trajectory) else a
+        b = np.asarray(b) if isinstance(b, Trajectory) else b
+    elif geographic:
+        reference = Reference(geographic)
+    return as_items(measure, [a], [b], reference=reference)

@@ -9,7 +9,6 @@ from numpy.typing import DTypeLike
 
 from pathkin import _core
 from pathkin._arrays import AnyArray, precision_name
-from pathkin._core import quick_matrix
 from pathkin._items import ItemsLike, as_items
 from pathkin._job import Progress, start_job
 from pathkin._measures import MeasureLike, as_measure
@@ -39,10 +38,6 @@ def pdist(
         progress: `None` for a bar on a terminal or in a notebook once a second has passed,
             `False` for none, or a callable `(done, total)`.
     """
-    if _are_defaults(dtype, out, threads, progress):
-        found = quick_matrix(measure, X)
-        if found is not None:
-            return found
     return _matrix([X], measure, dtype, out, threads, progress)
 
 
@@ -57,16 +52,7 @@ def cdist(
     progress: Progress = None,
 ) -> AnyArray:
     """The `(len(X), len(Y))` distances from `X` to `Y`. The options are those of `pdist`."""
-    if _are_defaults(dtype, out, threads, progress):
-        found = quick_matrix(measure, X, Y)
-        if found is not None:
-            return found
     return _matrix([X, Y], measure, dtype, out, threads, progress)
-
-
-def _are_defaults(dtype: DTypeLike, out: object, threads: object, progress: Progress) -> bool:
-    is_quiet = progress is None or progress is False
-    return is_quiet and out is None and threads is None and dtype == "float64"
 
 
 def _matrix(

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
@@ -13,12 +15,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pathkin import _core
-from pathkin._arrays import AnyArray, Floats, Indices, as_floats, as_seconds
+from pathkin._arrays import (
+    AnyArray,
+    Floats,
+    Indices,
+    as_floats,
+    as_path,
+    as_seconds,
+    first_value,
+    join_columns,
+)
 from pathkin._foreign import is_frame, is_geometry
 from pathkin._job import start_job
 from pathkin._read.shapes import line_points
-from pathkin._reference import Lines, Reference
-from pathkin._trajectory import Trajectory
+from pathkin._reference import Lines, Reference, zone_of
+from pathkin._trajectory import Origin, Trajectory
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,12 +44,13 @@ class Trajectories:
     """An immutable collection of paths of any lengths, checked once when it is built.
 
     Args:
-        paths: A sequence of `(n, d)` or `(n,)` array-likes, or a 3-D array. They are copied.
+        paths: A sequence of `(n, d)` or `(n,)` array-likes, or a 3-D array, in which shorter
+            paths can be padded with NaN. They are copied.
         times: For each path, one number or datetime a point. Points are put in time order.
         ids: One label a path; by default 0, 1, 2 and so on.
         geographic: Whether points are (lon, lat) in degrees. Distances are then in metres.
 
-    Paths taken from another collection keep their ids, times and space.
+    Paths taken from another collection keep their ids, times, attributes and space.
     """
 
     _native: _core.Paths
@@ -55,34 +67,42 @@ class Trajectories:
         ids: Iterable[Any] | None = None,
         geographic: bool = False,
     ) -> None:
-        reference = Reference(geographic)
-        if not _core.is_bare(paths):
-            paths = list(as_collection(paths))
+        reference, seconds = Reference(geographic), None
+        if not _core.is_plain(paths):
+            paths = list(_unpacked(paths))
             known = [path for path in paths if isinstance(path, Trajectory)]
-            reference = common_reference(known) or reference
-            if geographic and not reference.geographic:
-                if reference.on_earth:
-                    raise ValueError("these paths are projected: read them with geographic=True")
-                reference = replace(reference, geographic=True)
-            if times is not None:
-                reference = replace(reference, dated=False, zone=None)
+            reference = common_reference(*known) or reference
             if known and len(known) == len(paths):
-                ids = [path.id for path in known] if ids is None else ids
-                known_times = [path.times for path in known if path.times is not None]
-                times = known_times if times is None and len(known_times) == len(known) else times
-
+                self._inherit([path._origin for path in known])
+                timed = [path.times for path in known if path.times is not None]
+                seconds = (
+                    list(map(np.ascontiguousarray, timed)) if len(timed) == len(known) else None
+                )
+                paths = list(map(np.asarray, known))
+        if geographic and not reference.geographic:
+            if reference.on_earth:
+                raise ValueError("these paths are projected: read them with geographic=True")
+            reference = replace(reference, geographic=True)
+        if times is not None:
+            arrays = [np.asanyarray(each) for each in times]
+            seconds = [as_seconds(t, f"the times of path {i}") for i, t in enumerate(arrays)]
+            reference = _on_the_clock_of(arrays, reference)
         if ids is not None:
             self._ids = as_ids(ids)
             if len(self._ids) != len(paths):
                 raise ValueError(f"there are {len(self._ids)} ids for {len(paths)} paths")
-        seconds = None
-        if times is not None:
-            arrays = [np.asanyarray(each) for each in times]
-            seconds = [as_seconds(t, f"the times of path {i}") for i, t in enumerate(arrays)]
-            if any(getattr(time, "tzinfo", None) for t in arrays[:1] for time in t[:1]):
-                reference = replace(reference, dated=True, zone="UTC")
         with naming_paths(self._ids):
-            self._native = _core.Paths(paths, seconds, reference)
+            self._native = _core.Paths(paths, seconds, reference, as_path)
+
+    def _inherit(self, origins: list[Origin]) -> None:
+        """Take what these paths kept of their collections. An attribute that one lacks is None."""
+        lacking = np.array([None])
+        self._ids = as_ids(join_columns([origin.ids for origin in origins]))
+        self._files = tuple(dict.fromkeys(chain(*{id(o.files): o.files for o in origins}.values())))
+        self._attributes = {
+            name: join_columns([origin.attributes.get(name, lacking) for origin in origins])
+            for name in dict.fromkeys(name for origin in origins for name in origin.attributes)
+        }
 
     @classmethod
     def from_frame(
@@ -169,7 +189,7 @@ class Trajectories:
         ids = self.ids[rows] if ids is None else ids
         return self._wrap(native, ids, self._reference, attributes, self._files)
 
-    @property
+    @cached_property
     def _reference(self) -> Reference:
         return Reference(*self._native.reference)
 
@@ -218,6 +238,17 @@ class Trajectories:
         """Each path's times, if there are any. Dates become seconds since 1970 (UTC)."""
         times = self._native.times
         return None if times is None else np.split(times, self._native.offsets[1:-1])
+
+    @property
+    def travelled(self) -> Floats:
+        """The length of each path, in the coordinates' unit or in metres on the globe."""
+        with start_job(None, False) as job:
+            return self._native.travelled(job)
+
+    @property
+    def durations(self) -> Floats | None:
+        """The time from each path's first point to its last, if there are times."""
+        return self._native.durations()
 
     @property
     def centroid(self) -> Floats:
@@ -271,7 +302,10 @@ class Trajectories:
             rows = slice(*self._native.offsets[index : index + 2])
             times = self._native.times
             times = None if times is None else times[rows]
-            return Trajectory(self.points[rows], self.ids.item(index), times, self._reference)
+            own = slice(index, index + 1)
+            attributes = {name: column[own] for name, column in self._attributes.items()}
+            origin = Origin(self._reference, self.ids[own], attributes, self._files)
+            return Trajectory(self.points[rows], times, origin)
         if isinstance(key, str | float | tuple):
             raise TypeError("index by position, slice, list or mask; by id, use T[T.ids == id]")
         indices = np.arange(len(self))[key]
@@ -290,37 +324,55 @@ class Trajectories:
         return f"<Trajectories: {len(self):,} paths, {len(self.points):,} points, {space}{timed}>"
 
 
-def common_reference(*groups: Trajectories | list[Any]) -> Reference | None:
-    """The reference of the paths that have one, if any has. Bare arrays have no say."""
-    known: list[Trajectories | Trajectory] = []
-    for group in groups:
-        if isinstance(group, Trajectories):
-            known.append(group)
-        elif not _core.is_bare(group):
-            known += (item for item in group if isinstance(item, Trajectory))
+def common_reference(*sources: Any) -> Reference | None:
+    """The reference of the paths and collections among `sources`. Plain arrays have no say."""
     common = None
-    for each in dict.fromkeys(each._reference for each in known):
-        common = each if common is None else Reference(*_core.join_references(common, each))
+    for source in sources:
+        if isinstance(source, Trajectory):
+            own = source._origin.reference
+        elif isinstance(source, Trajectories):
+            own = source._reference
+        else:
+            continue
+        common = own if common in (None, own) else Reference(*_core.join_references(common, own))
     return common
 
 
-def as_trajectories(paths: PathsLike, reference: Reference | None = None) -> Trajectories:
-    """`paths` itself if it is a collection already; bare arrays take the given reference."""
-    items = paths if _core.is_bare(paths) else as_collection(paths)
-    if isinstance(items, Trajectories):
-        return items
-    made = Trajectories(items, geographic=reference is not None and reference.geographic)
-    if reference is None or common_reference(items):
-        return made
-    return Trajectories._wrap(made._native, made.ids, reference)
+def _on_the_clock_of(times: list[AnyArray], reference: Reference) -> Reference:
+    """`reference`, saying whether these times are dates, and of which zone."""
+    first = times[0][0] if times and len(times[0]) else None
+    zone = zone_of(times[0]) if isinstance(first, np.datetime64) else None
+    if (info := getattr(first, "tzinfo", None)) is not None:
+        zone = getattr(info, "key", None) or getattr(info, "zone", None) or "UTC"
+    return replace(reference, dated=isinstance(first, np.datetime64 | datetime), zone=zone)
 
 
-def as_collection(items: Any) -> Trajectories | list[Any]:
-    """Paths if `items` knows its ids and space, as a frame does, and otherwise its bare items."""
+def as_trajectories(paths: PathsLike) -> Trajectories:
+    """`paths` itself if it is a collection already."""
+    return in_reference(as_collection(paths), None)
+
+
+def in_reference(items: Trajectories | Any, reference: Reference | None) -> Trajectories:
+    """What `as_collection` gave, as paths. Plain arrays take the given reference."""
     if isinstance(items, Trajectories):
         return items
-    if type(items) is list and items and type(items[0]) in (str, bytes, list, tuple):
-        return items.copy()
+    paths = Trajectories.__new__(Trajectories)
+    paths._native = _core.Paths(items, None, reference, as_path)
+    return paths
+
+
+def as_collection(items: Any) -> Trajectories | Any:
+    """Paths if `items` knows its ids and space, as a frame does, or else a list or a 3-D array."""
+    if _core.is_plain(items):
+        return items
+    items = _unpacked(items)
+    knows_more = isinstance(items, list) and any(isinstance(item, Trajectory) for item in items)
+    return Trajectories(items) if knows_more else items
+
+
+def _unpacked(items: Any) -> Trajectories | list[Any]:
+    if isinstance(items, Trajectories):
+        return items
     return Trajectories.from_frame(items) if is_frame(items) else as_item_list(items)
 
 
@@ -338,8 +390,8 @@ def as_item_list(items: Any) -> list[Any]:
         )
     if isinstance(items, Mapping | Set) or not isinstance(items, Iterable):
         raise TypeError(f"expected a sequence of paths, not {type(items).__name__}")
-    items = list(items)
-    return line_points(items) if items and is_geometry(items[0]) else items
+    listed = list(items)
+    return line_points(listed) if listed and is_geometry(listed[0]) else listed
 
 
 class naming_paths:
@@ -352,12 +404,10 @@ class naming_paths:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if error is None or self._ids is None:
-            return
-        index = getattr(error, "path_index", None)
-        if index is not None and self._ids.item(index) != index:
-            named = f"path {index} (id {self._ids.item(index)!r})"
-            error.args = (str(error).replace(f"path {index}", named, 1),)
+        if error is not None and self._ids is not None and hasattr(error, "path_fault"):
+            index, fault = error.path_fault
+            if (id := first_value(self._ids[index:])) != index:
+                error.args = (f"path {index} (id {id!r}){fault}",)
 
 
 def as_ids(ids: Iterable[Any]) -> AnyArray:

@@ -2,45 +2,62 @@
 
 from __future__ import annotations
 
-from typing import Any, SupportsIndex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 
-from pathkin._arrays import AnyArray, Floats
+from pathkin._arrays import AnyArray, Floats, first_value
 from pathkin._reference import Reference
 
 
+class Origin(NamedTuple):
+    """What a path keeps of its collection. Each column has one row, and so keeps its type."""
+
+    reference: Reference
+    ids: AnyArray
+    attributes: Mapping[str, AnyArray]
+    files: tuple[Path, ...]
+
+
 class Trajectory(np.ndarray[Any, np.dtype[np.float64]]):
-    """A read-only `(n, d)` array of points that remembers its id, times and space.
+    """A read-only `(n, d)` array of points that remembers its id, times, attributes and space.
 
     A copy or a selection of its points is a `Trajectory` too. Anything else made from it, such
     as a column or a sum, is a plain array.
     """
 
-    id: Any
     times: Floats | None
-    _reference: Reference
+    _origin = Origin(Reference(), np.array([None]), {}, ())
 
-    def __new__(
-        cls, points: Floats, id: Any, times: Floats | None, reference: Reference
-    ) -> Trajectory:
+    def __new__(cls, points: Floats, times: Floats | None, origin: Origin) -> Trajectory:
         path = points.view(cls)
-        path.id, path.times, path._reference = id, times, reference
+        path.times, path._origin = times, origin
         return path
+
+    @property
+    def id(self) -> Any:
+        """Its label in the collection."""
+        return first_value(self._origin.ids)
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """Its value of each of the collection's attributes."""
+        return {name: first_value(column) for name, column in self._origin.attributes.items()}
 
     @property
     def geographic(self) -> bool:
         """Whether points are (lon, lat) in degrees."""
-        return self._reference.geographic
+        return self._origin.reference.geographic
 
     @property
     def crs(self) -> str | None:
         """The projected reference system of a planar path, if it has one."""
-        return self._reference.crs
+        return self._origin.reference.crs
 
     def __array_finalize__(self, source: Any) -> None:
-        self.id = getattr(source, "id", None)
-        self._reference = getattr(source, "_reference", None) or Reference()
+        self._origin = getattr(source, "_origin", self._origin)
         whole = getattr(source, "shape", None) == self.shape
         self.times = getattr(source, "times", None) if whole else None
 
@@ -57,7 +74,7 @@ class Trajectory(np.ndarray[Any, np.dtype[np.float64]]):
         times = None if self.times is None else self.times[rows]
         if times is not None and (np.diff(times) < 0).any():
             times = None
-        return Trajectory(part, self.id, times, self._reference)
+        return Trajectory(part, times, self._origin)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        return Trajectory, (np.asarray(self), self.id, self.times, self._reference)
+        return Trajectory, (np.asarray(self), self.times, self._origin)

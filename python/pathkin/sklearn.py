@@ -6,7 +6,9 @@ number of threads: None and -1 mean one a core, and it never changes a result.
 
 from __future__ import annotations
 
+import math
 import os
+from functools import partial
 from numbers import Integral
 from typing import Any, Literal, Self
 
@@ -113,6 +115,8 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Clusterer):
 class Agglomerative(_Clusterer):
     """`pathkin.agglomerative` as an estimator. With a `distance_threshold`, `n_clusters` is None.
 
+    As in scikit-learn, clusters exactly `distance_threshold` apart are not merged.
+
     Attributes:
         labels_, medoid_indices_, clustering_: As in `KMedoids`.
         n_clusters_: The number of clusters that the cut gave.
@@ -135,8 +139,12 @@ class Agglomerative(_Clusterer):
         """Build the hierarchy and cut it. `y` is ignored."""
         if (self.n_clusters is None) == (self.distance_threshold is None):
             raise ValueError("exactly one of n_clusters and distance_threshold must be None")
-        cut: dict[str, Any] = {"k": self.n_clusters, "threshold": self.distance_threshold}
-        found = pk.agglomerative(X, self.measure, method=self.linkage, **cut, **self._running())
+        k, limit = self.n_clusters, self.distance_threshold
+        cut = partial(pk.agglomerative, X, self.measure, method=self.linkage, **self._running())
+        # scikit-learn makes no merge at the threshold itself, where pathkin does.
+        found = cut(k=k, threshold=math.nextafter(limit, 0) if limit and limit > 0 else limit)
+        if limit == 0:
+            found = cut(k=len(found.labels))
         merges = np.asarray(found.linkage)
         self.n_clusters_ = found.k
         self.children_, self.distances_ = merges[:, :2].astype(np.intp), merges[:, 2]
@@ -166,7 +174,8 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
             raise ValueError(f"mode must be 'distance' or 'connectivity', not {self.mode!r}")
         if self.n_neighbors < 1:
             raise ValueError(f"n_neighbors must be 1 or more, not {self.n_neighbors}")
-        self._fitted = as_collection(X)
+        items = as_collection(X)
+        self._fitted = items if isinstance(items, pk.Trajectories) else list(items)
         self.n_samples_fit_ = self._n_features_out = len(self._fitted)
         return self
 

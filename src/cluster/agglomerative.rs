@@ -41,7 +41,8 @@ pub fn agglomerative_with_dendrogram(
     match cut {
         Cut::Count(k) => distances.check_k(k)?,
         Cut::Threshold(height) => {
-            check::not_negative("threshold", height).and(distances.check_k(1))?
+            check::not_negative("threshold", height)?;
+            distances.check_k(1)?;
         }
     }
     if let Some(items) = distances.measured_past(FULL_MATRIX_ITEMS) {
@@ -61,24 +62,6 @@ pub fn agglomerative_with_dendrogram(
             Ok((clustering, dendrogram))
         },
     )
-}
-
-/// [`choose_k`](super::choose_k), and a hierarchy cut at its best candidate, from one matrix.
-#[cfg(feature = "python")]
-pub(crate) fn cut_at_chosen_k(
-    distances: &Distances<'_>,
-    options: &super::ChooseK,
-    method: Linkage,
-    runtime: &Runtime,
-) -> Result<(super::KChoice, (Clustering, Dendrogram))> {
-    if let Some(items) = distances.measured_past(FULL_MATRIX_ITEMS)
-        && method != Linkage::Single
-    {
-        items.check_room(items.len(), MATRIX_ADVICE)?;
-    }
-    super::choose::choose_k_then(distances, options, runtime, |distances, k| {
-        agglomerative_with_dendrogram(distances, method, Cut::Count(k), runtime)
-    })
 }
 
 impl Dendrogram {

@@ -3,6 +3,7 @@
 use super::distances::MATRIX_ADVICE;
 use super::medoid::find_medoids;
 use super::{Clustering, Distances, FULL_MATRIX_ITEMS};
+use crate::runtime::DisjointSets;
 use crate::search::{Index, for_each_within};
 use crate::{Collection, Error, Measure, Result, Runtime, Wanted, check};
 
@@ -114,8 +115,8 @@ pub fn dbscan_matrix(
 struct Regions {
     min_samples: usize,
     is_core: Vec<bool>,
-    /// A forest over the core items, in which a parent precedes its children.
-    parents: Vec<usize>,
+    /// The core items that are connected.
+    cores: DisjointSets,
     /// For the others, the distance to the nearest core neighbour, and that neighbour.
     anchors: Vec<(f64, usize)>,
 }
@@ -130,7 +131,7 @@ impl Regions {
         Ok(Self {
             min_samples: options.min_samples,
             is_core: vec![false; len],
-            parents: (0..len).collect(),
+            cores: DisjointSets::new(len),
             anchors: vec![(f64::INFINITY, Clustering::NOISE); len],
         })
     }
@@ -143,10 +144,7 @@ impl Regions {
     /// Takes in two neighbours, both of which have been counted.
     fn link(&mut self, item: usize, other: usize, distance: f64) {
         match (self.is_core[item], self.is_core[other]) {
-            (true, true) => {
-                let (a, b) = (self.root(item), self.root(other));
-                self.parents[a.max(b)] = a.min(b);
-            }
+            (true, true) => self.cores.join(item, other),
             (true, false) => self.anchor(other, (distance, item)),
             (false, true) => self.anchor(item, (distance, other)),
             (false, false) => {}
@@ -159,20 +157,13 @@ impl Regions {
         }
     }
 
-    fn root(&mut self, mut item: usize) -> usize {
-        while self.parents[item] != item {
-            self.parents[item] = self.parents[self.parents[item]];
-            item = self.parents[item];
-        }
-        item
-    }
-
     fn finish(self) -> (Vec<usize>, Vec<bool>) {
         let mut labels = vec![Clustering::NOISE; self.is_core.len()];
         let mut clusters = 0..;
-        for (item, &parent) in self.parents.iter().enumerate() {
-            if parent < item {
-                labels[item] = labels[parent];
+        for item in 0..labels.len() {
+            let root = self.cores.root(item);
+            if root < item {
+                labels[item] = labels[root];
             } else if self.is_core[item] {
                 labels[item] = clusters.next().unwrap_or_default();
             }

@@ -14,8 +14,6 @@ mod recipe;
 mod silhouette;
 mod validate;
 
-#[cfg(feature = "python")]
-pub(crate) use agglomerative::cut_at_chosen_k;
 pub use agglomerative::{Cut, agglomerative, agglomerative_with_dendrogram};
 pub use choose::{ChooseK, Criterion, KChoice, choose_k};
 pub use clustering::{Clustering, assign};
@@ -24,5 +22,5 @@ pub use distances::{Distances, FULL_MATRIX_ITEMS, Precision};
 pub use kmedoids::{KMedoids, kmedoids};
 pub use linkage::{Dendrogram, Linkage, Merge, linkage};
 pub use matrix::Values;
-pub use recipe::{RECIPE_POINTS, cluster};
+pub use recipe::{RECIPE_POINTS, Recipe, RecipeOutcome, cluster};
 pub use silhouette::silhouette;

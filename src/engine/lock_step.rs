@@ -44,10 +44,7 @@ impl<S: Simd, const AXES: usize> Kernel<S, AXES> {
             let padded = stretch.len().next_multiple_of(Self::STEP);
             // Copies that are aligned and padded pay only if they are read several times.
             let copied = if height.min(width) > 2 { height } else { 0 };
-            let buffer = workspace
-                .scratch
-                .buffer
-                .take((copied + Self::WIDTH) * padded);
+            let buffer = workspace.buffer.take((copied + Self::WIDTH) * padded);
             let (rows, pack) = buffer.split_at_mut(copied * padded);
             for (row, out) in rows.chunks_exact_mut(padded).enumerate() {
                 self.lay_out(query(row), out, 1);

@@ -14,8 +14,6 @@ mod workspace;
 pub(crate) use recurrence::{Cell, Counting, Recurrence};
 pub use step::Step;
 pub use tile::Tile;
-#[cfg(feature = "python")]
-pub(crate) use workspace::Scratch;
 pub use workspace::Workspace;
 
 /// As a dimension known at compile time: one that is not.

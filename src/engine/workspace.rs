@@ -7,22 +7,16 @@ use crate::runtime::{AlignedBuffer, Runtime};
 #[derive(Debug)]
 pub struct Workspace<'a> {
     pub(crate) runtime: &'a Runtime,
-    pub(crate) scratch: Scratch,
+    pub(crate) buffer: AlignedBuffer,
+    pub(crate) carries: AlignedBuffer,
+    /// Indexed by symbol, and all 0 between uses.
+    pub(crate) symbol_slots: Vec<u16>,
+    /// The symbols that have a slot. Empty between uses.
+    pub(crate) symbols: Vec<u32>,
     /// If it is `Some`, the tile is one pair, whose alignment goes here.
     pub(crate) steps: Option<Vec<Step>>,
     /// Whether the tile is one pair and all of the work, so that its progress is the runtime's.
     pub(crate) reports_cells: bool,
-}
-
-/// The memory, which can outlast a runtime.
-#[derive(Debug, Default)]
-pub(crate) struct Scratch {
-    pub buffer: AlignedBuffer,
-    pub carries: AlignedBuffer,
-    /// Indexed by symbol, and all 0 between uses.
-    pub symbol_slots: Vec<u16>,
-    /// The symbols that have a slot. Empty between uses.
-    pub symbols: Vec<u32>,
 }
 
 impl<'a> Workspace<'a> {
@@ -30,7 +24,10 @@ impl<'a> Workspace<'a> {
     pub fn new(runtime: &'a Runtime) -> Self {
         Self {
             runtime,
-            scratch: Scratch::default(),
+            buffer: AlignedBuffer::default(),
+            carries: AlignedBuffer::default(),
+            symbol_slots: Vec::new(),
+            symbols: Vec::new(),
             steps: None,
             reports_cells: false,
         }

@@ -101,6 +101,6 @@ impl Warping for Erp {}
 
 impl Metric<Trajectories> for Erp {
     fn name(&self) -> String {
-        format!("erp {:?}", self.gap)
+        format!("erp {}", serde_json::json!(self.gap))
     }
 }

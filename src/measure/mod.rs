@@ -88,7 +88,6 @@ pub trait Metric<C: Collection>: Measure<C> {
 }
 
 /// The same as [`Measure::worst_cells`] for every pair between two collections.
-#[cfg(feature = "python")]
 pub(crate) fn worst_cells_between<C: Collection>(
     measure: &dyn Measure<C>,
     sides: [&C; 2],

@@ -15,8 +15,6 @@ pub use layout::Float;
 pub(crate) use layout::{condensed_row_start, pair_count};
 pub(crate) use order::{BLOCK, sort_by_len, sorted_in_blocks};
 pub use pair::{Alignment, align, distance};
-#[cfg(feature = "python")]
-pub(crate) use pair::{align_in, distance_in};
 pub(crate) use schedule::Part;
 
 use self::layout::Layout;

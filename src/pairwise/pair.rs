@@ -25,11 +25,10 @@ pub fn distance<C: Collection>(
     measure: &dyn Measure<C>,
     runtime: &Runtime,
 ) -> Result<f64> {
-    distance_in(a, b, measure, &mut Workspace::new(runtime))
+    measure_pair(a, b, measure, &mut Workspace::new(runtime))
 }
 
-/// [`distance`] with scratch space that outlasts the call.
-pub(crate) fn distance_in<C: Collection>(
+fn measure_pair<C: Collection>(
     a: (&C, usize),
     b: (&C, usize),
     measure: &dyn Measure<C>,
@@ -71,21 +70,12 @@ pub fn align<C: Collection>(
     measure: &dyn Measure<C>,
     runtime: &Runtime,
 ) -> Result<Alignment> {
-    align_in(a, b, measure, &mut Workspace::new(runtime))
-}
-
-/// [`align`] with scratch space that outlasts the call.
-pub(crate) fn align_in<C: Collection>(
-    a: (&C, usize),
-    b: (&C, usize),
-    measure: &dyn Measure<C>,
-    workspace: &mut Workspace<'_>,
-) -> Result<Alignment> {
     if !measure.aligns() {
         return Err(Error::NoAlignment);
     }
+    let mut workspace = Workspace::new(runtime);
     workspace.steps = Some(Vec::new());
-    let distance = distance_in(a, b, measure, workspace);
-    let steps = workspace.steps.take().unwrap_or_default();
-    distance.map(|distance| Alignment { distance, steps })
+    let distance = measure_pair(a, b, measure, &mut workspace)?;
+    let steps = workspace.steps.unwrap_or_default();
+    Ok(Alignment { distance, steps })
 }

@@ -1,62 +1,31 @@
-//! Clustering.
+//! Clustering, choosing k, and silhouettes.
 
 use numpy::ndarray::Array2;
 use numpy::prelude::*;
-use numpy::{PyArray1, PyArray2, PyArrayDyn, PyReadonlyArrayDyn};
+use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
 
-use super::convert::{Indices, choice, count, number, to_indices};
+use super::convert::{Array, Indices, Keywords, choice, count, number, to_indices};
 use super::job::Job;
-use super::measure::{Items, Measure, each_kind};
-use crate::{Clustering, Collection, Cut, Dbscan, Dendrogram, Distances, KMedoids, Values};
+use super::measure::{Items, Measure, Operands, each_kind};
+use crate::{ChooseK, Clustering, Cut, Dbscan, Dendrogram, Distances, KChoice, Recipe, Values};
 
 /// Labels, medoids, distances and the size of the sample.
-pub(super) type Clusters<'py> = (
-    Indices<'py>,
-    Indices<'py>,
-    Bound<'py, PyArray1<f64>>,
-    Option<usize>,
-);
+pub(super) type Clusters<'py> = (Indices<'py>, Indices<'py>, Array<'py, f64>, Option<usize>);
+
+/// The ranked candidates with their scores, the scree curve, and the clustering.
+pub(super) type Chosen<'py> = (Vec<(usize, f64)>, Vec<f64>, Clusters<'py>);
+type Merges<'py> = Bound<'py, PyArray2<f64>>;
 
 /// What the facade clusters: items with a measure and a dtype, or a C-ordered matrix.
+#[derive(FromPyObject)]
 pub(super) enum Source<'py> {
     Measured(Items<'py>, Bound<'py, Measure>, Bound<'py, PyAny>),
     F64(PyReadonlyArrayDyn<'py, f64>),
     F32(PyReadonlyArrayDyn<'py, f32>),
 }
 
-/// The derived form would word an error for each variant that it passes over.
-impl<'py> FromPyObject<'_, 'py> for Source<'py> {
-    type Error = PyErr;
-
-    fn extract(source: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        if source.is_instance_of::<PyTuple>() {
-            let (items, measure, dtype) = source.extract()?;
-            Ok(Self::Measured(items, measure, dtype))
-        } else if source.is_instance_of::<PyArrayDyn<f64>>() {
-            Ok(Self::F64(source.extract()?))
-        } else {
-            Ok(Self::F32(source.extract()?))
-        }
-    }
-}
-
 impl Source<'_> {
-    /// How many table cells it is worth to get the distances and read them `passes` times.
-    pub fn cells(&self, passes: usize) -> PyResult<usize> {
-        let (measuring, pairs) = match self {
-            Self::Measured(items, measure, _) => {
-                let operands = measure.get().operands(items, items)?;
-                let len = each_kind!(operands, |items, _, _measure| items.len());
-                (operands.cells(), len.saturating_mul(len))
-            }
-            Self::F64(array) => (0, array.len()),
-            Self::F32(array) => (0, array.len()),
-        };
-        Ok(pairs.saturating_mul(passes).saturating_add(measuring))
-    }
-
     pub fn distances(&self) -> PyResult<Distances<'_>> {
         let (values, sides): (Values<'_>, _) = match self {
             Self::Measured(items, measure, dtype) => {
@@ -82,17 +51,15 @@ pub(super) fn linkage<'py>(
     source: Source<'py>,
     method: &Bound<'py, PyAny>,
     job: &Job,
-) -> PyResult<Bound<'py, PyArray2<f64>>> {
+) -> PyResult<Merges<'py>> {
     let py = method.py();
     let (distances, method) = (source.distances()?, choice("method", method)?);
-    let dendrogram = job.run_sized(py, source.cells(1)?, |runtime| {
-        crate::linkage(&distances, method, runtime)
-    })?;
+    let dendrogram = job.run(py, |runtime| crate::linkage(&distances, method, runtime))?;
     Ok(to_matrix(py, &dendrogram))
 }
 
 /// `SciPy`'s linkage matrix.
-fn to_matrix<'py>(py: Python<'py>, dendrogram: &Dendrogram) -> Bound<'py, PyArray2<f64>> {
+fn to_matrix<'py>(py: Python<'py>, dendrogram: &Dendrogram) -> Merges<'py> {
     let rows = dendrogram.merges().iter().map(|merge| {
         [
             merge.left as f64,
@@ -104,60 +71,71 @@ fn to_matrix<'py>(py: Python<'py>, dendrogram: &Dendrogram) -> Bound<'py, PyArra
     Array2::from(rows.collect::<Vec<_>>()).into_pyarray(py)
 }
 
-/// Cuts by `k`, or by `threshold` if `k` is `None`.
+/// The clusters by a recipe, with the hierarchy if one was cut and the candidates if k was chosen.
 #[pyfunction]
-pub(super) fn agglomerative<'py>(
+pub(super) fn cluster<'py>(
     source: Source<'py>,
-    method: &Bound<'py, PyAny>,
-    k: Option<&Bound<'py, PyAny>>,
-    threshold: &Bound<'py, PyAny>,
+    options: Keywords<'py>,
     job: &Job,
-) -> PyResult<Hierarchy<'py>> {
-    let py = method.py();
-    let (distances, method) = (source.distances()?, choice("method", method)?);
-    let cut = match k {
-        Some(k) => Cut::Count(count("k", k)?),
-        None => Cut::Threshold(number("threshold", threshold)?),
+) -> PyResult<(Clusters<'py>, Option<Merges<'py>>, Option<Chosen<'py>>)> {
+    let (py, recipe) = (options.py(), recipe(&options)?);
+    let found = if let Source::Measured(items, measure, dtype) = &source
+        && let Operands::Paths(paths, _, measure) = measure.get().operands(items, items)?
+    {
+        let precision = choice("dtype", dtype)?;
+        job.run(py, |runtime| {
+            recipe.on_paths(paths, measure, precision, runtime)
+        })?
+    } else {
+        let distances = source.distances()?;
+        job.run(py, |runtime| recipe.on_distances(&distances, runtime))?
     };
-    let cut = job.run_sized(py, source.cells(2)?, |runtime| {
-        crate::agglomerative_with_dendrogram(&distances, method, cut, runtime)
-    })?;
-    Ok(to_hierarchy(py, cut))
+    Ok((
+        to_arrays(py, found.clustering),
+        found.dendrogram.map(|merges| to_matrix(py, &merges)),
+        found.choice.map(|choice| to_chosen(py, choice)),
+    ))
 }
 
-/// The clusters of a cut, and the linkage matrix.
-pub(super) type Hierarchy<'py> = (Clusters<'py>, Bound<'py, PyArray2<f64>>);
-
-pub(super) fn to_hierarchy(
-    py: Python<'_>,
-    (clustering, dendrogram): (Clustering, Dendrogram),
-) -> Hierarchy<'_> {
-    (to_arrays(py, clustering), to_matrix(py, &dendrogram))
+fn recipe(options: &Keywords<'_>) -> PyResult<Recipe> {
+    let usual = Recipe::default();
+    let ks: Option<Vec<_>> = options.get("ks")?.extract()?;
+    let threshold = options.given("threshold", number)?.map(Cut::Threshold);
+    Ok(Recipe {
+        points: options.optional("points", count)?,
+        linkage: options.given("method", choice)?,
+        cut: options.given("k", count)?.map(Cut::Count).or(threshold),
+        choice: ChooseK {
+            ks: ks.as_deref().map(candidates).transpose()?,
+            criterion: options.given("criterion", choice)?.unwrap_or_default(),
+            p: options.optional("p", count)?,
+            seed: options.given("seed", count)?.unwrap_or_default() as u64,
+            sample_size: options.optional("sample_size", count)?,
+        },
+        restarts: options.given("restarts", count)?.unwrap_or(usual.restarts),
+    })
 }
 
+pub(super) fn candidates(ks: &[Bound<'_, PyAny>]) -> PyResult<Vec<usize>> {
+    ks.iter().map(|k| count("each of ks", k)).collect()
+}
+
+/// A negative label is noise.
 #[pyfunction]
-pub(super) fn kmedoids<'py>(
+pub(super) fn silhouette<'py>(
     source: Source<'py>,
-    k: &Bound<'py, PyAny>,
-    restarts: &Bound<'py, PyAny>,
-    seed: &Bound<'py, PyAny>,
-    sample_size: Option<&Bound<'py, PyAny>>,
+    labels: PyReadonlyArray1<'py, isize>,
     job: &Job,
-) -> PyResult<Clusters<'py>> {
-    let options = KMedoids {
-        k: count("k", k)?,
-        restarts: count("restarts", restarts)?,
-        seed: count("seed", seed)? as u64,
-        sample_size: sample_size
-            .map(|size| count("sample_size", size))
-            .transpose()?,
-    };
-    let distances = source.distances()?;
-    let cells = source.cells(options.restarts.saturating_mul(4))?;
-    let clustering = job.run_sized(k.py(), cells, |runtime| {
-        crate::kmedoids(&distances, options, runtime)
+) -> PyResult<Array<'py, f64>> {
+    let (py, distances) = (labels.py(), source.distances()?);
+    let labels = labels.as_slice()?.iter();
+    let labels: Vec<_> = labels
+        .map(|&label| usize::try_from(label).unwrap_or(Clustering::NOISE))
+        .collect();
+    let widths = job.run(py, |runtime| {
+        crate::silhouette(&distances, &labels, runtime)
     })?;
-    Ok(to_arrays(k.py(), clustering))
+    Ok(widths.into_pyarray(py))
 }
 
 /// The clusters, and which items are core items.
@@ -167,25 +145,22 @@ pub(super) fn dbscan<'py>(
     radius: &Bound<'py, PyAny>,
     min_samples: &Bound<'py, PyAny>,
     job: &Job,
-) -> PyResult<(Clusters<'py>, Bound<'py, PyArray1<bool>>)> {
+) -> PyResult<(Clusters<'py>, Array<'py, bool>)> {
     let py = radius.py();
     let options = Dbscan {
         radius: number("radius", radius)?,
         min_samples: count("min_samples", min_samples)?,
     };
-    let cells = source.cells(2)?;
     let found = if let Source::Measured(items, measure, _) = &source {
-        each_kind!(
-            measure.get().operands(items, items)?,
-            |items, _, measure| {
-                job.run_sized(py, cells, |runtime| {
-                    crate::dbscan(items, measure, options, runtime)
-                })
-            }
-        )
+        let operands = measure.get().operands(items, items)?;
+        each_kind!(operands, |items, _, measure| {
+            job.run(py, |runtime| {
+                crate::dbscan(items, measure, options, runtime)
+            })
+        })
     } else {
         let distances = source.distances()?;
-        job.run_sized(py, cells, |runtime| {
+        job.run(py, |runtime| {
             crate::dbscan_matrix(&distances, options, runtime)
         })
     }?;
@@ -212,17 +187,13 @@ pub(super) fn assign<'py>(
     Ok(to_indices(py, labels))
 }
 
-pub(super) fn to_arrays(py: Python<'_>, clustering: Clustering) -> Clusters<'_> {
-    let Clustering {
-        labels,
-        medoids,
-        distances,
-        sample_size,
-    } = clustering;
-    (
-        to_indices(py, labels),
-        to_indices(py, medoids),
-        distances.into_pyarray(py),
-        sample_size,
-    )
+pub(super) fn to_arrays(py: Python<'_>, found: Clustering) -> Clusters<'_> {
+    let (labels, medoids) = (to_indices(py, found.labels), to_indices(py, found.medoids));
+    let distances = found.distances.into_pyarray(py);
+    (labels, medoids, distances, found.sample_size)
+}
+
+pub(super) fn to_chosen(py: Python<'_>, choice: KChoice) -> Chosen<'_> {
+    let clusters = to_arrays(py, choice.clustering);
+    (choice.ranked, choice.scree, clusters)
 }

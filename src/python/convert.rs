@@ -3,16 +3,19 @@
 use std::io;
 use std::str::FromStr;
 
-use numpy::ndarray::{ArrayView, Dimension};
-use numpy::{Element, IntoPyArray, PyArray, PyArray1, PyArrayMethods};
+use numpy::ndarray::aview1;
+use numpy::{Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use pyo3::PyClass;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyBool;
+use pyo3::pyclass::boolean_struct::True;
+use pyo3::types::{PyBool, PyDict};
 use strum::VariantNames;
 
-use crate::{Error, Space};
+use crate::Error;
 
-pub(super) type Indices<'py> = Bound<'py, PyArray1<isize>>;
+pub(super) type Array<'py, T> = Bound<'py, PyArray1<T>>;
+pub(super) type Indices<'py> = Array<'py, isize>;
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
@@ -25,11 +28,55 @@ impl From<Error> for PyErr {
             Error::Cancelled => PyKeyboardInterrupt::new_err(message),
             _ => Python::attach(|py| {
                 let raised = PyValueError::new_err(message);
-                // The facade holds the ids, and adds this path's to the message.
-                let marked = raised.value(py).setattr("path_index", error.path());
-                marked.err().unwrap_or(raised)
+                note_culprit(raised.value(py), &error)
+                    .err()
+                    .unwrap_or(raised)
             }),
         }
+    }
+}
+
+/// Tells the facade which path or file is at fault, since it has the ids and other files.
+fn note_culprit(raised: &Bound<'_, PyAny>, error: &Error) -> PyResult<()> {
+    match (error, error.path()) {
+        (Error::Malformed { path, .. }, _) => raised.setattr("filename", path),
+        (_, Some(index)) => raised.setattr("path_fault", (index, error.path_fault())),
+        _ => Ok(()),
+    }
+}
+
+/// A call's options, under the facade's own names. One that is absent counts as `None`.
+#[derive(FromPyObject)]
+pub(super) struct Keywords<'py>(pub Bound<'py, PyDict>);
+
+/// Converts an option, and names it if it is wrong.
+type Convert<T> = fn(&'static str, &Bound<'_, PyAny>) -> PyResult<T>;
+
+impl<'py> Keywords<'py> {
+    pub fn py(&self) -> Python<'py> {
+        self.0.py()
+    }
+
+    pub fn get(&self, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        let value = self.0.get_item(name)?;
+        Ok(value.unwrap_or_else(|| self.py().None().into_bound(self.py())))
+    }
+
+    pub fn required<T>(&self, name: &'static str, convert: Convert<T>) -> PyResult<T> {
+        convert(name, &self.get(name)?)
+    }
+
+    pub fn optional<T>(&self, name: &'static str, convert: Convert<T>) -> PyResult<Option<T>> {
+        let value = self.get(name)?;
+        (!value.is_none())
+            .then(|| convert(name, &value))
+            .transpose()
+    }
+
+    /// An option that may be left out, but is not allowed to be `None`.
+    pub fn given<T>(&self, name: &'static str, convert: Convert<T>) -> PyResult<Option<T>> {
+        let value = self.0.get_item(name)?;
+        value.map(|value| convert(name, &value)).transpose()
     }
 }
 
@@ -81,25 +128,22 @@ pub(super) fn to_indices(py: Python<'_>, indices: Vec<usize>) -> Indices<'_> {
     bytemuck::cast_vec(indices).into_pyarray(py)
 }
 
-pub(super) fn space(geographic: bool) -> Space {
-    if geographic {
-        Space::Geographic
-    } else {
-        Space::Planar
-    }
+/// The values of an array that may be absent.
+pub(super) fn values_of<'a, T: Element>(
+    array: Option<&'a PyReadonlyArray1<'_, T>>,
+) -> PyResult<Option<&'a [T]>> {
+    Ok(array.map(PyReadonlyArray1::as_slice).transpose()?)
 }
 
-/// A read-only NumPy array over `view`, which keeps `owner` alive.
-///
-/// # Safety
-/// `view` must stay valid and unchanged for as long as `owner` lives.
+/// A read-only NumPy array over part of `owner`, which it keeps alive.
 #[allow(unsafe_code)]
-pub(super) unsafe fn lend<'py, T: Element, D: Dimension>(
-    view: ArrayView<'_, T, D>,
-    owner: &Bound<'py, PyAny>,
-) -> Bound<'py, PyArray<T, D>> {
-    // SAFETY: the caller's promise is the one that `borrow_from_array` asks for.
-    let array = unsafe { PyArray::borrow_from_array(&view, owner.clone()) };
+pub(super) fn lend<'py, Owner: PyClass<Frozen = True> + Sync, T: Element>(
+    owner: &Bound<'py, Owner>,
+    part: impl FnOnce(&Owner) -> &[T],
+) -> Array<'py, T> {
+    let view = aview1(part(owner.get()));
+    // SAFETY: the owner is frozen, so what it lends stays in place and unchanged until it is dropped.
+    let array = unsafe { PyArray1::borrow_from_array(&view, owner.as_any().clone()) };
     array.readwrite().make_nonwriteable();
     array
 }

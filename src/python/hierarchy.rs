@@ -3,32 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use numpy::ndarray::aview1;
-use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use super::convert::{count, lend};
+use super::convert::{Array, count, lend};
 use super::job::Job;
 use super::stream::{OpenFile, exclusive, points};
-use crate::{Error, Focus, stream};
-
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
-
-/// A read-only array over part of an object that never changes.
-fn view<'py, Owner, T: Element>(
-    owner: &Bound<'py, Owner>,
-    part: impl FnOnce(&Owner) -> &[T],
-) -> Array<'py, T>
-where
-    Owner: pyo3::PyClass<Frozen = pyo3::pyclass::boolean_struct::True> + Sync,
-{
-    #[allow(unsafe_code)]
-    // SAFETY: the owner is frozen, and the types here hold their arrays unchanged until dropped.
-    unsafe {
-        lend(aview1(part(owner.get())), owner.as_any())
-    }
-}
+use crate::stream::level::{self, Centers};
+use crate::{Error, Focus, MergePart};
 
 #[pyclass(frozen, module = "pathkin._core")]
 pub(super) struct Hierarchy(pub crate::Hierarchy);
@@ -51,8 +34,8 @@ impl Hierarchy {
     #[staticmethod]
     fn merge(py: Python<'_>, parts: Vec<Part>, out: Option<PathBuf>, job: &Job) -> PyResult<Self> {
         let parts = parts.iter().map(|part| match part {
-            Part::Open(hierarchy) => stream::Part::Open(&hierarchy.get().0),
-            Part::Folder(path) => stream::Part::Folder(path),
+            Part::Open(hierarchy) => MergePart::Open(&hierarchy.get().0),
+            Part::Folder(path) => MergePart::Folder(path),
         });
         let parts: Vec<_> = parts.collect();
         job.run(py, |runtime| {
@@ -98,7 +81,7 @@ impl Hierarchy {
     ) -> PyResult<Array<'py, i32>> {
         let (py, hierarchy) = (this.py(), &this.get().0);
         Ok(match count("level", level)? {
-            0 => view(this, |this| this.0.finest_labels()),
+            0 => lend(this, |this| this.0.finest_labels()),
             level => {
                 PyArray1::from_vec(py, job.run(py, |runtime| hierarchy.labels(level, runtime))?)
             }
@@ -148,7 +131,7 @@ impl Level {
         for found in [weights.len()?, indices.len()?, radii.len()?, parents.len()?] {
             Error::check_count("values", found, len)?;
         }
-        let centers = stream::Centers {
+        let centers = Centers {
             coordinates: centers.as_slice()?.into(),
             weights: weights.as_slice()?.into(),
             indices: indices.as_slice()?.into(),
@@ -164,29 +147,15 @@ impl Level {
         self.0.dimension()
     }
 
-    #[getter]
-    fn centers<'py>(this: &Bound<'py, Self>) -> Array<'py, f64> {
-        view(this, |level| level.0.centers())
-    }
-
-    #[getter]
-    fn weights<'py>(this: &Bound<'py, Self>) -> Array<'py, i64> {
-        view(this, |level| level.0.weights())
-    }
-
-    #[getter]
-    fn indices<'py>(this: &Bound<'py, Self>) -> Array<'py, i64> {
-        view(this, |level| level.0.indices())
-    }
-
-    #[getter]
-    fn radii<'py>(this: &Bound<'py, Self>) -> Array<'py, f64> {
-        view(this, |level| level.0.radii())
-    }
-
-    #[getter]
-    fn parents<'py>(this: &Bound<'py, Self>) -> Array<'py, i32> {
-        view(this, |level| level.0.parents())
+    /// The arguments of the constructor, but with the centres in one row.
+    fn arrays<'py>(this: &Bound<'py, Self>) -> [Bound<'py, PyAny>; 5] {
+        [
+            lend(this, |level| level.0.centers()).into_any(),
+            lend(this, |level| level.0.weights()).into_any(),
+            lend(this, |level| level.0.indices()).into_any(),
+            lend(this, |level| level.0.radii()).into_any(),
+            lend(this, |level| level.0.parents()).into_any(),
+        ]
     }
 
     #[staticmethod]
@@ -212,7 +181,7 @@ impl Level {
     fn assigner(&self, py: Python<'_>, expected: usize, job: &Job) -> PyResult<Assigner> {
         let assigner = job.run(py, |runtime| {
             runtime.plan(expected as u64);
-            stream::Assigner::new(&self.0, Some(expected), runtime)
+            level::Assigner::new(&self.0, Some(expected), runtime)
         })?;
         Ok(Assigner(Mutex::new(assigner)))
     }
@@ -220,7 +189,7 @@ impl Level {
 
 /// Collects the nearest centres of arrays that come one by one.
 #[pyclass(frozen, module = "pathkin._core")]
-pub(super) struct Assigner(Mutex<stream::Assigner>);
+pub(super) struct Assigner(Mutex<level::Assigner>);
 
 #[pymethods]
 impl Assigner {

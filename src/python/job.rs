@@ -7,7 +7,6 @@ use pyo3::intern;
 use pyo3::prelude::*;
 
 use super::convert::count;
-use crate::runtime::WAKING_CELLS;
 use crate::{Progress, Result, Runtime, SimdLevel};
 
 /// A table this small is filled long before Ctrl-C or a progress bar could matter.
@@ -40,6 +39,13 @@ impl Job {
             report,
             is_bar,
         })
+    }
+
+    /// Counts work that other processes do: `done` more units are finished, and `left` remain.
+    fn advance(&self, py: Python<'_>, done: u64, left: u64) -> PyResult<()> {
+        self.runtime.plan(done + left);
+        self.runtime.advance(done)?;
+        self.tick(py, self.runtime.progress())
     }
 
     fn __enter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
@@ -85,8 +91,8 @@ impl Job {
         interruption.map_or_else(|| Ok(result?), Err)
     }
 
-    /// As [`Job::run`] for work of at most `cells` table cells. Little work is not watched, and
-    /// very little stays on this thread.
+    /// As [`Job::run`] for work of at most `cells` table cells. Little work is not watched, so
+    /// it wakes no thread unless it needs one.
     pub fn run_sized<T: Send>(
         &self,
         py: Python<'_>,
@@ -96,8 +102,7 @@ impl Job {
         if cells > FEW_CELLS || (self.report.is_some() && !self.is_bar) {
             return self.run(py, work);
         }
-        let alone = (cells <= WAKING_CELLS).then(|| self.runtime.alone());
-        Ok(py.detach(|| work(alone.as_ref().unwrap_or(&self.runtime)))?)
+        Ok(py.detach(|| work(&self.runtime))?)
     }
 
     /// For work too short to need watching.
@@ -115,7 +120,7 @@ impl Job {
 }
 
 /// The level that `PATHKIN_SIMD` names, or else the widest.
-pub(super) fn simd_level() -> Result<SimdLevel> {
+fn simd_level() -> Result<SimdLevel> {
     env::var("PATHKIN_SIMD").map_or_else(|_| Ok(SimdLevel::default()), |name| name.parse())
 }
 

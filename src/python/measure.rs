@@ -5,19 +5,17 @@ use std::sync::Arc;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use super::convert::{choice, count, flag, number};
+use super::convert::{Keywords, choice, count, flag, number};
 use super::paths::Paths;
 use super::tokens::Tokens;
 use crate::measure::worst_cells_between;
-use crate::pairwise::{align_in, distance_in};
 use crate::{
-    Alignment, Collection, DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff,
-    Lcss, Result, Sequences, Sspd, Trajectories, Warping, Workspace,
+    Collection, DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff, Lcss,
+    Sequences, Sspd, Trajectories, Warping,
 };
 
 type OnPaths = Arc<dyn crate::Measure<Trajectories>>;
 type OnTokens = Arc<dyn crate::Measure<Sequences>>;
-type Any<'a, 'py> = &'a Bound<'py, PyAny>;
 
 /// A measure whose options have been checked.
 #[pyclass(frozen, module = "pathkin._core")]
@@ -28,16 +26,12 @@ pub(super) struct Measure {
 
 #[pymethods]
 impl Measure {
-    /// `options` is the facade's value of the measure, with an attribute for each option.
     #[new]
-    fn new(name: &str, options: Any) -> PyResult<Self> {
-        let window = options
-            .getattr_opt("window")?
-            .filter(|window| !window.is_none());
-        let window = window.map(|window| count("window", &window)).transpose()?;
-        let eps = || number("eps", &options.getattr("eps")?);
-        let shape = || choice("match", &options.getattr("match")?);
-        let normalize = || flag("normalize", &options.getattr("normalize")?);
+    fn new(name: &str, options: Keywords<'_>) -> PyResult<Self> {
+        let window = options.optional("window", count)?;
+        let eps = || options.required("eps", number);
+        let shape = || options.required("match", choice);
+        let normalize = || options.required("normalize", flag);
         let mut on_tokens: Option<OnTokens> = None;
         let on_paths: OnPaths = match name {
             "euclidean" => Arc::new(Euclidean),
@@ -46,7 +40,7 @@ impl Measure {
             "hausdorff" => Arc::new(Hausdorff),
             "sspd" => Arc::new(Sspd),
             "dtw" => {
-                let (cost, normalize) = (choice("cost", &options.getattr("cost")?)?, normalize()?);
+                let (cost, normalize) = (options.required("cost", choice)?, normalize()?);
                 within(window, Dtw { cost, normalize })
             }
             "edr" => within(
@@ -55,7 +49,7 @@ impl Measure {
             ),
             "erp" => within(
                 window,
-                Erp::new(options.getattr("gap")?.extract::<Vec<f64>>()?)?,
+                Erp::new(options.get("gap")?.extract::<Vec<f64>>()?)?,
             ),
             "lcss" => {
                 let measure = Lcss::new(eps()?)?.matching(shape()?);
@@ -179,19 +173,5 @@ impl Operands<'_> {
     /// At most how many cells of a plain table comparing every pair is worth.
     pub fn cells(self) -> usize {
         each_kind!(self, |x, y, measure| worst_cells_between(measure, [x, y]))
-    }
-
-    /// The distance between the first items.
-    pub fn distance(self, workspace: &mut Workspace<'_>) -> Result<f64> {
-        each_kind!(self, |x, y, measure| {
-            distance_in((x, 0), (y, 0), measure, workspace)
-        })
-    }
-
-    /// The alignment of the first items.
-    pub fn align(self, workspace: &mut Workspace<'_>) -> Result<Alignment> {
-        each_kind!(self, |x, y, measure| {
-            align_in((x, 0), (y, 0), measure, workspace)
-        })
     }
 }

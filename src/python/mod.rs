@@ -1,11 +1,8 @@
 //! The `pathkin._core` extension module. It converts and calls; the facade documents.
 #![allow(clippy::needless_pass_by_value, reason = "PyO3 passes arguments so")]
 
-mod bare;
-mod choose;
 mod cluster;
 mod convert;
-mod desk;
 mod gps;
 mod hierarchy;
 mod job;
@@ -13,9 +10,8 @@ mod measure;
 mod named;
 mod pairwise;
 mod paths;
-mod quick;
+mod points;
 mod reference;
-mod remote;
 mod retail;
 mod routes;
 mod search;
@@ -30,11 +26,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::bare::is_bare;
-    #[pymodule_export]
-    use super::choose::{choose_k, silhouette};
-    #[pymodule_export]
-    use super::cluster::{agglomerative, assign, dbscan, kmedoids, linkage};
+    use super::cluster::{assign, cluster, dbscan, linkage, silhouette};
     #[pymodule_export]
     use super::gps::read_tracks;
     #[pymodule_export]
@@ -48,11 +40,9 @@ mod _core {
     #[pymodule_export]
     use super::paths::Paths;
     #[pymodule_export]
-    use super::quick::{quick_align, quick_distance, quick_matrix};
+    use super::points::is_plain;
     #[pymodule_export]
     use super::reference::join_references;
-    #[pymodule_export]
-    use super::remote::advance;
     #[pymodule_export]
     use super::retail::{Shop, clean, extract_visits, occupancy, shopping_styles, supermarket};
     #[pymodule_export]
@@ -76,7 +66,7 @@ mod _core {
     #[pymodule_export]
     const RECIPE_POINTS: usize = crate::RECIPE_POINTS;
     #[pymodule_export]
-    const TREE_QUERIES: usize = crate::search::TREE_QUERIES;
+    const TREE_QUERIES: usize = crate::search::index::TREE_QUERIES;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use super::convert::choice;
 use super::job::Job;
 use super::measure::{Items, Measure, each_kind};
-use crate::{Collection, Float, Pairs, Precision, Step, Workspace};
+use crate::{Collection, Float, Pairs, Precision, Step};
 
 /// The distance between the first items of two collections.
 #[pyfunction]
@@ -23,11 +23,16 @@ pub(super) fn distance(
 ) -> PyResult<f64> {
     let operands = measure.operands(&x, &y)?;
     job.run_sized(py, operands.cells(), |runtime| {
-        operands.distance(&mut Workspace::new(runtime))
+        each_kind!(operands, |x, y, measure| crate::distance(
+            (x, 0),
+            (y, 0),
+            measure,
+            runtime
+        ))
     })
 }
 
-/// Their distance, and their pairs.
+/// Their distance, and their pairs: rows of two positions, with -1 for a gap.
 #[pyfunction]
 pub(super) fn align<'py>(
     py: Python<'py>,
@@ -38,19 +43,20 @@ pub(super) fn align<'py>(
 ) -> PyResult<(f64, Bound<'py, PyArray2<isize>>)> {
     let operands = measure.operands(&x, &y)?;
     let found = job.run_sized(py, operands.cells(), |runtime| {
-        operands.align(&mut Workspace::new(runtime))
+        each_kind!(operands, |x, y, measure| crate::align(
+            (x, 0),
+            (y, 0),
+            measure,
+            runtime
+        ))
     })?;
-    Ok((found.distance, to_pairs(py, &found.steps)))
-}
-
-/// Rows of two positions, with -1 for a gap.
-pub(super) fn to_pairs<'py>(py: Python<'py>, steps: &[Step]) -> Bound<'py, PyArray2<isize>> {
-    let rows = steps.iter().map(|&step| match step {
+    let rows = found.steps.iter().map(|&step| match step {
         Step::Both(i, j) => [i as isize, j as isize],
         Step::OnlyA(i) => [i as isize, -1],
         Step::OnlyB(j) => [-1, j as isize],
     });
-    Array2::from(rows.collect::<Vec<_>>()).into_pyarray(py)
+    let pairs = Array2::from(rows.collect::<Vec<_>>()).into_pyarray(py);
+    Ok((found.distance, pairs))
 }
 
 /// The matrix of `x` against `y`, or the condensed one of `x`. With `out`, a file and the

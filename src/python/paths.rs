@@ -1,16 +1,14 @@
 //! Trajectories, to and from NumPy.
 
-use numpy::ndarray::{ArrayView1, aview1};
 use numpy::prelude::*;
-use numpy::{PyArray1, PyArrayDyn, PyReadonlyArray1, PyUntypedArray};
+use numpy::{PyReadonlyArray1, PyUntypedArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PySequence, PySlice, PyTuple};
 
-use super::bare;
-use super::convert::{choice, count, lend, number};
+use super::convert::{Array, choice, count, lend, number, values_of};
 use super::job::Job;
+use super::points::{array_points, floats, path_points};
 use crate::{
     Collection, Error, Reference, Space, Trajectories, Vocabulary, percentile_paths, resample,
     symbolize,
@@ -24,13 +22,16 @@ pub(super) struct Paths(pub Trajectories);
 
 #[pymethods]
 impl Paths {
+    /// `convert` makes a float64 array of any other array-like, and takes its name for errors.
     #[new]
     fn new(
         paths: &Bound<'_, PyAny>,
         times: Option<Vec<PyReadonlyArray1<'_, f64>>>,
-        reference: Reference,
+        reference: Option<Reference>,
+        convert: &Bound<'_, PyAny>,
     ) -> PyResult<Self> {
-        let paths = collect(paths, times.as_deref(), reference.space)?;
+        let reference = reference.unwrap_or_default();
+        let paths = collect(paths, times.as_deref(), reference.space, convert)?;
         Ok(Self(paths.with_reference(reference)?))
     }
 
@@ -45,13 +46,9 @@ impl Paths {
         job: &Job,
     ) -> PyResult<Self> {
         let codes = codes.as_slice()?;
-        let lengths = lengths
-            .as_ref()
-            .map(PyReadonlyArray1::as_slice)
-            .transpose()?;
+        let (lengths, times) = (values_of(lengths.as_ref())?, values_of(times.as_ref())?);
         let columns = columns.iter().map(PyReadonlyArray1::as_slice);
         let columns = columns.collect::<Result<Vec<_>, _>>()?;
-        let times = times.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
         let group = |runtime: &_| {
             Trajectories::from_runs(codes, lengths, &columns, times, reference.space, runtime)?
                 .with_reference(reference)
@@ -79,23 +76,32 @@ impl Paths {
     }
 
     #[getter]
-    fn coordinates<'py>(this: &Bound<'py, Self>) -> Bound<'py, PyArray1<f64>> {
-        Self::view(this, |paths| paths.coordinates())
+    fn coordinates<'py>(this: &Bound<'py, Self>) -> Array<'py, f64> {
+        lend(this, |paths| paths.0.coordinates())
     }
 
     #[getter]
-    fn offsets<'py>(this: &Bound<'py, Self>) -> Bound<'py, PyArray1<isize>> {
-        Self::view(this, |paths| bytemuck::cast_slice(paths.offsets()))
+    fn offsets<'py>(this: &Bound<'py, Self>) -> Array<'py, isize> {
+        lend(this, |paths| bytemuck::cast_slice(paths.0.offsets()))
     }
 
     #[getter]
-    fn times<'py>(this: &Bound<'py, Self>) -> Option<Bound<'py, PyArray1<f64>>> {
+    fn times<'py>(this: &Bound<'py, Self>) -> Option<Array<'py, f64>> {
         let timed = this.get().0.times().is_some();
-        timed.then(|| Self::view(this, |paths| paths.times().unwrap_or_default()))
+        timed.then(|| lend(this, |paths| paths.0.times().unwrap_or_default()))
     }
 
-    fn centroid<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    fn centroid<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
         Ok(self.0.centroid()?.into_pyarray(py))
+    }
+
+    fn travelled<'py>(&self, py: Python<'py>, job: &Job) -> PyResult<Array<'py, f64>> {
+        let lengths = job.run(py, |runtime| self.0.travelled(runtime))?;
+        Ok(lengths.into_pyarray(py))
+    }
+
+    fn durations<'py>(&self, py: Python<'py>) -> Option<Array<'py, f64>> {
+        Some(self.0.durations()?.into_pyarray(py))
     }
 
     fn select(&self, indices: Vec<usize>) -> PyResult<Self> {
@@ -150,16 +156,6 @@ impl Paths {
         let points = self.0.total_len().saturating_add(written);
         points.saturating_mul(CELLS_A_NUMBER * self.0.dimension())
     }
-
-    #[allow(unsafe_code)]
-    fn view<'py, T: numpy::Element>(
-        this: &Bound<'py, Self>,
-        part: impl FnOnce(&Trajectories) -> &[T],
-    ) -> Bound<'py, PyArray1<T>> {
-        let view: ArrayView1<'_, T> = aview1(part(&this.get().0));
-        // SAFETY: the class is frozen, so its vectors never change or move.
-        unsafe { lend(view, this.as_any()) }
-    }
 }
 
 /// Copies a 3-D array, or a list of `(n, d)` or `(n,)` array-likes, into a collection.
@@ -167,6 +163,7 @@ fn collect(
     paths: &Bound<'_, PyAny>,
     times: Option<&[PyReadonlyArray1<'_, f64>]>,
     space: Space,
+    convert: &Bound<'_, PyAny>,
 ) -> PyResult<Trajectories> {
     let (py, len) = (paths.py(), paths.len()?);
     if let Some(times) = times {
@@ -184,11 +181,15 @@ fn collect(
             py.check_signals()?;
             let part =
                 paths.get_item(PySlice::new(py, first as isize, (first + slab) as isize, 1))?;
-            let part = as_floats(&part, || "the array of paths".into())?;
-            let (values, shape) = bare::floats(&part).expect("it was just converted");
+            let part = convert.call1((part, "the array of paths"))?.cast_into()?;
+            let (values, shape) = floats(&part).expect("it was just converted");
             for path in 0..shape[0] {
-                let points = &values[path * size..][..size];
-                builder.push_points(points, shape[2], times(first + path)?)?;
+                let points = without_padding(&values[path * size..][..size], shape[2]);
+                let times = times(first + path)?.map(|times| match times.len() {
+                    padded if padded == shape[1] && size > 0 => &times[..points.len() / shape[2]],
+                    _ => times,
+                });
+                builder.push_points(points, shape[2], times)?;
             }
         }
         return Ok(builder.build());
@@ -203,39 +204,27 @@ fn collect(
     for (path, item) in paths.iter().enumerate() {
         py.check_signals()?;
         let converted;
-        let (values, dimension) = if let Some(points) = bare::points(item, &mut copy) {
+        let (values, dimension) = if let Some(points) = path_points(item, &mut copy) {
             points
         } else {
-            converted = as_floats(item, || format!("path {path}"))?;
-            bare::array_points(&converted).ok_or_else(|| misshapen(&converted, path))?
+            converted = convert.call1((item, format!("path {path}")))?.cast_into()?;
+            array_points(&converted).ok_or_else(|| misshapen(converted.shape(), path))?
         };
         builder.push_points(values, dimension, times(path)?)?;
     }
     Ok(builder.build())
 }
 
-/// A plain C-ordered float64 array, by the facade's rules.
-fn as_floats<'py>(
-    values: &Bound<'py, PyAny>,
-    name: impl FnOnce() -> String,
-) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
-    static AS_PATH: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    match values.cast_exact() {
-        Ok(array) if bare::floats(array).is_some() => Ok(array.clone()),
-        _ => {
-            let convert = AS_PATH.import(values.py(), "pathkin._arrays", "as_path")?;
-            Ok(convert.call1((values, name()))?.cast_into()?)
-        }
-    }
+/// Shorter paths in a 3-D array end in points that are all NaN.
+fn without_padding(values: &[f64], dimension: usize) -> &[f64] {
+    let last = values.iter().rposition(|value| !value.is_nan());
+    &values[..last.map_or(0, |last| (last + 1).next_multiple_of(dimension))]
 }
 
-fn misshapen(array: &Bound<'_, PyAny>, path: usize) -> PyErr {
-    array.getattr("shape").map_or_else(
-        |error| error,
-        |shape| {
-            PyValueError::new_err(format!(
-                "path {path} has the shape {shape}, not (n, d) or (n,)"
-            ))
-        },
-    )
+fn misshapen(shape: &[usize], path: usize) -> PyErr {
+    let sides: Vec<_> = shape.iter().map(usize::to_string).collect();
+    let shape = sides.join(", ");
+    PyValueError::new_err(format!(
+        "path {path} has the shape ({shape}), not (n, d) or (n,)"
+    ))
 }

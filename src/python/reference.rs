@@ -4,7 +4,6 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::convert::space;
 use crate::{Reference, Space};
 
 impl<'py> FromPyObject<'_, 'py> for Reference {
@@ -16,8 +15,13 @@ impl<'py> FromPyObject<'_, 'py> for Reference {
             let text = value.getattr(name)?;
             Ok(text.extract::<Option<&str>>()?.map(Into::into))
         };
+        let geographic = value.getattr(intern!(py, "geographic"))?.extract()?;
         Ok(Self {
-            space: space(value.getattr(intern!(py, "geographic"))?.extract()?),
+            space: if geographic {
+                Space::Geographic
+            } else {
+                Space::Planar
+            },
             crs: text(intern!(py, "crs"))?,
             altitude_scale: value.getattr(intern!(py, "altitude_scale"))?.extract()?,
             dated: value.getattr(intern!(py, "dated"))?.extract()?,

@@ -4,7 +4,7 @@ use numpy::IntoPyArray;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use super::choose::{candidates, to_chosen};
+use super::cluster::{candidates, to_chosen};
 use super::convert::{choice, count, number, to_indices};
 use super::job::Job;
 use super::named::{Named, named, option};

@@ -4,23 +4,23 @@ use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1};
+use numpy::IntoPyArray;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use super::convert::{Indices, count, number, to_indices};
+use super::convert::{Array, Indices, count, number, to_indices};
 use super::job::{FEW_CELLS, Job};
 use super::measure::{Items, Measure, each_kind};
 use super::paths::Paths;
 use super::tokens::Tokens;
-use crate::measure::worst_cells_between;
 use crate::runtime::Mapping;
-use crate::search::{Archive, Plan, Saved, Shared, save_bytes};
+use crate::search::file::{Saved, name_parts, save_bytes};
+use crate::search::{Plan, Shared};
 use crate::{Collection, Neighbors, Searcher, Sequences, Trajectories, Wanted};
 
 /// Offsets, indices, distances, and how many distances were computed.
-type Rows<'py> = (Indices<'py>, Indices<'py>, Bound<'py, PyArray1<f64>>, u64);
+type Rows<'py> = (Indices<'py>, Indices<'py>, Array<'py, f64>, u64);
 type Any<'a, 'py> = &'a Bound<'py, PyAny>;
 
 /// The neighbours of `queries` among `items`, or with `None` those of the items themselves.
@@ -88,19 +88,6 @@ impl Index {
         as_tree: bool,
         job: &Job,
     ) -> PyResult<Self> {
-        fn build<C: Collection>(
-            py: Python<'_>,
-            items: Shared<C>,
-            measure: Option<Arc<dyn crate::Measure<C>>>,
-            plan: Plan,
-            job: &Job,
-        ) -> PyResult<Searcher<C>> {
-            let measure = measure.ok_or_else(Measure::wrong_items)?;
-            let cells = worst_cells_between(&*measure, [(*items).borrow(); 2]);
-            job.run_sized(py, cells, |runtime| {
-                Searcher::assemble(items, measure, plan, runtime)
-            })
-        }
         let metric = measure.metric_name();
         if as_tree && metric.is_none() {
             return Err(PyValueError::new_err(
@@ -109,27 +96,20 @@ impl Index {
             ));
         }
         let plan = if as_tree { Plan::Build } else { Plan::None };
-        let kind = match items {
-            Items::Paths(x) => Kind::Paths(build(
-                py,
-                Box::new(Held(x.unbind())),
-                measure.on_paths.clone(),
-                plan,
-                job,
-            )?),
-            Items::Tokens(x) => Kind::Tokens(build(
-                py,
-                Box::new(Held(x.unbind())),
-                measure.on_tokens.clone(),
-                plan,
-                job,
-            )?),
+        let kind = match (items, measure.on_paths.clone(), measure.on_tokens.clone()) {
+            (Items::Paths(x), Some(measure), _) => {
+                Kind::Paths(build(py, Box::new(Held(x.unbind())), measure, plan, job)?)
+            }
+            (Items::Tokens(x), _, Some(measure)) => {
+                Kind::Tokens(build(py, Box::new(Held(x.unbind())), measure, plan, job)?)
+            }
+            _ => return Err(Measure::wrong_items()),
         };
         Ok(Self(kind, metric.unwrap_or_default()))
     }
 
-    /// A saved tree, its paths if it holds paths, and its description. `named` turns a metric's
-    /// name into the metric.
+    /// A saved tree, its paths if it holds paths, and its description. `named` makes the
+    /// metric from its kind and its numbers.
     #[staticmethod]
     fn load(
         origin: Origin<'_>,
@@ -138,35 +118,30 @@ impl Index {
     ) -> PyResult<(Self, Option<Py<Paths>>, String)> {
         let py = named.py();
         let mapping;
-        let archive = match &origin {
-            Origin::Bytes(bytes) => Archive::new(bytes.as_bytes(), Path::new("the pickle"))?,
+        let (bytes, path) = match &origin {
+            Origin::Bytes(bytes) => (bytes.as_bytes(), Path::new("the pickle")),
             Origin::File(path) => {
-                mapping = Arc::new(Mapping::open(path)?);
-                py.detach(|| Archive::mapped(&mapping, path))?
+                mapping = Mapping::open(path)?;
+                (&mapping[..], path.as_path())
             }
         };
-        let saved = Saved::new(archive)?;
+        let saved = py.detach(|| Saved::new(bytes, path))?;
         let about = serde_json::to_string(&saved.about).expect("its keys are text");
-        let measure = named.call1((&saved.metric,))?.cast_into::<Measure>()?;
-        let (kind, paths) = match (
-            measure.get().on_paths.clone(),
-            measure.get().on_tokens.clone(),
-        ) {
-            (Some(metric), _) => {
-                let paths = Py::new(py, Paths(py.detach(|| saved.items())?))?;
-                let held = Box::new(Held(paths.clone_ref(py)));
-                (
-                    Kind::Paths(job.run(py, |runtime| saved.searcher(held, metric, runtime))?),
-                    Some(paths),
-                )
-            }
-            (_, Some(metric)) => {
-                let load = |runtime: &_| {
-                    saved.searcher(Box::new(saved.items::<Sequences>()?), metric, runtime)
-                };
-                (Kind::Tokens(job.run(py, load)?), None)
-            }
-            _ => return Err(Measure::wrong_items()),
+        let measure = named.call1(name_parts(&saved.metric))?;
+        let Measure {
+            on_paths,
+            on_tokens,
+        } = measure.cast::<Measure>()?.get();
+        let (kind, paths) = if let Some(metric) = on_paths.clone() {
+            let paths = Py::new(py, Paths(py.detach(|| saved.items())?))?;
+            let held = Box::new(Held(paths.clone_ref(py)));
+            let searcher = job.run(py, |runtime| saved.searcher(held, metric, runtime))?;
+            (Kind::Paths(searcher), Some(paths))
+        } else {
+            let metric = on_tokens.clone().ok_or_else(Measure::wrong_items)?;
+            let tokens = Box::new(py.detach(|| saved.items::<Sequences>())?);
+            let searcher = job.run(py, |runtime| saved.searcher(tokens, metric, runtime))?;
+            (Kind::Tokens(searcher), None)
         };
         Ok((Self(kind, saved.metric), paths, about))
     }
@@ -213,6 +188,18 @@ impl Index {
         let bytes = self.to_bytes(py, labels)?;
         Ok(py.detach(|| save_bytes(&bytes, &path))?)
     }
+}
+
+fn build<C: Collection>(
+    py: Python<'_>,
+    items: Shared<C>,
+    measure: Arc<dyn crate::Measure<C>>,
+    plan: Plan,
+    job: &Job,
+) -> PyResult<Searcher<C>> {
+    job.run(py, |runtime| {
+        Searcher::assemble(items, measure, plan, runtime)
+    })
 }
 
 fn query<C: Collection>(

@@ -7,9 +7,9 @@ use numpy::prelude::*;
 use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::PyString;
 
-use super::convert::{Indices, count, flag, number, to_indices};
+use super::convert::{Indices, Keywords, count, flag, number, to_indices, values_of};
 use super::hierarchy::Hierarchy;
 use super::job::Job;
 use crate::{
@@ -31,38 +31,29 @@ pub(super) fn exclusive<T>(shared: &Mutex<T>) -> PyResult<MutexGuard<'_, T>> {
     }
 }
 
-fn iterations(value: &Bound<'_, PyAny>) -> PyResult<Iterations> {
+fn iterations(name: &'static str, value: &Bound<'_, PyAny>) -> PyResult<Iterations> {
     if value.is_none() {
         Ok(Iterations::Tenth)
     } else if !value.is_instance_of::<PyString>() {
-        count("iterations", value).map(Iterations::Count)
+        count(name, value).map(Iterations::Count)
     } else if value.eq("full")? {
         Ok(Iterations::Full)
     } else {
-        Err(Error::option("iterations", "a count, \"full\" or None", value).into())
+        Err(Error::option(name, "a count, \"full\" or None", value).into())
     }
 }
 
-fn facility_cost(value: &Bound<'_, PyAny>) -> PyResult<Option<f64>> {
-    let given = (!value.is_none()).then(|| number("facility_cost", value));
-    given.transpose()
-}
-
-fn stream_options(settings: &Bound<'_, PyDict>) -> PyResult<StreamOptions> {
-    let get = |name| settings.as_any().get_item(name);
-    let whole = |name| count(name, &get(name)?);
-    let real = |name| number(name, &get(name)?);
-    let flag = |name| flag(name, &get(name)?);
+fn stream_options(settings: &Keywords<'_>) -> PyResult<StreamOptions> {
     Ok(StreamOptions {
-        block_size: whole("block_size")?,
-        buffer_blocks: whole("buffer_blocks")?,
-        cost_factor: real("cost_factor")?,
-        upper_factor: real("upper_factor")?,
-        facility_cost: facility_cost(&get("facility_cost")?)?,
-        iterations: iterations(&get("iterations")?)?,
-        normalize_weights: flag("normalize_weights")?,
-        presort: flag("presort")?,
-        seed: whole("seed")? as u64,
+        block_size: settings.required("block_size", count)?,
+        buffer_blocks: settings.required("buffer_blocks", count)?,
+        cost_factor: settings.required("cost_factor", number)?,
+        upper_factor: settings.required("upper_factor", number)?,
+        facility_cost: settings.optional("facility_cost", number)?,
+        iterations: settings.required("iterations", iterations)?,
+        normalize_weights: settings.required("normalize_weights", flag)?,
+        presort: settings.required("presort", flag)?,
+        seed: settings.required("seed", count)? as u64,
     })
 }
 
@@ -71,20 +62,15 @@ fn stream_options(settings: &Bound<'_, PyDict>) -> PyResult<StreamOptions> {
 pub(super) fn facility_location<'py>(
     array: PyReadonlyArray2<'py, f64>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
-    cost: &Bound<'py, PyAny>,
-    candidates: &Bound<'py, PyAny>,
-    seed: &Bound<'py, PyAny>,
+    settings: Keywords<'py>,
     job: &Job,
 ) -> PyResult<(Indices<'py>, Indices<'py>, f64, f64)> {
     let (py, points) = (array.py(), points(&array)?);
     let options = FacilityOptions {
-        weights: weights
-            .as_ref()
-            .map(PyReadonlyArray1::as_slice)
-            .transpose()?,
-        facility_cost: facility_cost(cost)?,
-        iterations: iterations(candidates)?,
-        seed: count("seed", seed)? as u64,
+        weights: values_of(weights.as_ref())?,
+        facility_cost: settings.optional("facility_cost", number)?,
+        iterations: settings.required("iterations", iterations)?,
+        seed: settings.required("seed", count)? as u64,
     };
     let found = job.run(py, |runtime| {
         crate::facility_location(points, &options, runtime)
@@ -131,10 +117,10 @@ impl OpenFile {
     fn cluster(
         &self,
         out: Option<PathBuf>,
-        settings: &Bound<'_, PyDict>,
+        settings: Keywords<'_>,
         job: &Job,
     ) -> PyResult<Hierarchy> {
-        let (file, options) = (&mut *exclusive(&self.0)?, stream_options(settings)?);
+        let (file, options) = (&mut *exclusive(&self.0)?, stream_options(&settings)?);
         let cluster = |runtime: &_| crate::cluster_stream(file, out.as_deref(), &options, runtime);
         job.run(settings.py(), cluster).map(Hierarchy)
     }
@@ -164,8 +150,8 @@ impl Run {
 #[pymethods]
 impl Clusterer {
     #[new]
-    fn new(out: Option<PathBuf>, settings: &Bound<'_, PyDict>) -> PyResult<Self> {
-        let clusterer = StreamClusterer::new(out.as_deref(), &stream_options(settings)?)?;
+    fn new(out: Option<PathBuf>, settings: Keywords<'_>) -> PyResult<Self> {
+        let clusterer = StreamClusterer::new(out.as_deref(), &stream_options(&settings)?)?;
         Ok(Self(Mutex::new(Run::Open(Box::new(clusterer), None))))
     }
 

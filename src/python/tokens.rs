@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
 
 use crate::{Collection, Sequences};
 
@@ -15,31 +15,8 @@ pub(super) struct Tokens(pub Sequences);
 /// Numbers the tokens of several collections alike. Tokens are equal when Python says so.
 /// Unless all are strings or all bytes, they are numbered as they first appear.
 #[pyfunction]
-pub(super) fn encode(collections: Vec<Bound<'_, PyList>>) -> PyResult<Vec<Tokens>> {
-    let collections: Vec<Vec<_>> = collections
-        .iter()
-        .map(|list| list.iter().collect())
-        .collect();
-    let mut encoded = vec![Sequences::default(); collections.len()];
-    for (items, sequences) in collections.iter().zip(&mut encoded) {
-        sequences.reserve(
-            items
-                .iter()
-                .map(|item| item.len().unwrap_or(0) as u128)
-                .sum(),
-        )?;
-    }
-    let collections: Vec<_> = collections.iter().map(Vec::as_slice).collect();
-    encode_into(&collections, &mut encoded)?;
-    Ok(encoded.into_iter().map(Tokens).collect())
-}
-
-/// Appends each of `collections` to its own of `encoded`.
-pub(super) fn encode_into(
-    collections: &[&[Bound<'_, PyAny>]],
-    encoded: &mut [Sequences],
-) -> PyResult<()> {
-    let all = || collections.iter().copied().flatten();
+pub(super) fn encode<'py>(collections: Vec<Vec<Bound<'py, PyAny>>>) -> PyResult<Vec<Tokens>> {
+    let all = || collections.iter().flatten();
     let (is_text, is_bytes) = (
         PyAnyMethods::is_instance_of::<PyString>,
         PyAnyMethods::is_instance_of::<PyBytes>,
@@ -51,7 +28,10 @@ pub(super) fn encode_into(
         ));
     }
     let mut numbers = None;
-    for (items, sequences) in collections.iter().zip(encoded) {
+    let encode = |items: &Vec<Bound<'py, PyAny>>| {
+        let mut sequences = Sequences::default();
+        let lengths = items.iter().map(|item| item.len().unwrap_or(0) as u128);
+        sequences.reserve(lengths.sum())?;
         let mut next_look = TOKENS_BETWEEN_LOOKS;
         for (index, item) in items.iter().enumerate() {
             // Looking for Ctrl-C takes a tenth as long as reading a word.
@@ -60,14 +40,15 @@ pub(super) fn encode_into(
                 next_look = sequences.total_len() + index + TOKENS_BETWEEN_LOOKS;
             }
             if plain {
-                push_plain(item, sequences)?;
+                push_plain(item, &mut sequences)?;
             } else {
                 let numbers = numbers.get_or_insert_with(|| PyDict::new(item.py()));
                 sequences.push(number_tokens(item, index, numbers)?);
             }
         }
-    }
-    Ok(())
+        Ok(Tokens(sequences))
+    };
+    collections.iter().map(encode).collect()
 }
 
 /// Code points and bytes stand for themselves.

@@ -1,6 +1,7 @@
 //! Threads, cancellation, progress, SIMD dispatch, memory and files.
 
 mod cgroup;
+mod disjoint_sets;
 mod file;
 mod lanes;
 mod mapping;
@@ -16,6 +17,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc;
 use std::time::Duration;
 
+pub(crate) use disjoint_sets::DisjointSets;
 pub(crate) use file::{replaceable, write_atomically};
 pub(crate) use lanes::{Lanes, MAX_WIDTH};
 pub(crate) use mapping::Mapping;
@@ -37,8 +39,6 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 #[derive(Debug, Default)]
 pub struct Runtime {
     threads: Option<NonZeroUsize>,
-    /// Whether the calling thread is a pool of its own, and does all the work.
-    alone: bool,
     simd: SimdLevel,
     cancelled: AtomicBool,
     counters: Counters,
@@ -147,27 +147,7 @@ impl Runtime {
     /// Runs `work` where rayon's parallel iterators use this runtime's threads.
     pub(crate) fn install<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         self.check()?;
-        if self.alone {
-            return work();
-        }
         pool::get(self.threads)?.install(work)
-    }
-
-    /// A runtime like this one for work that would end before another thread could wake. It must
-    /// be used on the calling thread.
-    #[cfg(feature = "python")]
-    pub(crate) fn alone(&self) -> Self {
-        let alone = pool::adopt_this_thread();
-        Self {
-            threads: if alone {
-                NonZeroUsize::new(1)
-            } else {
-                self.threads
-            },
-            alone,
-            simd: self.simd,
-            ..Self::default()
-        }
     }
 
     /// How many threads [`Runtime::install`] has.

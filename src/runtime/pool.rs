@@ -71,21 +71,3 @@ pub(super) fn get(threads: Option<NonZeroUsize>) -> Result<Arc<ThreadPool>> {
     pools.push(Arc::clone(&pool));
     Ok(pool)
 }
-
-/// Makes the calling thread a pool of its own, where parallel iterators run without waking
-/// another, and says whether it is one. That is for good, so it suits only a caller whose other
-/// code uses no rayon.
-#[cfg(feature = "python")]
-pub(super) fn adopt_this_thread() -> bool {
-    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-    /// Rayon never frees such a pool, and a server may start a thread for every request.
-    const MOST: usize = 256;
-    static ADOPTED: AtomicUsize = AtomicUsize::new(0);
-    thread_local! {
-        static OWN: Option<ThreadPool> = (ADOPTED.fetch_add(1, Relaxed) < MOST)
-            .then(|| ThreadPoolBuilder::new().num_threads(1).use_current_thread().build().ok())
-            .flatten();
-    }
-    OWN.try_with(Option::is_some).unwrap_or(false)
-}

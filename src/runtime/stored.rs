@@ -15,15 +15,13 @@ pub(crate) enum Stored<T> {
 }
 
 impl<T: Pod> Stored<T> {
-    /// The values in `bytes`: borrowed if they lie, aligned, in `mapping`, and otherwise copied.
-    pub fn new(bytes: &[u8], mapping: Option<&Arc<Mapping>>) -> Self {
-        match mapping {
-            Some(mapping) if bytemuck::try_cast_slice::<u8, T>(bytes).is_ok() => {
-                let start = bytes.as_ptr().addr() - mapping.as_ptr().addr();
-                Self::Mapped(Arc::clone(mapping), start..start + bytes.len())
-            }
-            _ => Self::Owned(bytemuck::pod_collect_to_vec(bytes)),
+    /// The values in `bytes`, which lie in `mapping`. They are copied only if they are not aligned.
+    pub fn new(bytes: &[u8], mapping: &Arc<Mapping>) -> Self {
+        if bytemuck::try_cast_slice::<u8, T>(bytes).is_err() {
+            return Self::Owned(bytemuck::pod_collect_to_vec(bytes));
         }
+        let start = bytes.as_ptr().addr() - mapping.as_ptr().addr();
+        Self::Mapped(Arc::clone(mapping), start..start + bytes.len())
     }
 
     /// Takes these values out of resident memory, if they are mapped.
@@ -31,16 +29,6 @@ impl<T: Pod> Stored<T> {
         if let Self::Mapped(mapping, bytes) = self {
             let byte = |value| bytes.start + value * size_of::<T>();
             mapping.release(byte(values.start)..byte(values.end));
-        }
-    }
-
-    pub fn to_mut(&mut self) -> &mut Vec<T> {
-        if let Self::Mapped(..) = self {
-            *self = Self::Owned(self.to_vec());
-        }
-        match self {
-            Self::Owned(values) => values,
-            Self::Mapped(..) => unreachable!("it was just copied"),
         }
     }
 }
@@ -54,12 +42,6 @@ impl<T: Pod> Deref for Stored<T> {
             Self::Owned(values) => values,
             Self::Mapped(mapping, bytes) => bytemuck::cast_slice(&mapping[bytes.clone()]),
         }
-    }
-}
-
-impl<T> Default for Stored<T> {
-    fn default() -> Self {
-        Self::Owned(Vec::new())
     }
 }
 

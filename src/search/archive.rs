@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use bytemuck::Pod;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
-use crate::runtime::{Mapping, Stored};
+use crate::runtime::Allocation;
 use crate::{Error, Result};
 
 const FORMAT: &str = "pathkin-vptree";
@@ -30,9 +29,9 @@ elements!(f64 F64, usize U64, u32 U32, u8 U8);
 
 /// Arrays on their way to a file.
 #[derive(Default)]
-pub struct Draft<'a>(Vec<(&'static str, TensorView<'a>)>);
+pub struct ArchiveWriter<'a>(Vec<(&'static str, TensorView<'a>)>);
 
-impl<'a> Draft<'a> {
+impl<'a> ArchiveWriter<'a> {
     pub fn add<T: Element>(&mut self, name: &'static str, values: &'a [T]) {
         let view = TensorView::new(T::DTYPE, vec![values.len()], bytemuck::cast_slice(values));
         self.0
@@ -55,18 +54,9 @@ impl<'a> Draft<'a> {
 pub struct Archive<'a> {
     path: PathBuf,
     arrays: SafeTensors<'a>,
-    mapping: Option<&'a Arc<Mapping>>,
 }
 
 impl<'a> Archive<'a> {
-    /// Its arrays will share the mapping of the file at `path`.
-    pub(crate) fn mapped(mapping: &'a Arc<Mapping>, path: &Path) -> Result<Self> {
-        Ok(Self {
-            mapping: Some(mapping),
-            ..Self::new(mapping, path)?
-        })
-    }
-
     /// `path` names the bytes in errors.
     pub(crate) fn new(bytes: &'a [u8], path: &Path) -> Result<Self> {
         let refuse = |cause: String| Error::malformed(path)(cause);
@@ -90,7 +80,6 @@ impl<'a> Archive<'a> {
         let archive = Self {
             path: path.into(),
             arrays: SafeTensors::deserialize(bytes).map_err(unreadable)?,
-            mapping: None,
         };
         archive.require(
             checksum(archive.arrays.iter().collect()) == field("crc32"),
@@ -103,14 +92,21 @@ impl<'a> Archive<'a> {
         self.arrays.tensor(name).is_ok()
     }
 
-    pub(crate) fn get<T: Element>(&self, name: &str) -> Result<Stored<T>> {
+    /// A copy of an array, so that nothing depends on the file once it is loaded.
+    pub(crate) fn get<T: Element>(&self, name: &str) -> Result<Vec<T>> {
         let view = self
             .arrays
             .tensor(name)
             .ok()
             .filter(|view| view.dtype() == T::DTYPE);
-        let view = view.ok_or_else(|| self.damaged(name))?;
-        Ok(Stored::new(view.data(), self.mapping))
+        let bytes = view.ok_or_else(|| self.damaged(name))?.data();
+        let allocation = Allocation {
+            what: format_args!("the {name} of {}", self.path.display()),
+            advice: "split the items among several trees",
+        };
+        let mut values = allocation.zeros((bytes.len() / size_of::<T>()) as u128)?;
+        bytemuck::cast_slice_mut(&mut values).copy_from_slice(bytes);
+        Ok(values)
     }
 
     pub fn require(&self, holds: bool, part: &str) -> Result<()> {

@@ -8,11 +8,13 @@ use std::sync::Arc;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use super::archive::{Archive, Draft};
+use super::archive::{Archive, ArchiveWriter};
 use super::tree::Tree;
 use super::{Plan, Searcher, Shared, VPTree};
 use crate::runtime::{Mapping, write_atomically};
-use crate::{Collection, Error, Measure, Metric, Result, Runtime, Sequences, Space, Trajectories};
+use crate::{
+    Collection, Error, Measure, Metric, Reference, Result, Runtime, Sequences, Space, Trajectories,
+};
 
 /// The fields of a JSON object as they were written, since parsing would round long numbers.
 pub(crate) type Fields = BTreeMap<String, Box<RawValue>>;
@@ -21,21 +23,29 @@ pub(crate) type Fields = BTreeMap<String, Box<RawValue>>;
 pub trait Storable: Collection + Send + Sized + 'static {
     /// Adds the arrays, and gives the facts that go with them.
     #[doc(hidden)]
-    fn write<'a>(&'a self, draft: &mut Draft<'a>) -> Value;
+    fn write<'a>(&'a self, writer: &mut ArchiveWriter<'a>) -> Value;
 
     #[doc(hidden)]
     fn read(archive: &Archive<'_>, about: &Fields) -> Result<Self>;
 }
 
 impl Storable for Trajectories {
-    fn write<'a>(&'a self, draft: &mut Draft<'a>) -> Value {
-        draft.add("coordinates", self.coordinates());
-        draft.add("offsets", self.offsets());
+    fn write<'a>(&'a self, writer: &mut ArchiveWriter<'a>) -> Value {
+        writer.add("coordinates", self.coordinates());
+        writer.add("offsets", self.offsets());
         if let Some(times) = self.times() {
-            draft.add("times", times);
+            writer.add("times", times);
         }
-        let geographic = self.space() == Space::Geographic;
-        json!({"dimension": self.dimension(), "geographic": geographic, "ids": self.ids()})
+        let reference = self.reference();
+        json!({
+            "dimension": self.dimension(),
+            "geographic": reference.space == Space::Geographic,
+            "crs": reference.crs.as_deref(),
+            "altitude_scale": reference.altitude_scale,
+            "dated": reference.dated,
+            "zone": reference.zone.as_deref(),
+            "ids": self.ids(),
+        })
     }
 
     fn read(archive: &Archive<'_>, about: &Fields) -> Result<Self> {
@@ -45,6 +55,18 @@ impl Storable for Trajectories {
             Space::Geographic
         } else {
             Space::Planar
+        };
+        let label = |name| -> Result<_> {
+            let label: Option<String> =
+                serde_json::from_str(field(name)).map_err(|_| archive.damaged(name))?;
+            Ok(label.map(Into::into))
+        };
+        let reference = Reference {
+            space,
+            crs: label("crs")?,
+            altitude_scale: field("altitude_scale").parse().ok(),
+            dated: field("dated") == "true",
+            zone: label("zone")?,
         };
         let ids: Option<Vec<&RawValue>> =
             serde_json::from_str(field("ids")).map_err(|_| archive.damaged("ids"))?;
@@ -60,7 +82,8 @@ impl Storable for Trajectories {
                 .then(|| serde_json::from_str(id.get()).ok());
             quoted.flatten().unwrap_or_else(|| id.get().to_owned())
         };
-        Self::from_stored(space, dimension, coordinates, offsets.to_vec(), times)
+        Self::from_stored(space, dimension, coordinates, offsets, times)
+            .and_then(|paths| paths.with_reference(reference).ok())
             .and_then(|paths| match ids {
                 Some(ids) => paths.with_ids(ids.into_iter().map(text)).ok(),
                 None => Some(paths),
@@ -70,17 +93,17 @@ impl Storable for Trajectories {
 }
 
 impl Storable for Sequences {
-    fn write<'a>(&'a self, draft: &mut Draft<'a>) -> Value {
+    fn write<'a>(&'a self, writer: &mut ArchiveWriter<'a>) -> Value {
         let (symbols, offsets) = self.parts();
-        draft.add("symbols", symbols);
-        draft.add("offsets", offsets);
+        writer.add("symbols", symbols);
+        writer.add("offsets", offsets);
         json!({})
     }
 
     fn read(archive: &Archive<'_>, _: &Fields) -> Result<Self> {
         /// Measures keep a table with a place for each symbol, which a file must not inflate.
         const MOST_UNUSED_SYMBOLS: usize = 1 << 24;
-        Self::from_stored(archive.get("symbols")?, archive.get("offsets")?.to_vec())
+        Self::from_stored(archive.get("symbols")?, archive.get("offsets")?)
             .filter(|found| found.alphabet_len() <= found.parts().0.len() + MOST_UNUSED_SYMBOLS)
             .ok_or_else(|| archive.damaged("sequences"))
     }
@@ -98,7 +121,7 @@ impl<C: Storable> VPTree<C> {
         )
     }
 
-    /// Maps a saved tree, whose file must not be changed in place while the tree is in use.
+    /// Checks and reads a saved tree, which then no longer needs the file.
     ///
     /// # Errors
     /// If the file is damaged, or the tree was built under another metric.
@@ -107,10 +130,10 @@ impl<C: Storable> VPTree<C> {
         metric: impl Metric<C> + 'static,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let mapping = Arc::new(Mapping::open(path.as_ref())?);
-        let saved = Saved::new(Archive::mapped(&mapping, path.as_ref())?)?;
+        let mapping = Mapping::open(path.as_ref())?;
+        let saved = Saved::new(&mapping, path.as_ref())?;
         let name = metric.name();
-        if saved.metric != name {
+        if name_parts(&saved.metric) != name_parts(&name) {
             let cause = format!("it was built under {}, not {name}", saved.metric);
             return Err(saved.archive.refuse(cause));
         }
@@ -124,19 +147,19 @@ impl<C: Storable> VPTree<C> {
 impl<C: Storable> Searcher<C> {
     /// The file's bytes. The fields of `labels` join or replace those that describe the items.
     pub(crate) fn to_bytes(&self, metric: &str, labels: Fields) -> Vec<u8> {
-        let (tree, mut draft) = (&self.index.tree, Draft::default());
-        let mut about = self.items().write(&mut draft);
+        let (tree, mut writer) = (&self.index.tree, ArchiveWriter::default());
+        let mut about = self.items().write(&mut writer);
         about["metric"] = metric.into();
         let described = about.as_object().into_iter().flatten();
         let described =
             described.filter_map(|(name, value)| Some((name.clone(), to_raw_value(value).ok()?)));
         let about = serde_json::to_string(&described.chain(labels).collect::<Fields>())
             .expect("its keys are text");
-        draft.add("about", about.as_bytes());
-        draft.add("order", &tree.order);
-        draft.add("vantages", &tree.vantages);
-        draft.add("ancestors", &tree.ancestors);
-        draft.into_bytes()
+        writer.add("about", about.as_bytes());
+        writer.add("order", &tree.order);
+        writer.add("vantages", &tree.vantages);
+        writer.add("ancestors", &tree.ancestors);
+        writer.into_bytes()
     }
 }
 
@@ -144,6 +167,13 @@ pub(crate) fn save_bytes(bytes: &[u8], path: &Path) -> Result<()> {
     write_atomically(path, |mut file| {
         file.write_all(bytes).map_err(Error::io(path))
     })
+}
+
+/// A metric's name is its kind, and then any numbers that it was given, as a JSON array.
+pub(crate) fn name_parts(name: &str) -> (&str, Option<Vec<f64>>) {
+    let parts = name.split_once(' ');
+    let parts = parts.and_then(|(kind, numbers)| Some((kind, serde_json::from_str(numbers).ok()?)));
+    parts.unwrap_or((name, None))
 }
 
 /// A saved tree whose kind of item is yet to be chosen.
@@ -154,7 +184,9 @@ pub(crate) struct Saved<'a> {
 }
 
 impl<'a> Saved<'a> {
-    pub fn new(archive: Archive<'a>) -> Result<Self> {
+    /// `path` names the bytes in errors.
+    pub fn new(bytes: &'a [u8], path: &Path) -> Result<Self> {
+        let archive = Archive::new(bytes, path)?;
         let damaged = |_| archive.damaged("description");
         let about: Fields = serde_json::from_slice(&archive.get("about")?).map_err(damaged)?;
         let metric = serde_json::from_str(about.get("metric").map_or("", |name| name.get()))
@@ -178,8 +210,8 @@ impl<'a> Saved<'a> {
         runtime: &Runtime,
     ) -> Result<Searcher<C>> {
         let (archive, len) = (&self.archive, (*items).borrow().len());
-        let order: Vec<usize> = archive.get("order")?.to_vec();
-        let vantages: Vec<usize> = archive.get("vantages")?.to_vec();
+        let order: Vec<usize> = archive.get("order")?;
+        let vantages: Vec<usize> = archive.get("vantages")?;
         let ancestors = archive.get::<f64>("ancestors")?;
 
         let mut unseen = vec![true; len];

@@ -4,9 +4,9 @@ mod archive;
 mod batch;
 mod columns;
 mod effort;
-mod file;
+pub(crate) mod file;
 mod found;
-mod index;
+pub(crate) mod index;
 mod prune;
 mod scan;
 mod searcher;
@@ -21,8 +21,6 @@ pub(crate) use index::Index;
 pub use searcher::Searcher;
 pub(crate) use searcher::{Plan, Shared};
 pub use vp_tree::VPTree;
-#[cfg(feature = "python")]
-pub(crate) use {archive::Archive, file::Saved, file::save_bytes, index::TREE_QUERIES};
 
 use crate::{Collection, Measure, Pairs, Result, Runtime};
 

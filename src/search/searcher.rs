@@ -72,8 +72,7 @@ impl<C: Collection> Searcher<C> {
     }
 
     /// The work that these queries take at worst, in cells of a plain table.
-    #[cfg(feature = "python")]
-    pub(crate) fn worst_cells(&self, queries: &C) -> usize {
+    pub fn worst_cells(&self, queries: &C) -> usize {
         crate::measure::worst_cells_between(&*self.measure, [queries, self.items()])
     }
 

@@ -14,7 +14,6 @@ use super::effort::is_cheap;
 use super::found::Key;
 use crate::bound::VANISHING;
 use crate::pairwise::sort_by_len;
-use crate::runtime::Stored;
 use crate::{Collection, Measure, Result, Runtime};
 
 /// Bounding an item is so much cheaper than measuring a vantage point that leaves are large.
@@ -33,7 +32,7 @@ pub(crate) struct Tree {
     /// The item of each inner node, from node 0, which is not used.
     pub vantages: Vec<usize>,
     /// For each position, its `depth` distances to the vantage points above it, from the root.
-    pub ancestors: Stored<f64>,
+    pub ancestors: Vec<f64>,
     /// For each node and each level above it, the least and greatest of those distances.
     spans: Vec<[f64; 2]>,
 }
@@ -97,7 +96,7 @@ impl Tree {
         depth: usize,
         order: Vec<usize>,
         vantages: Vec<usize>,
-        ancestors: Stored<f64>,
+        ancestors: Vec<f64>,
     ) -> Self {
         let mut spans = vec![[f64::INFINITY, 0.0]; depth * (2 << depth)];
         let widen = |span: &mut [f64; 2], [low, high]: [f64; 2]| {

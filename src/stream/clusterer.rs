@@ -183,9 +183,8 @@ impl StreamClusterer {
         Ok(hierarchy)
     }
 
-    /// Whether pushing `points` would be too little work to be worth watching.
-    #[cfg(feature = "python")]
-    pub(crate) fn only_buffers(&self, points: Points<'_>) -> bool {
+    /// Whether pushing `points` would only copy them, which is too little work to watch.
+    pub fn only_buffers(&self, points: Points<'_>) -> bool {
         self.pending.len() + points.values.len() < self.batch_values(points.dimension)
     }
 

@@ -48,9 +48,11 @@ impl Format {
 }
 
 impl Level {
-    /// Fails unless [`Level::save`] knows how to write such points to `path`.
-    #[cfg(feature = "python")]
-    pub(crate) fn check_format(path: &Path, dimension: usize) -> Result<()> {
+    /// Checks a name for [`Level::save`] before any work is done.
+    ///
+    /// # Errors
+    /// If the format of `path` is unknown, or cannot hold points of this dimension.
+    pub fn check_format(path: &Path, dimension: usize) -> Result<()> {
         Format::of(path, dimension).map(drop)
     }
 

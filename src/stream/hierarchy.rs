@@ -6,14 +6,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::store::{
-    Folder, LABELS, Manifest, MappedFolder, SAMPLE_INDICES, SAMPLE_POINTS, Temporary, level_file,
+    Folder, LABELS, Manifest, Map, MappedFolder, SAMPLE_INDICES, SAMPLE_POINTS, Temporary,
+    level_file,
 };
 use super::{Level, Points};
-use crate::runtime::{Allocation, Stored};
+use crate::runtime::{Allocation, Mapping, Stored};
 use crate::{Error, Result, Runtime};
 
 /// Levels of centres, from the finest up to a single root, mapped from a folder of `.npy` files.
-/// The files may be removed or replaced while it is in use, but not rewritten in place.
+/// The files may be removed or overwritten while it is in use, except that one of over 1 GiB must
+/// not be rewritten in place.
 #[derive(Debug)]
 pub struct Hierarchy {
     levels: Vec<Level>,
@@ -27,21 +29,24 @@ pub struct Hierarchy {
 }
 
 impl Hierarchy {
-    /// Maps the hierarchy in `folder`. No array is read until it is used.
+    /// Maps the hierarchy in `folder`. No array takes up memory until it is used.
     ///
     /// # Errors
     /// If the run did not finish, a file is missing or damaged, or the format is a later one.
     pub fn load(folder: impl AsRef<Path>) -> Result<Self> {
-        Self::open(folder.as_ref(), None)
+        Self::open(folder.as_ref(), Mapping::of_copy, None)
     }
 
     /// What a run has just finished.
     pub(super) fn written_to(folder: &Folder) -> Result<Self> {
-        Self::open(folder.path(), folder.temporary.clone())
+        match &folder.temporary {
+            Some(own) => Self::open(folder.path(), Mapping::open, Some(Arc::clone(own))),
+            None => Self::load(folder.path()),
+        }
     }
 
-    fn open(path: &Path, temporary: Option<Arc<Temporary>>) -> Result<Self> {
-        let mut folder = MappedFolder::new(path)?;
+    pub(super) fn open(path: &Path, map: Map, temporary: Option<Arc<Temporary>>) -> Result<Self> {
+        let mut folder = MappedFolder::new(path, map)?;
         let manifest = Manifest::load(&mut folder)?;
         let (dimension, sample) = (manifest.dimension, manifest.sample);
         let level = |(level, &len)| Level::load(&mut folder, level, len, dimension);
@@ -58,15 +63,16 @@ impl Hierarchy {
     }
 
     /// The name and the contents of each of its files.
-    #[cfg(feature = "python")]
-    pub(crate) fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
+    pub fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
         let files = self.folder.files.iter();
         files.map(|(name, mapping)| (name.as_str(), &mapping[..]))
     }
 
     /// A hierarchy in a temporary folder, from what [`Self::files`] gave.
-    #[cfg(feature = "python")]
-    pub(crate) fn from_files(files: &[(&str, &[u8])]) -> Result<Self> {
+    ///
+    /// # Errors
+    /// As [`Hierarchy::load`], or if writing fails.
+    pub fn from_files(files: &[(&str, &[u8])]) -> Result<Self> {
         let folder = Folder::temporary()?;
         for (name, contents) in files {
             let path = folder.file(name);

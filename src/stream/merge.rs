@@ -9,24 +9,26 @@ use super::sample::Reservoir;
 use super::store::{CenterFiles, ColumnFile, Folder, LABELS, MANIFEST, Manifest, check_label};
 use super::upper::build_levels;
 use super::{Hierarchy, StreamOptions};
+use crate::runtime::Mapping;
 use crate::{Error, Result, Runtime};
 
 /// Values that are copied at a time.
 const CHUNK: usize = 1 << 18;
 
 /// A hierarchy to merge. A process can map only so many files, so a folder is opened for each use.
-pub(crate) enum Part<'a> {
+#[derive(Clone, Copy, Debug)]
+pub enum MergePart<'a> {
+    /// One that is open already.
     Open(&'a Hierarchy),
-    #[cfg(feature = "python")]
+    /// The folder that holds one.
     Folder(&'a Path),
 }
 
-impl Part<'_> {
+impl MergePart<'_> {
     fn with<T>(&self, work: impl FnOnce(&Hierarchy) -> Result<T>) -> Result<T> {
         match self {
             Self::Open(hierarchy) => work(hierarchy),
-            #[cfg(feature = "python")]
-            Self::Folder(path) => work(&Hierarchy::load(path)?),
+            Self::Folder(path) => work(&Hierarchy::open(path, Mapping::open, None)?),
         }
     }
 }
@@ -43,12 +45,16 @@ impl Hierarchy {
     /// If there are no parts, their dimensions differ, one is damaged, `out` is not new or empty,
     /// or writing fails.
     pub fn merge(parts: &[&Self], out: Option<&Path>, runtime: &Runtime) -> Result<Self> {
-        let parts: Vec<_> = parts.iter().copied().map(Part::Open).collect();
+        let parts: Vec<_> = parts.iter().copied().map(MergePart::Open).collect();
         Self::merge_parts(&parts, out, runtime)
     }
 
-    pub(crate) fn merge_parts(
-        parts: &[Part<'_>],
+    /// As [`Hierarchy::merge`], for more parts than could be open at once.
+    ///
+    /// # Errors
+    /// As [`Hierarchy::merge`].
+    pub fn merge_parts(
+        parts: &[MergePart<'_>],
         out: Option<&Path>,
         runtime: &Runtime,
     ) -> Result<Self> {

@@ -10,7 +10,7 @@ mod facility;
 mod finest;
 mod groups;
 mod hierarchy;
-mod level;
+pub(crate) mod level;
 mod merge;
 mod options;
 mod points;
@@ -31,15 +31,11 @@ pub use clusterer::{StreamClusterer, cluster_stream};
 pub use facility::{Facilities, FacilityOptions, Iterations, facility_location};
 pub use hierarchy::Hierarchy;
 pub use level::Level;
+pub use merge::MergePart;
 pub use options::StreamOptions;
 pub use points::Points;
 pub use select::Focus;
 pub use source::{PointFile, PointSource};
-#[cfg(feature = "python")]
-pub(crate) use {
-    level::{Assigner, Centers},
-    merge::Part,
-};
 
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;

@@ -1,11 +1,11 @@
 //! DBSCAN over segments, in parallel and without storing a neighbourhood.
 
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::index::Visitor;
 use super::segments::keep_clusters;
 use super::{SegmentIndex, map_range, reaches};
+use crate::runtime::DisjointSets;
 use crate::{Result, Runtime, check};
 
 /// Cores are linked in rounds: every 256th first, then every 16th, then all. A search skips what
@@ -73,7 +73,7 @@ impl SegmentIndex<'_> {
         eps: f64,
         runtime: &Runtime,
     ) -> Result<Vec<Option<u32>>> {
-        let forest = Forest((0..roots.len() as u32).map(AtomicU32::new).collect());
+        let forest = DisjointSets::new(roots.len());
         for stride in ROUND_STRIDES {
             let ranges = self.ranges(&roots);
             map_range(runtime, roots.len().div_ceil(stride), &|turn| {
@@ -92,7 +92,7 @@ impl SegmentIndex<'_> {
                 Ok(None::<u32>)
             })?;
             for root in roots.iter_mut().flatten() {
-                *root = forest.find(*root);
+                *root = forest.root(*root as usize) as u32;
             }
         }
         Ok(roots)
@@ -116,7 +116,7 @@ impl SegmentIndex<'_> {
 
 /// Joins one core to the cores near it whose roots, as the round began, were below `ceiling`.
 struct Linker<'a> {
-    forest: &'a Forest,
+    forest: &'a DisjointSets,
     roots: &'a [Option<u32>],
     ranges: &'a [Option<[u32; 2]>],
     root: u32,
@@ -130,7 +130,7 @@ impl Visitor for Linker<'_> {
 
     fn visit(&mut self, slot: usize, _: f64) -> ControlFlow<()> {
         if let Some(other) = self.roots[slot].filter(|&other| other != self.root) {
-            self.forest.join(self.root, other);
+            self.forest.join(self.root as usize, other as usize);
         }
         ControlFlow::Continue(())
     }
@@ -151,34 +151,5 @@ impl Visitor for Border<'_> {
     fn visit(&mut self, slot: usize, _: f64) -> ControlFlow<()> {
         self.earliest = self.earliest.into_iter().chain(self.clusters[slot]).min();
         ControlFlow::Continue(())
-    }
-}
-
-/// Disjoint sets that threads join at once. A parent is always lower than its child, so a set's
-/// root is its lowest member whatever the order of the joins.
-struct Forest(Vec<AtomicU32>);
-
-impl Forest {
-    fn find(&self, mut item: u32) -> u32 {
-        loop {
-            let parent = self.0[item as usize].load(Relaxed);
-            let grandparent = self.0[parent as usize].load(Relaxed);
-            if parent == grandparent {
-                return parent;
-            }
-            self.0[item as usize].store(grandparent, Relaxed);
-            item = grandparent;
-        }
-    }
-
-    fn join(&self, a: u32, b: u32) {
-        loop {
-            let (a, b) = (self.find(a), self.find(b));
-            let (low, high) = (a.min(b), a.max(b));
-            let parent = &self.0[high as usize];
-            if low == high || parent.compare_exchange(high, low, Relaxed, Relaxed).is_ok() {
-                return;
-            }
-        }
     }
 }

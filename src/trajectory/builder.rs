@@ -31,24 +31,15 @@ impl TrajectoriesBuilder {
             what: format_args!("paths of {numbers} coordinates in all"),
             advice: "take fewer paths at a time",
         };
-        allocation.reserve(self.0.coordinates.to_mut(), numbers)
-    }
-}
-
-/// For paths whose dimension is known only once the first has come.
-#[cfg(feature = "python")]
-impl TrajectoriesBuilder {
-    /// Forgets paths that have no times, and keeps their memory.
-    pub(crate) fn restart(&mut self, space: Space) {
-        let paths = &mut self.0;
-        (paths.reference.space, paths.largest) = (space, 0.0);
-        paths.coordinates.to_mut().clear();
-        paths.offsets.truncate(1);
-        paths.vectors.take();
+        allocation.reserve(&mut self.0.coordinates, numbers)
     }
 
-    /// As [`TrajectoriesBuilder::push`].
-    pub(crate) fn push_points(
+    /// As [`TrajectoriesBuilder::push`], for paths whose dimension is known only once the first has
+    /// come: that one sets it.
+    ///
+    /// # Errors
+    /// Also if a later path has another dimension.
+    pub fn push_points(
         &mut self,
         coordinates: &[f64],
         dimension: usize,
@@ -63,17 +54,6 @@ impl TrajectoriesBuilder {
         }
         check_count(path, "coordinates a point", dimension, self.0.dimension)?;
         self.push(coordinates, times)
-    }
-
-    pub(crate) fn so_far(&self) -> &Trajectories {
-        &self.0
-    }
-}
-
-/// Of 2-D planar paths.
-impl Default for TrajectoriesBuilder {
-    fn default() -> Self {
-        Self(Trajectories::empty(2, Space::Planar.into()))
     }
 }
 
@@ -97,9 +77,9 @@ impl Trajectories {
             times.unwrap_or_default(),
         )?;
         self.largest = self.largest.max(largest);
-        let stored = append(self.coordinates.to_mut(), coordinates);
+        let stored = append(&mut self.coordinates, coordinates);
         if let Some(times) = times {
-            let times = append(self.times.get_or_insert_default().to_mut(), times);
+            let times = append(self.times.get_or_insert_default(), times);
             sort_by_time(stored, times);
         }
         self.offsets.push(self.coordinates.len() / self.dimension);

@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 
 use super::builder::check_points;
 use super::{Cartesian, Collection, Points, Reference, Space, TrajectoriesBuilder, sphere};
-use crate::runtime::Stored;
 use crate::{Error, Result, check};
 
 /// In data that is all smaller than this, squared differences underflow.
@@ -26,10 +25,10 @@ const MIN_MAGNITUDE: f64 = 1e-100;
 pub struct Trajectories {
     pub(super) reference: Reference,
     pub(super) dimension: usize,
-    pub(super) coordinates: Stored<f64>,
+    pub(super) coordinates: Vec<f64>,
     /// Path `i` has the points `offsets[i]..offsets[i + 1]`.
     pub(super) offsets: Vec<usize>,
-    pub(super) times: Option<Stored<f64>>,
+    pub(super) times: Option<Vec<f64>>,
     ids: Option<Vec<String>>,
     pub(super) largest: f64,
     pub(super) vectors: OnceLock<Vec<f64>>,
@@ -69,7 +68,7 @@ impl Trajectories {
         Self {
             reference,
             dimension,
-            coordinates: Stored::default(),
+            coordinates: Vec::new(),
             offsets: vec![0],
             times: None,
             ids: None,
@@ -82,9 +81,9 @@ impl Trajectories {
     pub(crate) fn from_stored(
         space: Space,
         dimension: usize,
-        coordinates: Stored<f64>,
+        coordinates: Vec<f64>,
         offsets: Vec<usize>,
-        times: Option<Stored<f64>>,
+        times: Option<Vec<f64>>,
     ) -> Option<Self> {
         let empty = Self::builder(dimension, space).ok()?.build();
         let points = *offsets.last()?;

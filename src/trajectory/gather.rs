@@ -42,10 +42,10 @@ impl Trajectories {
             let largest = runtime.install(|| Ok(batches.reduce(|| 0.0, f64::max)))?;
             Result::<_>::Ok((copied, largest))
         };
-        (*gathered.coordinates.to_mut(), gathered.largest) =
+        (gathered.coordinates, gathered.largest) =
             copy(self.coordinates(), self.dimension())?;
         if let Some(times) = self.times() {
-            *gathered.times.get_or_insert_default().to_mut() = copy(times, 1)?.0;
+            gathered.times = Some(copy(times, 1)?.0);
         }
         Ok(gathered)
     }

@@ -116,13 +116,18 @@ pub(super) fn respace(
         runtime.advance((coordinates.len() / (points * dimension)) as u64)?;
         Ok(largest_magnitude(coordinates))
     };
-    respaced.largest = runtime.install(|| {
-        let batches = batches.into_par_iter().enumerate();
-        batches.map(fill).try_reduce(|| 0.0, |a, b| Ok(a.max(b)))
-    })?;
+    respaced.largest = if batches.len() == 1 {
+        // That is done before another thread could wake.
+        batches.into_iter().enumerate().map(fill).sum()
+    } else {
+        runtime.install(|| {
+            let batches = batches.into_par_iter().enumerate();
+            batches.map(fill).try_reduce(|| 0.0, |a, b| Ok(a.max(b)))
+        })
+    }?;
     respaced.offsets = (0..=paths.len()).map(|path| path * points).collect();
-    respaced.coordinates = coordinates.into();
-    respaced.times = paths.times().map(|_| times.into());
+    respaced.coordinates = coordinates;
+    respaced.times = paths.times().map(|_| times);
     match paths.ids() {
         Some(ids) => respaced.with_ids(ids),
         None => Ok(respaced),

@@ -83,8 +83,8 @@ impl Trajectories {
         for largest in outcomes {
             paths.largest = paths.largest.max(largest?);
         }
-        paths.coordinates = coordinates.into();
-        paths.times = times.map(|_| ordered_times.into());
+        paths.coordinates = coordinates;
+        paths.times = times.map(|_| ordered_times);
         paths.offsets = groups.offsets;
         paths.with_ids(groups.names)
     }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 
 use super::{Cartesian, Collection, Points};
-use crate::runtime::Stored;
+use crate::runtime::Allocation;
 use crate::{Error, Result};
 
 /// Sequences of tokens, any of which may be empty.
@@ -16,7 +16,7 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Sequences {
     /// Small numbers, since kernels index tables with them.
-    symbols: Stored<u32>,
+    symbols: Vec<u32>,
     offsets: Vec<usize>,
     alphabet_len: usize,
     coordinates: OnceLock<Vec<f64>>,
@@ -25,7 +25,7 @@ pub struct Sequences {
 impl Default for Sequences {
     fn default() -> Self {
         Self {
-            symbols: Stored::default(),
+            symbols: Vec::new(),
             offsets: vec![0],
             alphabet_len: 0,
             coordinates: OnceLock::new(),
@@ -59,7 +59,7 @@ impl Sequences {
     }
 
     /// Sequences over arrays from a file, if the offsets span the symbols.
-    pub(crate) fn from_stored(symbols: Stored<u32>, offsets: Vec<usize>) -> Option<Self> {
+    pub(crate) fn from_stored(symbols: Vec<u32>, offsets: Vec<usize>) -> Option<Self> {
         let spans = offsets.first() == Some(&0) && offsets.last() == Some(&symbols.len());
         (spans && offsets.is_sorted()).then(|| Self {
             alphabet_len: symbols.iter().max().map_or(0, |&most| most as usize + 1),
@@ -80,28 +80,21 @@ impl Sequences {
     }
 
     /// Makes room for this many more tokens.
-    #[cfg(feature = "python")]
-    pub(crate) fn reserve(&mut self, tokens: u128) -> Result<()> {
-        let allocation = crate::runtime::Allocation {
+    ///
+    /// # Errors
+    /// If they do not fit in memory.
+    pub fn reserve(&mut self, tokens: u128) -> Result<()> {
+        let allocation = Allocation {
             what: format_args!("sequences of {tokens} tokens in all"),
             advice: "take fewer at a time",
         };
-        allocation.reserve(self.symbols.to_mut(), tokens)
-    }
-
-    /// Forgets all sequences, and keeps their memory.
-    #[cfg(feature = "python")]
-    pub(crate) fn clear(&mut self) {
-        self.symbols.to_mut().clear();
-        self.offsets.truncate(1);
-        self.alphabet_len = 0;
-        self.coordinates.take();
+        allocation.reserve(&mut self.symbols, tokens)
     }
 
     pub(crate) fn push_text(&mut self, text: &str) {
         if text.is_ascii() {
             // Their number is known, so they are widened a vector at a time.
-            self.symbols.to_mut().extend(text.bytes().map(u32::from));
+            self.symbols.extend(text.bytes().map(u32::from));
             self.offsets.push(self.symbols.len());
             self.alphabet_len = self.alphabet_len.max(128);
         } else {
@@ -111,7 +104,7 @@ impl Sequences {
 
     pub(crate) fn push(&mut self, symbols: impl IntoIterator<Item = u32>) {
         let start = self.symbols.len();
-        self.symbols.to_mut().extend(symbols);
+        self.symbols.extend(symbols);
         self.offsets.push(self.symbols.len());
         if let Some(&largest) = self.symbols[start..].iter().max() {
             self.alphabet_len = self.alphabet_len.max(largest as usize + 1);

@@ -1,7 +1,6 @@
 import json
 import pickle
 import zlib
-from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -111,13 +110,10 @@ def test_ids_and_times_survive_saving(tmp_path):
     loaded = pk.VPTree.load(file)
     assert (loaded.ids.tolist(), loaded.paths[1].times.tolist()) == (ids, [3])
 
-    dated = pk.VPTree(pk.Trajectories([[0]], ids=[date(2024, 1, 1)]), "euclidean")
+    odd = pk.VPTree(pk.Trajectories([[0]], ids=[frozenset("a")]), "euclidean")
     with pytest.raises(TypeError, match="pickle"):
-        dated.save(file)
-    instants = pk.Trajectories([[0]], ids=np.array(["2024-01-01"], "datetime64[ns]"))
-    with pytest.raises(TypeError, match="pickle"):
-        pk.VPTree(instants, "euclidean").save(file)
-    assert pickle.loads(pickle.dumps(dated)).ids[0] == date(2024, 1, 1)
+        odd.save(file)
+    assert pickle.loads(pickle.dumps(odd)).ids[0] == frozenset("a")
     loaded.save(file)
     assert loaded.query([[4]])[1].tolist() == pk.VPTree.load(file).query([[4]])[1].tolist() == [[2]]
 
@@ -178,7 +174,7 @@ def forged(path, **changes):
         ("frechet", {"metric": "dtw"}, "not one of pathkin's metrics"),
         ("frechet", {"metric": "erp ["}, "description"),
         ("frechet", {"metric": "lcss"}, "description"),
-        ("frechet", {"crs": 3}, "not text"),
+        ("frechet", {"crs": 3}, "wrong crs"),
     ],
 )
 def test_a_right_checksum_vouches_for_nothing_else(tmp_path, measure, changes, message):

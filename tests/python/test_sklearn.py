@@ -7,7 +7,7 @@ from pathkin.sklearn import Agglomerative, KMedoids, KNeighborsTransformer
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 from sklearn.base import clone
-from sklearn.cluster import HDBSCAN
+from sklearn.cluster import HDBSCAN, AgglomerativeClustering
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -67,9 +67,17 @@ def test_distances_to_the_medoids():
     assert cross_val_score(KMedoids(3), PATHS, cv=2).tolist() == on_matrix.tolist()
 
 
+@pytest.mark.parametrize(("threshold", "k"), [(0, 5), (1, 4), (1.5, 2), (8, 2), (8.5, 1)])
+def test_no_merge_is_made_at_the_threshold(threshold, k):
+    points = np.array([0.0, 1, 2, 10, 10])[:, None]
+    options = {"linkage": "single", "distance_threshold": threshold}
+    ours = Agglomerative(None, measure="euclidean", **options).fit(list(points))
+    assert ours.n_clusters_ == AgglomerativeClustering(None, **options).fit(points).n_clusters_ == k
+
+
 def test_a_threshold_and_the_merges():
     merges = pk.linkage(PATHS, "dtw")
-    model = Agglomerative(None, distance_threshold=merges[-3, 2]).fit(PATHS)
+    model = Agglomerative(None, distance_threshold=merges[-2, 2]).fit(PATHS)
     assert model.n_clusters_ == 3
     assert np.array_equal(np.column_stack([model.children_, model.distances_]), merges[:, :3])
     with pytest.raises(ValueError, match="exactly one"):

@@ -18,6 +18,7 @@ from pathkin._items import ItemsLike, as_items
 from pathkin._job import Progress, start_job
 from pathkin._measures import MEASURES, Measure, MeasureLike, as_measure
 from pathkin._reference import Reference
+from pathkin._search.labels import column_from_json, column_to_json, from_json, to_json
 from pathkin._search.neighbors import Neighbors, required
 from pathkin._trajectories import Trajectories, as_item_list, naming_paths
 
@@ -99,46 +100,46 @@ class VPTree:
             return Neighbors(*self._native.query(queries, k, radius, job))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the tree, its items and their ids to a file, which appears only once it is whole.
+        """Write the tree and its items to a file, which appears only once it is whole.
 
-        Ids and tokens must be strings, numbers or tuples of those. Pickling takes any.
+        Ids and tokens can be text, bytes, numbers, dates or tuples of those. Pickling takes any.
         """
-        # As a list, some dates would pass for integers.
-        ids = list(self.ids) if self.ids.dtype.kind in "mM" else self.ids.tolist()
-        self._native.save(path, json.dumps(self._labels(ids), default=_plain_label))
-
-    def _labels(self, ids: Any) -> dict[str, Any]:
-        """What the core does not know of the items."""
         if self.paths is None:
-            return {"tokens": self._alphabet}
-        return {"ids": ids, "crs": self.paths.crs}
+            about = {"tokens": to_json(self._alphabet)}
+        else:
+            ids, columns = column_to_json(self.ids), self.paths.attributes.items()
+            attributes = {name: column_to_json(column, str) for name, column in columns}
+            about = {"ids": ids.pop("values"), "id_column": ids, "attributes": attributes}
+        self._native.save(path, json.dumps(about))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, threads: int | None = None) -> VPTree:
-        """Check and map a saved tree. The file may be replaced while in use, but not edited."""
-        return cls._open(Path(path), {}, threads)
+        """Check and read a saved tree, which then no longer needs the file."""
+        return cls._open(Path(path), None, threads)
 
     @classmethod
-    def _open(cls, origin: Path | bytes, labels: dict[str, Any], threads: int | None) -> VPTree:
+    def _open(cls, origin: Path | bytes, labels: Any, threads: int | None) -> VPTree:
         tree, name = cls.__new__(cls), origin if isinstance(origin, Path) else "the pickle"
 
-        def named(metric: str) -> _core.Measure:
+        def named(kind: str, numbers: list[float] | None) -> _core.Measure:
             with _describing(name):
-                tree.measure = _metric_named(metric)
+                tree.measure = _metric_named(kind, numbers)
             return tree.measure._native
 
         with start_job(threads, False) as job:
             tree._native, paths, about = _core.Index.load(origin, named, job)
         with _describing(name):
-            labels = labels or {key: _hashable(value) for key, value in json.loads(about).items()}
             if paths is None:
-                tree._alphabet = _as_alphabet(labels.get("tokens", "str"))
+                tree._alphabet = labels or _as_alphabet(json.loads(about).get("tokens", "str"))
             else:
-                tree.paths = _labelled(paths, labels.get("ids"), labels.get("crs"))
+                ids, *rest = labels or _labels_in(json.loads(about), len(paths))
+                tree.paths = Trajectories._wrap(paths, ids, Reference(*paths.reference), *rest)
         return tree
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return VPTree._open, (self._native.to_bytes("{}"), self._labels(self.ids), None)
+        paths = self.paths
+        labels = self._alphabet if paths is None else (paths.ids, paths.attributes, paths._files)
+        return VPTree._open, (self._native.to_bytes("{}"), labels, None)
 
     def __len__(self) -> int:
         return len(self._native)
@@ -154,49 +155,44 @@ def _plain_kind(items: list[Any]) -> Literal["str", "bytes"] | None:
     return "bytes" if all(isinstance(item, bytes) for item in items) else None
 
 
-def _plain_label(label: Any) -> Any:
-    if isinstance(label, np.generic) and label.dtype.kind in "biuf":
-        return label.item()
-    raise TypeError(
-        f"cannot save the id or token {label!r}: use strings, numbers or tuples, or pickle the tree"
-    )
-
-
 @contextmanager
 def _describing(origin: Path | str) -> Iterator[None]:
     """Blame the file for whatever goes wrong in reading its description."""
     try:
         yield
-    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+    except (
+        ValueError,
+        TypeError,
+        ArithmeticError,
+        KeyError,
+        AttributeError,
+        RecursionError,
+    ) as error:
         raise ValueError(f"{origin}: the index's description cannot be used: {error}") from error
 
 
-def _hashable(value: Any) -> Any:
-    """JSON has lists alone, and a label can be hashed."""
-    if not isinstance(value, list):
-        return value
-    return tuple(map(_hashable, value) if list in set(map(type, value)) else value)
-
-
-def _labelled(paths: _core.Paths, ids: Any, crs: Any) -> Trajectories:
-    if not isinstance(crs, str | None):
-        raise TypeError("the reference system is not text")
-    ids = range(len(paths)) if ids is None else ids
-    return Trajectories._wrap(paths, ids, Reference(paths.reference[0], crs))
+def _labels_in(about: dict[str, Any], length: int) -> tuple[Any, dict[str, AnyArray]]:
+    """The ids and the attributes in a file's description."""
+    ids: Any = range(length)
+    if about.get("ids") is not None:
+        ids = column_from_json({**about.get("id_column", {}), "values": about["ids"]}, length)
+        ids = ids if "id_column" in about else ids.tolist()
+    columns = about.get("attributes", {}).items()
+    return ids, {name: column_from_json(column, length) for name, column in columns}
 
 
 def _as_alphabet(tokens: Any) -> Alphabet:
+    tokens = from_json(tokens)
     if tokens in ("str", "bytes"):
         return "str" if tokens == "str" else "bytes"
-    if not isinstance(tokens, list | tuple) or len(set(tokens)) < len(tokens):
+    if not isinstance(tokens, tuple) or len(set(tokens)) < len(tokens):
         raise ValueError("the tokens are not a list without repeats")
     return list(tokens)
 
 
-def _metric_named(name: str) -> Measure:
-    """A name in a saved tree is the measure's, and then any option of its as JSON."""
-    kind, *options = name.split(" ", 1)
-    measure = MEASURES[kind](*map(json.loads, options)) if kind in MEASURES else None
+def _metric_named(kind: str, numbers: list[float] | None) -> Measure:
+    options = () if numbers is None else (numbers,)
+    measure = MEASURES[kind](*options) if kind in MEASURES else None
     if measure is None or not measure.is_metric:
-        raise ValueError(f"it was built under {name!r}, which is not one of pathkin's metrics")
+        raise ValueError(f"it was built under {kind!r}, which is not one of pathkin's metrics")
     return measure

@@ -74,6 +74,7 @@ def facility_location(
     if weights is not None and weights.ndim != 1:
         raise ValueError(f"sample_weight must have shape (m,), not {weights.shape}")
     array = as_points(points)
+    settings = {"facility_cost": facility_cost, "iterations": iterations, "seed": seed}
     with start_job(threads, progress) as job:
-        found = _core.facility_location(array, weights, facility_cost, iterations, seed, job)
+        found = _core.facility_location(array, weights, settings, job)
     return Facilities(*found, array)

@@ -39,11 +39,8 @@ class Level:
 
     def __init__(self, core: _core.Level) -> None:
         self._core = core
-        self.centers: Floats = core.centers.reshape(-1, core.dimension)
-        self.weights: NDArray[np.int64] = core.weights
-        self.indices: NDArray[np.int64] = core.indices
-        self.radii: Floats = core.radii
-        self.parents: NDArray[np.int32] = core.parents
+        centers, self.weights, self.indices, self.radii, self.parents = core.arrays()
+        self.centers: Floats = centers.reshape(-1, core.dimension)
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -114,7 +111,7 @@ class Hierarchy:
 
     @classmethod
     def load(cls, folder: FilePath) -> Hierarchy:
-        """Map a finished hierarchy. No array is read until it is used."""
+        """Map a finished hierarchy. No array takes up memory until it is used."""
         return cls(_core.Hierarchy(folder))
 
     @classmethod

@@ -10,7 +10,7 @@ from distributed import get_client
 from numpy.typing import DTypeLike
 
 from pathkin import _cluster, _core
-from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._arrays import AnyArray, Floats, Indices, join_columns
 from pathkin._clustering import Clustering
 from pathkin._items import ItemsLike
 from pathkin._job import Progress, start_job
@@ -63,7 +63,7 @@ def kmedoids(
     starts = zip(items.futures, items.starts, strict=True)
     ids = get_client().gather([submit(_ids, part, start) for part, start in starts])
     paths = X if isinstance(X, Trajectories) else None
-    whole: Clustering = replace(found, ids=_join_ids(ids), _paths=paths)
+    whole: Clustering = replace(found, ids=as_ids(join_columns(ids)), _paths=paths)
     return whole
 
 
@@ -86,12 +86,6 @@ def _extended(
 
 def _ids(part: Part, start: int) -> AnyArray:
     return part.ids if isinstance(part, Trajectories) else np.arange(start, start + len(part))
-
-
-def _join_ids(ids: list[AnyArray]) -> AnyArray:
-    """NumPy would turn numbers that meet text into text."""
-    mixed = len({part.dtype.kind for part in ids}) > 1
-    return as_ids(np.concatenate(ids, dtype=object if mixed else None))
 
 
 def _search(

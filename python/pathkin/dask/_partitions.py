@@ -16,8 +16,8 @@ from distributed import Future, get_client
 from pathkin._arrays import Indices
 from pathkin._items import ItemsLike, as_items
 from pathkin._measures import Measure, MeasureLike, as_measure
-from pathkin._trajectories import Trajectories, as_collection
-from pathkin._trajectory import Trajectory
+from pathkin._reference import Reference
+from pathkin._trajectories import Trajectories, as_collection, in_reference
 from pathkin.dask._tasks import submit
 
 Part: TypeAlias = Trajectories | list[Any]
@@ -62,10 +62,10 @@ class Partitions:
         """Each partition, cut down to its first item."""
         return [submit(take, future, slice(1)) for future in self.futures]
 
-    def as_paths(self, heads: list[Part], geographic: bool) -> Partitions:
-        """The same items, with lists of bare arrays made into paths of this space."""
+    def as_paths(self, heads: list[Part], reference: Reference) -> Partitions:
+        """The same items, with lists of plain arrays made into paths with this reference."""
         futures = [
-            submit(_as_paths, future, start, geographic) if isinstance(head, list) else future
+            submit(_as_paths, future, start, reference) if isinstance(head, list) else future
             for future, head, start in zip(self.futures, heads, self.starts.tolist(), strict=True)
         ]
         return Partitions(futures, self.lengths)
@@ -102,16 +102,20 @@ def spread(measure: Measure, *collections: ItemsLike, size: int | None) -> list[
             found.append(_send(items if isinstance(items, Trajectories) else items.items, size))
             continue
         typed = (
-            parts.as_paths(given, items.geographic) if isinstance(items, Trajectories) else parts
+            parts.as_paths(given, items._reference) if isinstance(items, Trajectories) else parts
         )
         found.append(typed if size is None else typed.cut(size))
     return found
 
 
-def _as_paths(part: list[Any], start: int, geographic: bool) -> Trajectories:
-    has_ids = all(isinstance(item, Trajectory) for item in part)
-    ids = None if has_ids else range(start, start + len(part))
-    return Trajectories(part, ids=ids, geographic=geographic)
+def _as_part(items: ItemsLike) -> Part:
+    part = as_collection(items)
+    return part if isinstance(part, Trajectories) else list(part)
+
+
+def _as_paths(part: list[Any], start: int, reference: Reference) -> Trajectories:
+    native = in_reference(part, reference)._native
+    return Trajectories._wrap(native, range(start, start + len(part)), reference)
 
 
 def _is_partitioned(X: ItemsLike) -> bool:
@@ -122,7 +126,7 @@ def _is_partitioned(X: ItemsLike) -> bool:
 
 def _adopt(parts: Sequence[Any]) -> Partitions:
     client = get_client()
-    futures = [submit(as_collection, part) for part in client.compute(list(parts))]
+    futures = [submit(_as_part, part) for part in client.compute(list(parts))]
     lengths = client.gather([submit(len, future) for future in futures])
     kept = [index for index, length in enumerate(lengths) if length] or [0]
     return Partitions([futures[index] for index in kept], [lengths[index] for index in kept])

@@ -57,7 +57,7 @@ def _cluster_shard(path: Path, shards: Path, options: dict[str, Any]) -> Path:
     try:
         clusterer.cluster_stream(path, out=folder, **options, **on_this_worker())
     except ValueError as error:
-        if str(path) not in str(error):
+        if not hasattr(error, "filename"):
             error.args = (f"{path}: {error}",)
         raise
     return folder

@@ -24,12 +24,12 @@ def submit(function: Callable[..., Any], *args: Any, **options: Any) -> Future[A
 
 def finished(futures: Sequence[Future[Any]], job: _core.Job) -> Iterator[Future[Any]]:
     """Each of `futures` as it ends, counted as progress. The first error is raised at once."""
-    _core.advance(job, 0, len(futures))
+    job.advance(0, len(futures))
     for count, future in enumerate(as_completed(futures), 1):
         if future.status != "finished":
             future.result()
         yield future
-        _core.advance(job, 1, len(futures) - count)
+        job.advance(1, len(futures) - count)
 
 
 def results(futures: Sequence[Future[Any]], job: _core.Job) -> list[Any]:

@@ -4,9 +4,9 @@ mod chain;
 mod forest;
 mod greedy;
 mod method;
-mod pointers;
 mod rows;
 mod scan;
+mod slink;
 mod spanning_tree;
 mod store;
 
@@ -20,6 +20,7 @@ use super::matrix::Matrix;
 use super::measured::Measured;
 use super::{Distances, FULL_MATRIX_ITEMS};
 use crate::pairwise::pair_count;
+use crate::runtime::DisjointSets;
 use crate::{Result, Runtime};
 
 /// One step of a hierarchy. Items are nodes `0..n`, and step `i` makes node `n + i`.
@@ -86,8 +87,8 @@ pub(super) fn build_large(
     let n = items.len();
     runtime.install(|| {
         if method == Linkage::Single {
-            runtime.plan(pointers::units(n) + later_units);
-            return pointers::joins(items, runtime).map(Dendrogram::from_unsorted);
+            runtime.plan(slink::units(n) + later_units);
+            return slink::joins(items, runtime).map(Dendrogram::from_unsorted);
         }
         runtime.plan(pair_count(n) as u64 + units(n) + later_units);
         let matrix = items.matrix(MATRIX_ADVICE, runtime)?;
@@ -139,18 +140,15 @@ impl Dendrogram {
 
     fn from_joins(joins: &[Join]) -> Self {
         let n = joins.len() + 1;
-        let mut parents: Vec<_> = (0..2 * n - 1).collect();
+        let clusters = DisjointSets::new(n);
+        // The node of the cluster whose lowest member this is.
+        let mut nodes: Vec<_> = (0..n).collect();
         let mut merges: Vec<Merge> = Vec::with_capacity(n - 1);
         for join in joins {
-            let [a, b] = join.items.map(|mut node| {
-                while parents[node] != node {
-                    parents[node] = parents[parents[node]];
-                    node = parents[node];
-                }
-                node
-            });
-            parents[a] = n + merges.len();
-            parents[b] = n + merges.len();
+            let roots = join.items.map(|item| clusters.root(item));
+            let [a, b] = roots.map(|root| nodes[root]);
+            clusters.join(roots[0], roots[1]);
+            nodes[roots[0].min(roots[1])] = n + merges.len();
             let size = |node: usize| node.checked_sub(n).map_or(1, |step| merges[step].size);
             merges.push(Merge {
                 left: a.min(b),

@@ -34,15 +34,14 @@ pub(super) fn count<R: Rule>(
     columns: &[u32],
     workspace: &mut Workspace<'_>,
 ) -> usize {
-    let scratch = &mut workspace.scratch;
-    let carries = scratch.carries.take::<Carry>(columns.len());
+    let carries = workspace.carries.take::<Carry>(columns.len());
     carries.fill(0);
     let mut edits = columns.len() as isize;
     for band in rows.chunks(HEIGHT) {
         if workspace.runtime.is_cancelled() {
             break;
         }
-        let tables = (&mut scratch.symbol_slots[..], &mut scratch.buffer);
+        let tables = (&mut workspace.symbol_slots[..], &mut workspace.buffer);
         let last = sweep::<R>(band, columns, carries, tables, |_| {});
         for (word, symbols) in last.into_iter().zip(band.chunks(BITS)) {
             edits += change(word, symbols.len());

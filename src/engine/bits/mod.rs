@@ -33,8 +33,8 @@ pub(crate) fn fill<R: Rule>(
     workspace: &mut Workspace<'_>,
 ) {
     let alphabet_len = tile.queries.alphabet_len().max(tile.targets.alphabet_len());
-    if workspace.scratch.symbol_slots.len() <= alphabet_len {
-        workspace.scratch.symbol_slots = vec![0; alphabet_len + 1];
+    if workspace.symbol_slots.len() <= alphabet_len {
+        workspace.symbol_slots = vec![0; alphabet_len + 1];
     }
     let pair = |query, target| [tile.queries.symbols(query), tile.targets.symbols(target)];
     if workspace.steps.is_some() {
@@ -54,7 +54,7 @@ pub(crate) fn fill_common(
     workspace: &mut Workspace<'_>,
 ) {
     fill::<Indels>(tile, out, workspace);
-    let lengths = workspace.scratch.buffer.take(tile.columns.len());
+    let lengths = workspace.buffer.take(tile.columns.len());
     for (length, &target) in lengths.iter_mut().zip(tile.columns) {
         *length = tile.targets.item_len(target) as f64;
     }

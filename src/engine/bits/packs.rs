@@ -95,13 +95,12 @@ fn pack<S: Simd, R: Rule, W: Word, const CARRY: bool>(
     let members = &tile.columns[start..tile.columns.len().min(start + entry_len)];
     let first_row = tile.first_row(start).min(tile.rows.len());
     let rows = &tile.rows[first_row..];
-    let scratch = &mut workspace.scratch;
-    let slots = &mut scratch.symbol_slots;
+    let slots = &mut workspace.symbol_slots;
     let carries_len = |row: usize| {
         let stretches = tile.queries.item_len(row).div_ceil(W::SIZE);
         if CARRY { stretches * 2 * entry_len } else { 0 }
     };
-    let carries = scratch
+    let carries = workspace
         .carries
         .take::<W>(rows.iter().copied().map(carries_len).sum());
     // Rises are stored inverted, so this is row 0 of the table, which rises at every step.
@@ -120,7 +119,7 @@ fn pack<S: Simd, R: Rule, W: Word, const CARRY: bool>(
             &rest[..rest.len().min(W::SIZE)]
         };
         let most_entries = 1 + slots.len().min(members.len() * W::SIZE);
-        let buffer = scratch.buffer.take::<W>((most_entries + 2) * entry_len);
+        let buffer = workspace.buffer.take::<W>((most_entries + 2) * entry_len);
         buffer[..3 * entry_len].fill(W::truncate(0));
         let (in_use, buffer) = buffer.split_at_mut(entry_len);
         let (changes, matches) = buffer.split_at_mut(entry_len);
@@ -130,8 +129,8 @@ fn pack<S: Simd, R: Rule, W: Word, const CARRY: bool>(
             for (bit, &symbol) in piece.iter().enumerate() {
                 let slot = &mut slots[symbol as usize];
                 if *slot == 0 {
-                    scratch.symbols.push(symbol);
-                    *slot = scratch.symbols.len() as u16;
+                    workspace.symbols.push(symbol);
+                    *slot = workspace.symbols.len() as u16;
                     matches[usize::from(*slot) * entry_len..][..entry_len].fill(W::truncate(0));
                 }
                 let mask = &mut matches[usize::from(*slot) * entry_len + lane];
@@ -172,8 +171,8 @@ fn pack<S: Simd, R: Rule, W: Word, const CARRY: bool>(
             }
         }
 
-        forget_symbols(&scratch.symbols, slots);
-        scratch.symbols.clear();
+        forget_symbols(&workspace.symbols, slots);
+        workspace.symbols.clear();
     }
     members.len()
 }

@@ -60,12 +60,9 @@ fn sweep<S: Simd, R: Rule>(
 ) -> isize {
     let (width, words) = (S::u64s::LEN, symbols.len().div_ceil(BITS));
     let lanes = VECTORS * width;
-    let slots = &mut workspace.scratch.symbol_slots;
+    let slots = &mut workspace.symbol_slots;
     let entries = number_symbols(symbols, slots);
-    let buffer = workspace
-        .scratch
-        .buffer
-        .take::<u64>(lanes * (BITS + entries));
+    let buffer = workspace.buffer.take::<u64>(lanes * (BITS + entries));
     buffer.fill(0);
     let (fetched, matches) = buffer.split_at_mut(lanes * BITS);
     for (position, &symbol) in symbols.iter().enumerate() {

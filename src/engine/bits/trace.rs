@@ -109,9 +109,6 @@ fn sweep_band<R: Rule>(
     workspace: &mut Workspace<'_>,
     visit: impl FnMut(&Column),
 ) {
-    let tables = (
-        &mut workspace.scratch.symbol_slots[..],
-        &mut workspace.scratch.buffer,
-    );
+    let tables = (&mut workspace.symbol_slots[..], &mut workspace.buffer);
     with_simd!(workspace.runtime.simd(), _simd => sweep::<R>(band, columns, carries, tables, visit));
 }

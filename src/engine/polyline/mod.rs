@@ -75,7 +75,6 @@ fn run<M: Shape, G: Geometry>(
     let columns = Plan::new(geometry, M::LAYOUT, tile.targets.cartesian(), tile.columns);
     let scratch_len = rows.slots().max(columns.slots());
     let buffer = workspace
-        .scratch
         .buffer
         .take(rows.size() + columns.size() + scratch_len);
     let (row_fields, rest) = buffer.split_at_mut(rows.size());

@@ -96,7 +96,7 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
                 (batch.one_by_one)(start..start + members.len(), out, workspace);
                 continue;
             }
-            let mut pack = self.pack(batch.targets, members, &mut workspace.scratch.buffer);
+            let mut pack = self.pack(batch.targets, members, &mut workspace.buffer);
             for row in (batch.first_row)(start)..batch.rows.len() {
                 let query = batch.queries.path(batch.rows[row]);
                 let Some(distances) = self.table(query, &mut pack, batch, runtime) else {

@@ -34,7 +34,7 @@ pub(super) fn distance<G: Ground, R: Recurrence>(
     let (n, m) = (a.len() / dimension, b.len() / dimension);
     let series = dimension + usize::from(recurrence.gap().is_some());
     let [a_len, b_len] = [n, m].map(|len| series * (len + 2 * PAD));
-    let buffer = workspace.scratch.buffer.take(a_len + b_len + n + m);
+    let buffer = workspace.buffer.take(a_len + b_len + n + m);
     let (a_axes, buffer) = buffer.split_at_mut(a_len);
     let (b_axes, edges) = buffer.split_at_mut(b_len);
     let (left, top) = edges.split_at_mut(n);

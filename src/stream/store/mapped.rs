@@ -10,23 +10,28 @@ use super::take_npy_header;
 use crate::runtime::{Mapping, Stored};
 use crate::{Error, Result};
 
+/// [`Mapping::open`] or [`Mapping::of_copy`].
+pub(in crate::stream) type Map = fn(&Path) -> Result<Mapping>;
+
 /// Each file stays as it was when it was opened, even if the folder is removed or made anew.
 #[derive(Debug)]
 pub(in crate::stream) struct MappedFolder {
     pub path: PathBuf,
     pub files: Vec<(String, Arc<Mapping>)>,
+    map: Map,
 }
 
 impl MappedFolder {
-    pub fn new(path: &Path) -> Result<Self> {
+    pub fn new(path: &Path, map: Map) -> Result<Self> {
         Ok(Self {
             path: std::path::absolute(path).map_err(Error::io(path))?,
             files: Vec::new(),
+            map,
         })
     }
 
     pub fn file(&mut self, name: &str) -> Result<Arc<Mapping>> {
-        let mapping = Arc::new(Mapping::open(&self.path.join(name))?);
+        let mapping = Arc::new((self.map)(&self.path.join(name))?);
         self.files.push((name.into(), Arc::clone(&mapping)));
         Ok(mapping)
     }
@@ -51,6 +56,6 @@ impl MappedFolder {
                 T::type_descriptor()
             )));
         }
-        Ok(Stored::new(data, Some(&mapping)))
+        Ok(Stored::new(data, &mapping))
     }
 }

@@ -12,7 +12,7 @@ pub(super) use column::ColumnFile;
 pub(super) use folder::{Folder, JOURNAL, ROUTED_LABELS};
 pub(super) use header::{npy_header, take_npy_header};
 pub(super) use manifest::{MANIFEST, Manifest};
-pub(super) use mapped::MappedFolder;
+pub(super) use mapped::{Map, MappedFolder};
 pub(super) use temporary::Temporary;
 
 use super::level::Centers;

@@ -39,8 +39,8 @@ pub(super) fn joins(items: &dyn Measured, runtime: &Runtime) -> Result<Vec<Join>
     Ok(links.take(items.len() - 1).map(join).collect())
 }
 
-/// For each item, the height at which it stops being the last of its cluster, and the item that
-/// is last then.
+/// Sibson's pointer representation. For each item, the height at which it stops being the last of
+/// its cluster, and the item that is last then.
 #[derive(Default)]
 struct Pointers {
     heights: Vec<f64>,

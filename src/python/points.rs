@@ -3,26 +3,30 @@
 use numpy::prelude::*;
 use numpy::{PyArrayDyn, PyUntypedArray};
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
+use pyo3::types::{PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
 
-/// Whether `collection` is a 3-D array, or a list of arrays or lists: one that can say nothing of
-/// ids, times or a space.
+/// Whether `collection` is a 3-D array, or a list of arrays, lists or strings: one that can say
+/// nothing of ids, times or a space.
 #[pyfunction]
-pub(super) fn is_bare(collection: &Bound<'_, PyAny>) -> bool {
+pub(super) fn is_plain(collection: &Bound<'_, PyAny>) -> bool {
     if let Ok(array) = collection.cast_exact::<PyUntypedArray>() {
         return array.ndim() == 3;
     }
-    let is_path =
-        |item: &Bound<'_, PyAny>| item.is_exact_instance_of::<PyUntypedArray>() || is_listed(item);
-    for_each_listed(collection, |item| is_path(item).then_some(())).is_some()
+    let is_plain = |item: &Bound<'_, PyAny>| {
+        item.is_exact_instance_of::<PyUntypedArray>()
+            || is_listed(item)
+            || item.is_exact_instance_of::<PyString>()
+            || item.is_exact_instance_of::<PyBytes>()
+    };
+    for_each_listed(collection, |item| is_plain(item).then_some(())).is_some()
 }
 
-pub(super) fn is_listed(value: &Bound<'_, PyAny>) -> bool {
+fn is_listed(value: &Bound<'_, PyAny>) -> bool {
     value.is_exact_instance_of::<PyList>() || value.is_exact_instance_of::<PyTuple>()
 }
 
 /// Visits the items of a list or a tuple. `None` if it is neither, or `visit` gives that.
-pub(super) fn for_each_listed<'py>(
+fn for_each_listed<'py>(
     value: &Bound<'py, PyAny>,
     mut visit: impl FnMut(&Bound<'py, PyAny>) -> Option<()>,
 ) -> Option<()> {
@@ -58,7 +62,7 @@ pub(super) fn array_points<'a>(
 }
 
 /// The same for a plain array, or for a list of numbers or of lists of them, which go to `copy`.
-pub(super) fn points<'a>(
+pub(super) fn path_points<'a>(
     path: &'a Bound<'_, PyAny>,
     copy: &'a mut Vec<f64>,
 ) -> Option<(&'a [f64], usize)> {

@@ -1,0 +1,81 @@
+"""Ids, attributes and tokens in the JSON of a saved tree."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+
+from pathkin._arrays import AnyArray
+from pathkin._reference import with_zone, zone_of
+
+# A value that JSON has no type for is `{name: text}`. These write the text, and read it.
+_TYPES: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
+    "float": (float, str, float),
+    "decimal": (Decimal, str, Decimal),
+    "bytes": (bytes, bytes.hex, bytes.fromhex),
+    "uuid": (UUID, str, UUID),
+    "datetime": (datetime, datetime.isoformat, datetime.fromisoformat),
+    "date": (date, date.isoformat, date.fromisoformat),
+    "time": (time, time.isoformat, time.fromisoformat),
+    "duration": (
+        timedelta,
+        lambda span: str(span.total_seconds()),
+        lambda s: timedelta(0, float(s)),
+    ),
+}
+_PLAIN = {str, int, bool, type(None)}
+_NUMPY_KINDS = "biufmM"
+
+
+def to_json(value: Any, otherwise: Callable[[Any], str] | None = None) -> Any:
+    """A label, or a list of them, in JSON's types. `otherwise` takes a label of any other type."""
+    if isinstance(value, list | tuple):
+        is_plain = set(map(type, value)) <= _PLAIN
+        return value if is_plain else [to_json(each, otherwise) for each in value]
+    if isinstance(value, np.generic) and value.dtype.kind not in "mM":
+        value = value.item()
+    if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    for name, (kind, write, _) in _TYPES.items():
+        if isinstance(value, kind):
+            return {name: write(value)}
+    if otherwise is None:
+        raise TypeError(f"cannot save the id or token {value!r}: use text, or pickle the tree")
+    return otherwise(value)
+
+
+def from_json(value: Any) -> Any:
+    """The way back. Lists become tuples, since a label can be hashed."""
+    if isinstance(value, dict):
+        ((name, text),) = value.items()
+        return _TYPES[name][2](text)
+    if not isinstance(value, list):
+        return value
+    return tuple(map(from_json, value) if {list, dict} & set(map(type, value)) else value)
+
+
+def column_to_json(column: AnyArray, otherwise: Callable[[Any], str] | None = None) -> Any:
+    """Its `values`, and the NumPy `type` and `zone` that they are to have again."""
+    kind = column.dtype.kind
+    values = column.astype({"M": str, "m": np.int64}.get(kind, column.dtype)).tolist()
+    dtype = column.dtype.str if kind in _NUMPY_KINDS else None
+    return {"values": to_json(values, otherwise), "type": dtype, "zone": zone_of(column)}
+
+
+def column_from_json(saved: dict[str, Any], length: int) -> AnyArray:
+    column = np.fromiter(from_json(saved["values"]), object)
+    if len(column) != length:
+        raise ValueError(f"there are {len(column)} labels for {length} paths")
+    if saved.get("type") is None or np.dtype(saved["type"]).kind not in _NUMPY_KINDS:
+        return column
+    missing = np.array([value is None for value in column])
+    typed = np.zeros(length, saved["type"])
+    typed[~missing] = column[~missing]
+    typed = with_zone(typed, saved.get("zone"))
+    return np.ma.array(typed, mask=missing) if missing.any() else typed
