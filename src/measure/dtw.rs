@@ -57,13 +57,26 @@ impl Measure<Trajectories> for Dtw {
     }
 
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
-        let fill = match (tile.queries.space(), self.cost) {
+        self.fill_in(tile.queries.space(), tile, out, workspace);
+    }
+}
+
+impl Dtw {
+    /// Fills a tile whose points, as kernels see them, lie in `space`.
+    pub(crate) fn fill_in(
+        self,
+        space: Space,
+        tile: Tile<'_, Trajectories>,
+        out: &mut [f64],
+        workspace: &mut Workspace<'_>,
+    ) {
+        let fill = match (space, self.cost) {
             (Space::Planar, DtwCost::Distance) => table::fill::<Straight, _, _>,
             (Space::Planar, DtwCost::Squared) => table::fill::<Squared, _, _>,
             (Space::Geographic, DtwCost::Distance) => table::fill::<Arc, _, _>,
             (Space::Geographic, DtwCost::Squared) => table::fill::<SquaredArc, _, _>,
         };
-        fill(*self, tile, out, workspace);
+        fill(self, tile, out, workspace);
     }
 }
 

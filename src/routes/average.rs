@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::gap::{Outlines, POINTS, WINDOW};
-use crate::trajectory::{Cartesian, sphere};
+use super::gap::{Outlines, POINTS};
+use crate::trajectory::sphere;
 use crate::{
-    Clustering, Collection, Dtw, DtwCost, Error, Measure, Result, Runtime, Space, Step,
-    Trajectories, Warping, align, distance,
+    Clustering, Collection, DtwCost, EARTH_RADIUS, Error, Measure, Result, Runtime, Space, Step,
+    Trajectories, align, distance,
 };
 
 const MOST_ROUNDS: usize = 10;
@@ -61,21 +61,26 @@ fn average_each(
     directed: bool,
     runtime: &Runtime,
 ) -> Result<Trajectories> {
-    let outlines = Outlines::with_points(paths, points, directed, runtime)?;
-    let squared = Dtw {
-        cost: DtwCost::Squared,
-        normalize: false,
-    };
+    let outlines = Outlines::new(paths, points, directed, runtime)?;
     let averager = Averager {
         outlines: &outlines,
-        measure: &squared.windowed((points * WINDOW).div_ceil(POINTS)),
+        measure: &outlines.warping(DtwCost::Squared),
         runtime,
     };
     let mean = |(leader, members): &(usize, Vec<usize>)| averager.mean(*leader, members);
     let means: Vec<_> = runtime.install(|| groups.par_iter().map(mean).collect())?;
     let mut builder = paths.builder_like();
     for mean in means {
-        builder.push(mean.path(0), None)?;
+        let coordinates = match paths.space() {
+            Space::Planar => mean.path(0).to_vec(),
+            Space::Geographic => {
+                let vectors = mean.path(0).as_chunks().0.iter();
+                vectors
+                    .flat_map(|&vector| sphere::to_lon_lat(vector))
+                    .collect()
+            }
+        };
+        builder.push(&coordinates, None)?;
     }
     Ok(builder.build())
 }
@@ -130,13 +135,13 @@ impl<'a> Averager<'a> {
     ) -> Result<(Trajectories, f64)> {
         let forward = self.outlines.forward();
         // For each point of the mean: how many were paired with it, and their sum on each axis.
-        let width = 1 + forward.cartesian().dimension;
+        let width = 1 + forward.dimension();
         let empty = || (vec![0.0; width * forward.item_len(members[0].1)], 0.0);
         let pool = |batch: &[Member<'_>]| {
             let (mut sums, mut total) = empty();
             for &(way, member) in batch {
                 let (steps, cost) = pair((way, member))?;
-                let path = way.cartesian().path(member);
+                let path = way.path(member);
                 for step in steps {
                     if let Step::Both(own, theirs) = step {
                         let point = [1.0]
@@ -158,9 +163,15 @@ impl<'a> Averager<'a> {
             sums.iter_mut().zip(part).for_each(|(sum, x)| *sum += x);
             total += cost;
         }
-        let place = |sum: &[f64]| match forward.space() {
-            Space::Planar => sum[1..].iter().map(|x| x / sum[0]).collect(),
-            Space::Geographic => sphere::to_lon_lat([sum[1], sum[2], sum[3]]).to_vec(),
+        let place = |sum: &[f64]| -> Vec<_> {
+            let (count, point) = (sum[0], &sum[1..]);
+            let divisor = match self.outlines.space {
+                Space::Planar => count,
+                Space::Geographic => {
+                    Space::Planar.distance(point, &[0.0; 3]).max(1e-9) / EARTH_RADIUS
+                }
+            };
+            point.iter().map(|x| x / divisor).collect()
         };
         let mut builder = forward.builder_like();
         builder.push(

@@ -18,10 +18,10 @@ use super::neighbors::{Neighbor, Neighborhoods};
 use crate::{Result, Runtime};
 
 /// Each route is the best of about this many of its trips at the least.
-const LEAST_TRIALS: usize = 8;
+const LEAST_TRIALS: usize = 4;
 /// Small collections get more trials, as long as about this many pairs are held. Up to its square
 /// root, every path is a candidate from the start.
-const PAIRS: usize = 1 << 18;
+const PAIRS: usize = 1 << 17;
 
 /// A path that could open a route. Candidates are ordered by the paths that they would cover, then
 /// by how near they are to those, and then by their position.
@@ -45,8 +45,9 @@ pub(super) fn cover(
 ) -> Result<Vec<usize>> {
     let count = outlines.len();
     let trials = LEAST_TRIALS.max(PAIRS / count.max(1));
-    let mut shuffled: Vec<_> = (0..count).collect();
-    shuffled.shuffle(&mut Pcg64::seed_from_u64(0));
+    // Each path is drawn in the round that reaches its ticket.
+    let mut tickets: Vec<_> = (0..count).collect();
+    tickets.shuffle(&mut Pcg64::seed_from_u64(0));
     let mut cover = Cover {
         covered: vec![false; count],
         uncovered: count,
@@ -64,8 +65,8 @@ pub(super) fn cover(
         let draw = drawn..count.min(trials.max(2 * drawn));
         drawn = draw.end;
         let is_uncovered = |path: usize| !cover.covered[path];
-        let mut candidates = shuffled[draw.clone()].to_vec();
-        candidates.retain(|&path| is_uncovered(path));
+        let mut candidates = among.order().to_vec();
+        candidates.retain(|&path| draw.contains(&tickets[path]) && is_uncovered(path));
         runtime.advance((draw.len() - candidates.len()) as u64)?;
         let search = |&path: &usize| {
             let neighbors = among.within((outlines, path), radius, is_uncovered)?;

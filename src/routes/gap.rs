@@ -1,7 +1,10 @@
 //! The gap between two paths.
 
-use crate::trajectory::{Cartesian, resample_travel};
-use crate::{Collection, Dtw, Measure, Result, Runtime, Tile, Trajectories, Warping, Workspace};
+use crate::trajectory::outlines;
+use crate::{
+    Collection, Dtw, DtwCost, Measure, Result, Runtime, Space, Tile, Trajectories, Warping,
+    Windowed, Workspace,
+};
 
 /// The number of points by which a path is compared.
 pub(super) const POINTS: usize = 32;
@@ -10,31 +13,29 @@ pub(super) const WINDOW: usize = POINTS / 8;
 
 /// Paths as the gap sees them: resampled by length, and backwards too if direction is to be ignored.
 pub(super) struct Outlines {
-    /// The paths as they run, and then perhaps reversed.
+    /// The paths as they run, and then perhaps reversed. On the sphere, their points are vectors.
     ways: Vec<Trajectories>,
+    points: usize,
+    pub space: Space,
 }
 
 impl Outlines {
-    pub fn new(paths: &Trajectories, directed: bool, runtime: &Runtime) -> Result<Self> {
-        Self::with_points(paths, POINTS, directed, runtime)
-    }
-
-    pub fn with_points(
+    pub fn new(
         paths: &Trajectories,
         points: usize,
         directed: bool,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let mut ways = vec![resample_travel(paths, points, runtime)?];
-        ways[0].check_comparable(&ways[0])?;
+        paths.check_comparable(paths)?;
+        let mut ways = vec![outlines(paths, points, runtime)?];
         if !directed {
             ways.push(reversed(&ways[0])?);
         }
-        // Each collection makes its vectors on first use, which would hold up the other threads.
-        for way in &ways {
-            way.cartesian();
-        }
-        Ok(Self { ways })
+        Ok(Self {
+            ways,
+            points,
+            space: paths.space(),
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -48,6 +49,39 @@ impl Outlines {
     pub fn ways(&self) -> &[Trajectories] {
         &self.ways
     }
+
+    /// Windowed DTW between outlines like these.
+    pub fn warping(&self, cost: DtwCost) -> Windowed<Warp> {
+        let (dtw, space) = (
+            Dtw {
+                cost,
+                normalize: false,
+            },
+            self.space,
+        );
+        Warp { dtw, space }.windowed((self.points * WINDOW).div_ceil(POINTS))
+    }
+
+    /// The gaps from a query to some of these. One that is over `cutoff` may be given as infinity.
+    pub fn gaps(
+        &self,
+        (queries, query): (&Trajectories, usize),
+        columns: &[usize],
+        cutoff: f64,
+        workspace: &mut Workspace<'_>,
+    ) -> Vec<f64> {
+        let mut sums = vec![0.0; columns.len()];
+        if !columns.is_empty() {
+            let rows = [query];
+            let mut tile = Tile::new(queries, &rows, self.forward(), columns);
+            tile.cutoff = cutoff * self.points as f64;
+            self.warping(DtwCost::Distance)
+                .fill(tile, &mut sums, workspace);
+        }
+        sums.into_iter()
+            .map(|sum| sum / self.points as f64)
+            .collect()
+    }
 }
 
 fn reversed(paths: &Trajectories) -> Result<Trajectories> {
@@ -55,25 +89,25 @@ fn reversed(paths: &Trajectories) -> Result<Trajectories> {
     builder.reserve(paths.coordinates().len() as u128)?;
     for index in 0..paths.len() {
         let points = paths.path(index).rchunks_exact(paths.dimension());
-        builder.push(&points.flatten().copied().collect::<Vec<_>>(), None)?;
+        builder.push(&points.collect::<Vec<_>>().concat(), None)?;
     }
     Ok(builder.build())
 }
 
-/// The gaps from one outline to some others. One that is over `cutoff` may be given as infinity.
-pub(super) fn gaps(
-    (queries, query): (&Trajectories, usize),
-    (targets, columns): (&Trajectories, &[usize]),
-    cutoff: f64,
-    workspace: &mut Workspace<'_>,
-) -> Vec<f64> {
-    let mut gaps = vec![0.0; columns.len()];
-    if !columns.is_empty() {
-        let rows = [query];
-        let mut tile = Tile::new(queries, &rows, targets, columns);
-        tile.cutoff = cutoff * POINTS as f64;
-        let measure = Dtw::default().windowed(WINDOW);
-        measure.fill(tile, &mut gaps, workspace);
-    }
-    gaps.into_iter().map(|sum| sum / POINTS as f64).collect()
+/// [`Dtw`] on points that are vectors already, if their space is the sphere.
+pub(super) struct Warp {
+    dtw: Dtw,
+    space: Space,
 }
+
+impl Measure<Trajectories> for Warp {
+    fn aligns(&self) -> bool {
+        true
+    }
+
+    fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
+        self.dtw.fill_in(self.space, tile, out, workspace);
+    }
+}
+
+impl Warping for Warp {}

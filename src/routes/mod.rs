@@ -21,6 +21,7 @@ mod cover;
 mod gap;
 mod members;
 mod neighbors;
+mod order;
 mod outliers;
 mod radius;
 mod summary;
@@ -30,7 +31,7 @@ pub use average::{average, averages};
 pub use outliers::outlier_scores;
 pub use summary::{Summary, summarize};
 
-use self::gap::Outlines;
+use self::gap::{Outlines, POINTS};
 use self::neighbors::Neighborhoods;
 use crate::{Clustering, Collection, Error, Result, Runtime, Trajectories, check};
 
@@ -84,7 +85,7 @@ pub fn routes(trips: &Trajectories, options: &RouteOptions, runtime: &Runtime) -
         return Err(Error::NoPaths);
     }
     runtime.plan(2 * trips.len() as u64);
-    let outlines = Outlines::new(trips, options.directed, runtime)?;
+    let outlines = Outlines::new(trips, POINTS, options.directed, runtime)?;
     runtime.install(|| {
         let everywhere = Neighborhoods::of_all(&outlines, runtime)?;
         let radius = match options.radius {
@@ -121,8 +122,8 @@ pub fn assign(
 ) -> Result<Vec<usize>> {
     check::length("radius", radius)?;
     trips.check_comparable(medoids)?;
-    let outlines = Outlines::new(trips, true, runtime)?;
-    let medoids = Outlines::new(medoids, directed, runtime)?;
+    let outlines = Outlines::new(trips, POINTS, true, runtime)?;
+    let medoids = Outlines::new(medoids, POINTS, directed, runtime)?;
     runtime.install(|| {
         let everywhere = Neighborhoods::of_all(&outlines, runtime)?;
         let all: Vec<_> = (0..medoids.len()).collect();

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 
-use super::gap::{Outlines, gaps};
+use super::gap::Outlines;
 use super::tree::{FANOUT, Node, Sketch, Tree};
 use crate::{Result, Runtime, Trajectories, Workspace};
 
@@ -21,15 +21,14 @@ pub(super) struct Neighbor {
 
 /// Some outlines, made ready for searching. It must be made and used on the runtime's threads.
 pub(super) struct Neighborhoods<'a> {
-    targets: &'a Trajectories,
+    targets: &'a Outlines,
     tree: Tree,
     runtime: &'a Runtime,
 }
 
 impl<'a> Neighborhoods<'a> {
     pub fn new(outlines: &'a Outlines, items: Vec<usize>, runtime: &'a Runtime) -> Result<Self> {
-        let targets = outlines.forward();
-        let tree = Tree::new(targets, items)?;
+        let (targets, tree) = (outlines, Tree::new(outlines.forward(), items)?);
         Ok(Self {
             targets,
             tree,
@@ -42,7 +41,11 @@ impl<'a> Neighborhoods<'a> {
     }
 
     pub fn len(&self) -> usize {
-        self.tree.len()
+        self.tree.order.len()
+    }
+
+    pub fn order(&self) -> &[usize] {
+        &self.tree.order
     }
 
     /// Every `wanted` outline within `radius` of the query, each once.
@@ -55,8 +58,9 @@ impl<'a> Neighborhoods<'a> {
         let mut found = Vec::new();
         for way in queries.ways() {
             let sketch = Sketch::of(way, query);
-            let mut candidates = self.tree.candidates(&sketch, radius, self.runtime.simd());
-            candidates.retain(|&index| wanted(index));
+            let candidates = self
+                .tree
+                .candidates(&sketch, radius, &wanted, self.runtime.simd());
             let measure = |batch: &[usize]| {
                 self.measure(
                     (way, query),
@@ -117,7 +121,7 @@ impl<'a> Neighborhoods<'a> {
         radius: f64,
         workspace: &mut Workspace<'_>,
     ) -> Vec<Neighbor> {
-        let gaps = gaps(query, (self.targets, candidates), radius, workspace);
+        let gaps = self.targets.gaps(query, candidates, radius, workspace);
         let all = candidates.iter().zip(gaps);
         let near = all.filter(|&(_, gap)| gap <= radius);
         near.map(|(&index, gap)| Neighbor { index, gap }).collect()
@@ -158,14 +162,14 @@ impl<'a> BestFirst<'a> {
 
     /// Up to `size` more outlines that may be within `radius`.
     fn next(&mut self, size: usize, radius: f64) -> Vec<usize> {
-        let mut batch = Vec::new();
+        let (mut batch, most) = (Vec::new(), self.among.tree.most_bound(radius));
         while batch.len() < size.min(self.outlines_left) {
             let best = self.outlines.peek().map_or(u64::MAX, |outline| outline.0.0);
             let node_is_better = self.nodes.peek().is_some_and(|node| node.0.0 < best);
             if node_is_better && self.leaves_left > 0 {
-                self.descend(radius);
+                self.descend(most);
             } else if let Some(Reverse((_, outline, bound))) = self.outlines.pop() {
-                batch.extend((f64::from_bits(bound) <= radius).then_some(outline));
+                batch.extend((f64::from_bits(bound) <= most).then_some(outline));
             } else {
                 break;
             }
@@ -175,17 +179,17 @@ impl<'a> BestFirst<'a> {
     }
 
     /// Goes from the best node down to a leaf, and leaves the other children waiting.
-    fn descend(&mut self, radius: f64) {
+    fn descend(&mut self, most: f64) {
         let tree = &self.among.tree;
         let mut next = self.nodes.pop().map(|Reverse(entry)| entry);
-        while let Some((_, node, _)) = next.filter(|entry| f64::from_bits(entry.2) <= radius) {
-            let near = tree.nearness(&self.query, node, self.among.runtime.simd());
+        while let Some((_, node, _)) = next.filter(|entry| f64::from_bits(entry.2) <= most) {
+            let near = tree.nearness(&self.query, node, most, self.among.runtime.simd());
             let children = tree.children(node).zip(near.guesses).zip(near.bounds);
             let children = children
-                .filter(|&(_, bound)| bound <= radius)
+                .filter(|&(_, bound)| bound <= most)
                 .map(|((index, guess), bound)| (guess.to_bits(), index, bound.to_bits()));
             let Some(level) = node.level.checked_sub(1) else {
-                let found = children.map(|(guess, at, bound)| (guess, tree.outline(at), bound));
+                let found = children.map(|(guess, at, bound)| (guess, tree.order[at], bound));
                 self.outlines.extend(found.map(Reverse));
                 self.leaves_left -= 1;
                 return;

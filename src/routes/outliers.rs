@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::gap::Outlines;
+use super::gap::{Outlines, POINTS};
 use super::neighbors::Neighborhoods;
 use crate::{Collection, Result, Runtime, Trajectories};
 
@@ -25,15 +25,20 @@ pub(super) fn most_tried(searches: usize, neighbors: usize) -> usize {
 /// If the runtime is cancelled, or memory runs out.
 pub fn outlier_scores(paths: &Trajectories, directed: bool, runtime: &Runtime) -> Result<Vec<f64>> {
     runtime.plan(2 * paths.len() as u64);
-    let outlines = Outlines::new(paths, directed, runtime)?;
+    let outlines = Outlines::new(paths, POINTS, directed, runtime)?;
     let most_tried = most_tried(paths.len(), NEIGHBORS);
     runtime.install(|| {
         let everywhere = Neighborhoods::of_all(&outlines, runtime)?;
-        let score = |path: usize| {
+        let score = |path: usize| -> Result<f64> {
             let gaps = everywhere.nearest((&outlines, path), NEIGHBORS, most_tried)?;
             runtime.advance(1)?;
             Ok(gaps.iter().fold(0.0, |sum, gap| sum + gap) / gaps.len().max(1) as f64)
         };
-        (0..paths.len()).into_par_iter().map(score).collect()
+        let order = everywhere.order().par_iter();
+        let mut scores: Vec<_> = order
+            .map(|&path| Ok((path, score(path)?)))
+            .collect::<Result<_>>()?;
+        scores.sort_unstable_by_key(|&(path, _)| path);
+        Ok(scores.into_iter().map(|(_, score)| score).collect())
     })
 }

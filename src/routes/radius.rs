@@ -5,7 +5,6 @@ use rayon::prelude::*;
 use super::gap::Outlines;
 use super::neighbors::Neighborhoods;
 use super::outliers::most_tried;
-use crate::trajectory::Cartesian;
 use crate::{Result, Space, Trajectories};
 
 /// The radius as a share of the usual trip's extent. Trips that are this close look alike when
@@ -52,8 +51,7 @@ pub(super) fn suggest(
 
 /// About the distance between the two points of a path that are farthest apart.
 fn extent(outlines: &Trajectories, index: usize) -> f64 {
-    let cartesian = outlines.cartesian();
-    let points = cartesian.path(index).chunks_exact(cartesian.dimension);
+    let points = outlines.path(index).chunks_exact(outlines.dimension());
     let farthest = |from: &[f64]| {
         let distances = points
             .clone()

@@ -5,59 +5,54 @@
 //! convex, so a stretch pays at least as much as if all its points lay at their mean. A node has the
 //! boxes around all the means and envelopes below it, and its children lie side by side in lanes.
 
+use std::array::from_fn;
 use std::ops::Range;
 
 use fearless_simd::Simd;
 use rayon::prelude::*;
 
 use super::gap::{POINTS, WINDOW};
+use super::order::arranged;
 use crate::runtime::{Allocation, Lanes, MAX_WIDTH, with_simd};
-use crate::trajectory::Cartesian;
 use crate::{Result, SimdLevel, Trajectories};
 
 /// The children of a node.
 pub(super) const FANOUT: usize = MAX_WIDTH;
-/// Where each stretch begins. An end is a stretch of its own, since it must pair with the other end.
-const CUTS: [usize; 9] = [0, 1, 4, 10, 16, 22, 28, 31, POINTS];
-const STRETCHES: usize = CUTS.len() - 1;
+/// The ranks of the points in each stretch. The first two alone rule out most that can be.
+const STRETCHES: [Range<usize>; 6] = [3..9, 23..29, 9..16, 16..23, 0..3, 29..POINTS];
 /// Leaving out further axes only shortens distances.
-const MOST_AXES: usize = 3;
+const AXES: usize = 3;
 
-/// What is known of one stretch along one axis. Each is a least value, or a negated greatest one,
-/// so that a node takes the minimum of all four.
+/// The sides of the boxes of one stretch, along one axis. A high side is negated, so that a node
+/// takes the least of all four.
 const MEAN_LOW: usize = 0;
 const MEAN_HIGH: usize = 1;
 const ENVELOPE_LOW: usize = 2;
 const ENVELOPE_HIGH: usize = 3;
+/// Every side of a child that is not there. It is past every coordinate, yet its square is finite.
+const ABSENT: f64 = 1e120;
 
-/// The boxes of one outline, by stretch and then by axis.
-pub(super) struct Sketch([[f64; 4]; STRETCHES * MOST_AXES]);
+type Boxes<T> = [[[T; 4]; AXES]; STRETCHES.len()];
+
+/// The boxes of one outline, or around those of many.
+pub(super) struct Sketch(Boxes<f64>);
 
 impl Sketch {
     pub fn of(outlines: &Trajectories, index: usize) -> Self {
-        let points = outlines.cartesian();
-        let (path, axes) = (points.path(index), axes(outlines));
-        let mut boxes = [[0.0; 4]; STRETCHES * MOST_AXES];
-        for axis in 0..axes {
-            let along: [f64; POINTS] = std::array::from_fn(|i| path[i * points.dimension + axis]);
-            for stretch in 0..STRETCHES {
-                let own = &along[CUTS[stretch]..CUTS[stretch + 1]];
-                let mean = own.iter().sum::<f64>() / own.len() as f64;
-                let reach = if own.len() == 1 { 0 } else { WINDOW };
-                let end = POINTS.min(CUTS[stretch + 1] + reach);
-                let partners = &along[CUTS[stretch].saturating_sub(reach)..end];
-                let (low, high) = partners.iter().fold((mean, -mean), |(low, high), &x| {
-                    (least(low, x), least(high, -x))
-                });
-                boxes[stretch * axes + axis] = [mean, -mean, low, high];
+        let (path, dimension) = (outlines.path(index), outlines.dimension());
+        let mut boxes = [[[0.0; 4]; AXES]; STRETCHES.len()];
+        for axis in 0..AXES.min(dimension) {
+            let along: [f64; POINTS] = from_fn(|rank| path[rank * dimension + axis]);
+            for (sides, ranks) in boxes.iter_mut().zip(STRETCHES) {
+                let mean = along[ranks.clone()].iter().sum::<f64>() / ranks.len() as f64;
+                let partners = ranks.start.saturating_sub(WINDOW)..POINTS.min(ranks.end + WINDOW);
+                let widen = |[low, high]: [f64; 2], &x: &f64| [least(low, x), least(high, -x)];
+                let [low, high] = along[partners].iter().fold([mean, -mean], widen);
+                sides[axis] = [mean, -mean, low, high];
             }
         }
         Self(boxes)
     }
-}
-
-fn axes(outlines: &Trajectories) -> usize {
-    outlines.cartesian().dimension.min(MOST_AXES)
 }
 
 /// `f64::min` without its care for NaN.
@@ -65,15 +60,78 @@ fn least(a: f64, b: f64) -> f64 {
     if b < a { b } else { a }
 }
 
+/// The boxes of a node's children, one child a lane.
+#[derive(Clone)]
+#[repr(align(64))]
+struct Children(Boxes<[f64; FANOUT]>);
+
+impl Children {
+    fn new(sketches: impl Iterator<Item = Sketch>) -> Self {
+        let mut boxes = [[[[ABSENT; FANOUT]; 4]; AXES]; STRETCHES.len()];
+        for (lane, sketch) in sketches.enumerate() {
+            let all = boxes.as_flattened_mut().as_flattened_mut();
+            for (sides, &side) in all.iter_mut().zip(sketch.0.as_flattened().as_flattened()) {
+                sides[lane] = side;
+            }
+        }
+        Self(boxes)
+    }
+
+    fn around(&self) -> Sketch {
+        let outermost = |sides: [f64; FANOUT]| sides.into_iter().fold(ABSENT, least);
+        Sketch(self.0.map(|axes| axes.map(|sides| sides.map(outermost))))
+    }
+
+    /// It works out the first `COSTS` of: what the query pays to reach each child, what the child
+    /// pays, and what both would pay in lock step. It stops early if every child is past `radius`.
+    #[inline(always)]
+    fn nearness<S: Simd, const COSTS: usize>(
+        &self,
+        simd: S,
+        query: &Sketch,
+        radius: f64,
+    ) -> Nearness {
+        const SIDES: [[usize; 4]; 3] = [
+            [ENVELOPE_LOW, MEAN_HIGH, ENVELOPE_HIGH, MEAN_LOW],
+            [MEAN_LOW, ENVELOPE_HIGH, MEAN_HIGH, ENVELOPE_LOW],
+            [MEAN_LOW, MEAN_HIGH, MEAN_HIGH, MEAN_LOW],
+        ];
+        let zero = Lanes::splat(simd, 0.0);
+        let (mut bounds, mut guesses) = ([0.0; FANOUT], [0.0; FANOUT]);
+        for lane in (0..FANOUT).step_by(Lanes::<S>::WIDTH) {
+            let mut costs = [zero; 3];
+            for (stretch, ranks) in STRETCHES.iter().enumerate() {
+                let share = zero + ranks.len() as f64 / POINTS as f64;
+                for (cost, [a, b, c, d]) in costs[..COSTS].iter_mut().zip(SIDES) {
+                    let mut square = zero;
+                    for (ours, theirs) in query.0[stretch].iter().zip(&self.0[stretch]) {
+                        let above = Lanes::load(simd, &theirs[a][lane..]) + ours[b];
+                        let below = Lanes::load(simd, &theirs[c][lane..]) + ours[d];
+                        let apart = above.max(below).max(zero);
+                        square = apart.mul_add(apart, square);
+                    }
+                    *cost = square.sqrt().mul_add(share, *cost);
+                }
+                if stretch == 1 && !costs[0].max(costs[1]).any_at_most(zero + radius) {
+                    break;
+                }
+            }
+            costs[0].max(costs[1]).store(&mut bounds[lane..]);
+            costs[2].store(&mut guesses[lane..]);
+        }
+        Nearness { bounds, guesses }
+    }
+}
+
 /// How near each child of a node is to a query.
 pub(super) struct Nearness {
-    /// No gap to an outline below the child is less. Infinite for a child that is not there.
+    /// No gap to an outline below the child is less, but for rounding.
     pub bounds: [f64; FANOUT],
-    /// The gap if no point could wait for another, at the least. It is no bound, but a better guide.
+    /// The same if no point could wait for another. It is no bound, but a better guide.
     pub guesses: [f64; FANOUT],
 }
 
-/// A node: the children `FANOUT * index..` of a level, where level 0 holds the outlines themselves.
+/// The parent of the items `FANOUT * index..` of the level below, or of those outlines at level 0.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Node {
     pub level: usize,
@@ -81,85 +139,40 @@ pub(super) struct Node {
 }
 
 pub(super) struct Tree {
-    axes: usize,
-    /// The outlines, with those that are alike together.
-    order: Vec<usize>,
-    /// For each level, each node's boxes, with one value a child.
-    levels: Vec<Vec<[f64; FANOUT]>>,
+    /// The outlines, with those that are alike together. Searching for them in this order finds
+    /// most of what each search needs in the cache.
+    pub order: Vec<usize>,
+    levels: Vec<Vec<Children>>,
     /// More than the rounding of any mean.
-    slack: f64,
+    rounding: f64,
 }
 
 impl Tree {
     pub fn new(outlines: &Trajectories, items: Vec<usize>) -> Result<Self> {
-        let (axes, points) = (axes(outlines), outlines.cartesian());
-        let key = |item: usize| {
-            let path = points.path(item);
-            let value = |k: usize| path[KEY_POINTS[k / axes] * points.dimension + k % axes];
-            let key = std::array::from_fn(|k| {
-                if k / axes < KEY_POINTS.len() {
-                    value(k)
-                } else {
-                    0.0
-                }
-            });
-            (key, item)
+        let order = arranged(outlines, items);
+        let allocation = Allocation {
+            what: format_args!("an index of {} paths", order.len()),
+            advice: "take fewer paths at a time",
         };
-        let mut keyed: Vec<Keyed> = items.into_par_iter().map(key).collect();
-        arrange(&mut keyed);
-        let largest = keyed
-            .iter()
-            .flat_map(|(key, _)| key)
-            .fold(0.0, |a, b| b.abs().max(a));
-        let order: Vec<_> = keyed.into_iter().map(|(_, item)| item).collect();
-
-        let size = STRETCHES * axes * 4;
-        let level = |children: usize, fill: &(dyn Fn(usize, &mut [f64]) + Sync)| {
-            let allocation = Allocation {
-                what: format_args!("an index of {} paths", order.len()),
-                advice: "take fewer paths at a time",
-            };
-            let nodes = children.div_ceil(FANOUT).max(1);
-            let mut level: Vec<[f64; FANOUT]> = allocation.zeros((nodes * size) as u128)?;
-            level
-                .par_chunks_mut(size)
-                .enumerate()
-                .for_each(|(node, boxes)| {
-                    for lane in 0..FANOUT {
-                        let mut values = [ABSENT; STRETCHES * MOST_AXES * 4];
-                        if node * FANOUT + lane < children {
-                            fill(node * FANOUT + lane, &mut values[..size]);
-                        }
-                        boxes
-                            .iter_mut()
-                            .zip(values)
-                            .for_each(|(all, value)| all[lane] = value);
-                    }
-                });
-            Result::<_>::Ok(level)
-        };
-        let mut levels = vec![level(order.len(), &|position, out| {
-            let sketch = Sketch::of(outlines, order[position]);
-            out.copy_from_slice(&sketch.0.as_flattened()[..size]);
-        })?];
-        while let Some(below) = levels.last().filter(|level| level.len() > size) {
-            levels.push(level(below.len() / size, &|node, out| {
-                for (out, values) in out.iter_mut().zip(&below[node * size..]) {
-                    *out = values.iter().copied().fold(ABSENT, least);
-                }
-            })?);
+        let mut leaves = Vec::new();
+        allocation.reserve(&mut leaves, order.len().div_ceil(FANOUT) as u128)?;
+        let leaf =
+            |items: &[usize]| Children::new(items.iter().map(|&item| Sketch::of(outlines, item)));
+        leaves.par_extend(order.par_chunks(FANOUT).map(leaf));
+        if leaves.is_empty() {
+            leaves.push(leaf(&[]));
         }
-        let slack = 1e-13 * largest.max(outlines.largest_magnitude());
+        let mut levels = vec![leaves];
+        while let Some(below) = levels.last().filter(|level| level.len() > 1) {
+            let parent = |nodes: &[Children]| Children::new(nodes.iter().map(Children::around));
+            levels.push(below.par_chunks(FANOUT).map(parent).collect());
+        }
+        let rounding = 1e-13 * outlines.largest_magnitude();
         Ok(Self {
-            axes,
             order,
             levels,
-            slack,
+            rounding,
         })
-    }
-
-    pub fn len(&self) -> usize {
-        self.order.len()
     }
 
     pub fn root(&self) -> Node {
@@ -167,112 +180,51 @@ impl Tree {
         Node { level, index: 0 }
     }
 
-    /// The positions of a node's children in the level below it, or of its outlines at level 0.
+    /// The positions of a node's children in the level below it, or in `order` at level 0.
     pub fn children(&self, node: Node) -> Range<usize> {
-        let count = self.len().div_ceil(FANOUT.pow(node.level as u32));
+        let count = node
+            .level
+            .checked_sub(1)
+            .map_or(self.order.len(), |below| self.levels[below].len());
         node.index * FANOUT..count.min((node.index + 1) * FANOUT)
     }
 
-    pub fn outline(&self, position: usize) -> usize {
-        self.order[position]
+    /// No outline within `radius` has a greater bound than this.
+    pub fn most_bound(&self, radius: f64) -> f64 {
+        radius * (1.0 + 1e-9) + self.rounding
     }
 
-    /// How near each child of `node` is to the query.
-    pub fn nearness(&self, query: &Sketch, node: Node, simd: SimdLevel) -> Nearness {
-        with_simd!(simd, simd => self.nearness_on::<_, true>(simd, query, node))
-    }
-
-    /// Every outline that may be within `radius` of the query.
-    pub fn candidates(&self, query: &Sketch, radius: f64, simd: SimdLevel) -> Vec<usize> {
-        let (mut found, mut nodes) = (Vec::new(), vec![self.root()]);
-        with_simd!(simd, simd => while let Some(node) = nodes.pop() {
-            let bounds = self.nearness_on::<_, false>(simd, query, node).bounds;
-            for (index, bound) in self.children(node).zip(bounds) {
-                match node.level.checked_sub(1) {
-                    _ if bound > radius => {}
-                    Some(level) => nodes.push(Node { level, index }),
-                    None => found.push(self.order[index]),
-                }
-            }
-        });
-        found
-    }
-
-    #[inline(always)]
-    fn nearness_on<S: Simd, const GUESSES: bool>(
+    /// How near each child of `node` is to the query. Past `most_bound`, it may tell less than it could.
+    pub fn nearness(
         &self,
-        simd: S,
         query: &Sketch,
         node: Node,
+        most_bound: f64,
+        simd: SimdLevel,
     ) -> Nearness {
-        let size = STRETCHES * self.axes * 4;
-        let boxes = &self.levels[node.level][node.index * size..][..size];
-        let zero = Lanes::splat(simd, 0.0);
-        let (mut bounds, mut guesses) = ([0.0; FANOUT], [0.0; FANOUT]);
-        for lane in (0..FANOUT).step_by(Lanes::<S>::WIDTH) {
-            // What the query pays to reach the child, what the child pays, and both in lock step.
-            let mut totals = [zero; 3];
-            for stretch in 0..STRETCHES {
-                let mut squares = [zero; 3];
-                for position in stretch * self.axes..(stretch + 1) * self.axes {
-                    let (ours, theirs) = (query.0[position], &boxes[4 * position..][..4]);
-                    let sides = [
-                        [(ENVELOPE_LOW, MEAN_HIGH), (ENVELOPE_HIGH, MEAN_LOW)],
-                        [(MEAN_LOW, ENVELOPE_HIGH), (MEAN_HIGH, ENVELOPE_LOW)],
-                        [(MEAN_LOW, MEAN_HIGH), (MEAN_HIGH, MEAN_LOW)],
-                    ];
-                    for (square, [(a, b), (c, d)]) in squares.iter_mut().zip(sides) {
-                        let above = Lanes::load(simd, &theirs[a][lane..]) + ours[b];
-                        let below = Lanes::load(simd, &theirs[c][lane..]) + ours[d];
-                        let apart = above.max(below).max(zero);
-                        *square = apart.mul_add(apart, *square);
-                    }
-                }
-                let share = (CUTS[stretch + 1] - CUTS[stretch]) as f64 / POINTS as f64;
-                for which in 0..2 + usize::from(GUESSES) {
-                    totals[which] = totals[which] + squares[which].fast_sqrt() * share;
-                }
+        let children = &self.levels[node.level][node.index];
+        with_simd!(simd, simd => children.nearness::<_, 3>(simd, query, most_bound))
+    }
+
+    /// Every `wanted` outline that may be within `radius` of the query.
+    pub fn candidates(
+        &self,
+        query: &Sketch,
+        radius: f64,
+        wanted: &dyn Fn(usize) -> bool,
+        simd: SimdLevel,
+    ) -> Vec<usize> {
+        let (mut found, mut nodes, most) = (Vec::new(), vec![self.root()], self.most_bound(radius));
+        with_simd!(simd, simd => while let Some(node) = nodes.pop() {
+            let children = &self.levels[node.level][node.index];
+            let bounds = children.nearness::<_, 2>(simd, query, most).bounds;
+            let near = self.children(node).zip(bounds).filter(|&(_, bound)| bound <= most);
+            match node.level.checked_sub(1) {
+                Some(level) => nodes.extend(near.map(|(index, _)| Node { level, index })),
+                None => found.extend(near.map(|(position, _)| self.order[position])),
             }
-            (totals[0].max(totals[1]) * (1.0 - 1e-9) - self.slack).store(&mut bounds[lane..]);
-            totals[2].store(&mut guesses[lane..]);
-        }
-        Nearness { bounds, guesses }
-    }
-}
-
-/// Stands in for the boxes of a child that is not there. It is past every coordinate, yet its
-/// square is finite.
-const ABSENT: f64 = 1e120;
-/// The points by which outlines are sorted into nodes.
-const KEY_POINTS: [usize; 4] = [2, 11, 20, 29];
-
-type Keyed = ([f64; KEY_POINTS.len() * MOST_AXES], usize);
-
-/// Sorts outlines as a k-d tree does, cutting only between whole nodes.
-fn arrange(items: &mut [Keyed]) {
-    /// Enough to tell which coordinate spreads most.
-    const SAMPLE: usize = 64;
-    const LEAST_SHARED: usize = 2048;
-    if items.len() <= FANOUT {
-        return;
-    }
-    let sample = || items.iter().step_by(items.len().div_ceil(SAMPLE));
-    let spread = |k: usize| {
-        let values = || sample().map(move |(key, _)| key[k]);
-        let mean = values().sum::<f64>() / sample().len() as f64;
-        values().map(|value| (value - mean).abs()).sum::<f64>()
-    };
-    let spreads = (0..items[0].0.len()).map(|k| (spread(k), k));
-    let widest = spreads
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or(0, |(_, k)| k);
-    let cut = items.len().next_power_of_two() / 2;
-    items.select_nth_unstable_by(cut, |a, b| a.0[widest].total_cmp(&b.0[widest]));
-    let (left, right) = items.split_at_mut(cut);
-    if cut < LEAST_SHARED {
-        arrange(left);
-        arrange(right);
-    } else {
-        rayon::join(|| arrange(left), || arrange(right));
+        });
+        found.retain(|&index| wanted(index));
+        found
     }
 }

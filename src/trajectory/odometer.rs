@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Collection, Space, Spacing, Trajectories, sphere};
+use crate::runtime::with_simd;
 use crate::{Result, Runtime};
 
 /// Points read between two looks at whether the work is still wanted.
@@ -65,26 +66,21 @@ impl<'a> Odometer<'a> {
                 .readings
                 .extend(times.iter().map(|time| time - times[0]));
         }
-        let (path, mut travelled) = (self.paths.path(index), 0.0);
-        let mut advance = |step: f64| {
-            travelled += step;
-            travelled
-        };
+        let (path, dimension) = (self.paths.path(index), self.paths.dimension());
         self.readings.push(0.0);
-        let batches = path.chunks(BATCH * self.paths.dimension());
-        for batch in batches.take_while(|_| !runtime.is_cancelled()) {
-            let (points, dimension, to_length): (_, _, fn(f64) -> f64) = match self.paths.space() {
-                Space::Planar => (path, self.paths.dimension(), |chord| chord),
-                Space::Geographic => {
+        for batch in path
+            .chunks(BATCH * dimension)
+            .take_while(|_| !runtime.is_cancelled())
+        {
+            let readings = &mut self.readings;
+            with_simd!(runtime.simd(), _simd => match (self.paths.space(), dimension) {
+                (Space::Planar, 2) => advance(readings, path, 2, |chord| chord),
+                (Space::Planar, _) => advance(readings, path, dimension, |chord| chord),
+                (Space::Geographic, _) => {
                     sphere::extend_with_vectors(&mut self.vectors, batch);
-                    (&self.vectors, 3, sphere::arc)
+                    advance(readings, &self.vectors, 3, sphere::arc);
                 }
-            };
-            let points = points[(self.readings.len() - 1) * dimension..].chunks_exact(dimension);
-            let steps = points.clone().zip(points.skip(1)).take(BATCH);
-            let chords = steps.map(|(from, to)| Space::Planar.distance(from, to));
-            self.readings
-                .extend(chords.map(to_length).map(&mut advance));
+            });
         }
     }
 
@@ -94,5 +90,18 @@ impl<'a> Odometer<'a> {
             Space::Planar => (self.paths.path(self.index), self.paths.dimension()),
             Space::Geographic => (&self.vectors, 3),
         }
+    }
+}
+
+/// Adds the readings of a batch of points. It is inlined so that a known dimension unrolls.
+#[inline(always)]
+fn advance(readings: &mut Vec<f64>, points: &[f64], dimension: usize, length: impl Fn(f64) -> f64) {
+    let first = readings.len() - 1;
+    let mut travelled = readings[first];
+    readings.resize((points.len() / dimension).min(first + 1 + BATCH), 0.0);
+    for (point, reading) in readings.iter_mut().enumerate().skip(first + 1) {
+        let (from, to) = points[(point - 1) * dimension..][..2 * dimension].split_at(dimension);
+        travelled += length(Space::Planar.distance(from, to));
+        *reading = travelled;
     }
 }

@@ -18,9 +18,7 @@ pub fn percentile_paths(
     spacing: Spacing,
     runtime: &Runtime,
 ) -> Result<Trajectories> {
-    respace(paths, points, spacing, runtime, |odometer, places| {
-        nearest_points(&odometer.readings, places)
-    })
+    respace(paths, points, spacing, runtime, nearest_points)
 }
 
 fn nearest_points(readings: &[f64], places: &mut [Place]) {

@@ -4,7 +4,6 @@ use rayon::prelude::*;
 
 use super::builder::largest_magnitude;
 use super::odometer::Odometer;
-use super::standing::without_stands;
 use super::{Collection, Trajectories};
 use crate::runtime::Allocation;
 use crate::{Error, Result, Runtime, check};
@@ -34,30 +33,7 @@ pub fn resample(
     spacing: Spacing,
     runtime: &Runtime,
 ) -> Result<Trajectories> {
-    respace(paths, points, spacing, runtime, |odometer, places| {
-        even_places(&odometer.readings, places)
-    })
-}
-
-/// As [`resample`] by length, but jitter while standing adds no length.
-pub(crate) fn resample_travel(
-    paths: &Trajectories,
-    points: usize,
-    runtime: &Runtime,
-) -> Result<Trajectories> {
-    respace(
-        paths,
-        points,
-        Spacing::Length,
-        runtime,
-        |odometer, places| {
-            let (kept, readings) = without_stands(odometer);
-            even_places(&readings, places);
-            for (from, to, _) in places {
-                (*from, *to) = (kept[*from], kept[*to]);
-            }
-        },
-    )
+    respace(paths, points, spacing, runtime, even_places)
 }
 
 /// A place on a path: two neighbouring points, and a fraction of the way between them.
@@ -70,7 +46,7 @@ pub(super) fn respace(
     points: usize,
     spacing: Spacing,
     runtime: &Runtime,
-    choose: fn(&Odometer<'_>, &mut [Place]),
+    choose: fn(&[f64], &mut [Place]),
 ) -> Result<Trajectories> {
     check::at_least("points", points, 2)?;
     if spacing == Spacing::Time && paths.times().is_none() && !paths.is_empty() {
@@ -110,7 +86,7 @@ pub(super) fn respace(
         for (index, out) in (number * batch..).zip(coordinates.chunks_mut(points * dimension)) {
             odometer.read(index, spacing, runtime);
             runtime.check()?;
-            choose(&odometer, &mut places);
+            choose(&odometer.readings, &mut places);
             interpolate(paths, index, &places, out, times.next().unwrap_or_default());
         }
         runtime.advance((coordinates.len() / (points * dimension)) as u64)?;
@@ -156,7 +132,7 @@ fn interpolate(
 }
 
 /// Places at even readings.
-fn even_places(readings: &[f64], places: &mut [Place]) {
+pub(super) fn even_places(readings: &[f64], places: &mut [Place]) {
     let (last, count) = (readings.len() - 1, places.len());
     if readings[last] == 0.0 && last > 0 {
         // With nothing to measure by, the recorded points count as evenly spaced.

@@ -43,6 +43,7 @@ impl Space {
     }
 
     /// The length of the shortest line between two points.
+    #[inline]
     pub(crate) fn distance(self, from: &[f64], to: &[f64]) -> f64 {
         match self {
             Self::Planar => {

@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 /// The mean radius of the Earth in metres: the sphere that geographic data lies on.
 pub const EARTH_RADIUS: f64 = 6_371_008.8;
 
+/// In radians. Up to here, about 2 km, two terms of a sine are exact to rounding.
+const SHORT: f64 = 3e-4;
+
 /// The position of (lon, lat) in metres from the Earth's centre.
 pub(crate) fn to_vector(point: &[f64]) -> [f64; 3] {
     // Every spelling of a place gets one vector, so that it is at distance 0 from itself.
@@ -27,34 +30,85 @@ static WHOLE_DEGREES: LazyLock<[(f64, f64); 721]> =
 /// many times quicker than four calls of trigonometry.
 #[inline(always)]
 pub(crate) fn to_vector_quickly(point: &[f64]) -> [f64; 3] {
-    let whole_degrees = &*WHOLE_DEGREES;
-    let turn = |degrees: f64| {
+    let anchor = [point[0], point[1]].map(WholeDegree::near);
+    turned(anchor, point)
+}
+
+/// A whole number of degrees, with its sine and cosine.
+#[derive(Clone, Copy)]
+struct WholeDegree(f64, (f64, f64));
+
+impl WholeDegree {
+    #[inline(always)]
+    fn near(degrees: f64) -> Self {
         let nearest = (degrees + 360.5) as i32;
-        let (sin, cos) = whole_degrees[nearest as usize];
-        let x = (degrees - f64::from(nearest - 360)).to_radians();
+        Self(f64::from(nearest - 360), WHOLE_DEGREES[nearest as usize])
+    }
+
+    /// Whether this is what [`WholeDegree::near`] gives.
+    #[inline(always)]
+    fn is_near(self, degrees: f64) -> bool {
+        (degrees - self.0).abs() < 0.499_999
+    }
+
+    /// The sine and cosine of an angle that it is near.
+    #[inline(always)]
+    fn turn_to(self, degrees: f64) -> (f64, f64) {
+        let (x, (sin, cos)) = ((degrees - self.0).to_radians(), self.1);
         let square = x * x;
         let sine = x * (1.0 - square * (1.0 / 6.0 - square * (1.0 / 120.0)));
         let cosine = 1.0 - square * (0.5 - square * (1.0 / 24.0 - square * (1.0 / 720.0)));
         (sin * cosine + cos * sine, cos * cosine - sin * sine)
-    };
-    let ((sin_lon, cos_lon), (sin_lat, cos_lat)) = (turn(point[0]), turn(point[1]));
+    }
+}
+
+#[inline(always)]
+fn turned([lon, lat]: [WholeDegree; 2], point: &[f64]) -> [f64; 3] {
+    let ((sin_lon, cos_lon), (sin_lat, cos_lat)) = (lon.turn_to(point[0]), lat.turn_to(point[1]));
     let across = cos_lat * EARTH_RADIUS;
     [across * cos_lon, across * sin_lon, sin_lat * EARTH_RADIUS]
 }
 
-/// Appends the vector of each point of a path.
+/// Appends [`to_vector_quickly`] of each point of a path. Most runs of points share their whole
+/// degrees, which leaves nothing to look up and lets the loop run on lanes.
+#[inline(always)]
 pub(super) fn extend_with_vectors(vectors: &mut Vec<f64>, points: &[f64]) {
-    vectors.extend(points.chunks_exact(2).flat_map(to_vector_quickly));
+    const RUN: usize = 32;
+    let start = vectors.len();
+    vectors.resize(start + points.len() / 2 * 3, 0.0);
+    let new = vectors[start..].as_chunks_mut().0.chunks_mut(RUN);
+    for (vectors, run) in new.zip(points.as_chunks::<2>().0.chunks(RUN)) {
+        let [lon, lat] = run[0].map(WholeDegree::near);
+        let mut is_shared = true;
+        for (vector, point) in vectors.iter_mut().zip(run) {
+            *vector = turned([lon, lat], point);
+            is_shared &= lon.is_near(point[0]) & lat.is_near(point[1]);
+        }
+        for (vector, point) in vectors.iter_mut().zip(run).filter(|_| !is_shared) {
+            *vector = to_vector_quickly(point);
+        }
+    }
 }
 
 /// The great-circle distance over a chord.
 #[inline]
 pub(crate) fn arc(chord: f64) -> f64 {
     let sine = chord * (0.5 / EARTH_RADIUS);
-    if sine < 1e-4 {
+    if sine < SHORT / 2.0 {
         return chord + chord * sine * sine * (1.0 / 6.0);
     }
     2.0 * EARTH_RADIUS * sine.min(1.0).asin()
+}
+
+/// As [`interpolate`], from vector to vector.
+pub(super) fn between(from: &[f64], to: &[f64], fraction: f64) -> [f64; 3] {
+    let [a, b] = [from, to].map(|vector| [vector[0], vector[1], vector[2]]);
+    let square = (0..3).map(|axis| (a[axis] - b[axis]).powi(2)).sum::<f64>() / EARTH_RADIUS.powi(2);
+    if square > SHORT * SHORT && fraction > 0.0 {
+        return to_vector(&interpolate(&to_lon_lat(a), &to_lon_lat(b), fraction));
+    }
+    let weight = |share: f64| share * (1.0 + square * (1.0 - share * share) * (1.0 / 6.0));
+    [0, 1, 2].map(|axis| weight(1.0 - fraction) * a[axis] + weight(fraction) * b[axis])
 }
 
 /// The (lon, lat) that a vector of any length points at.

@@ -18,33 +18,50 @@ const MOST_SHARE: f64 = 1.0 / 8.0;
 pub(super) fn without_stands(odometer: &Odometer<'_>) -> (Vec<usize>, Vec<f64>) {
     let ((points, dimension), readings) = (odometer.points(), odometer.readings.clone());
     let kept = (0..readings.len()).collect();
-    let mut path = Path {
-        points,
-        dimension,
-        kept,
-        readings,
-    };
-    let widest = MOST_SHARE * path.width(0, path.kept.len() - 1);
-    // White noise shows within a few steps, and a slow drift only in many.
-    let mut steps = LEAST_STEPS;
-    while steps < path.kept.len() {
-        let stands = path.stands(steps, widest);
-        path.skip(&stands);
-        steps *= 2;
+    match dimension {
+        1 => Path::<1> {
+            points: points.as_chunks().0,
+            kept,
+            readings,
+        }
+        .steadied(),
+        2 => Path::<2> {
+            points: points.as_chunks().0,
+            kept,
+            readings,
+        }
+        .steadied(),
+        3 => Path::<3> {
+            points: points.as_chunks().0,
+            kept,
+            readings,
+        }
+        .steadied(),
+        // These are not the positions of a receiver.
+        _ => (kept, readings),
     }
-    (path.kept, path.readings)
 }
 
-struct Path<'a> {
-    points: &'a [f64],
-    dimension: usize,
-    readings: Vec<f64>,
+struct Path<'a, const D: usize> {
+    points: &'a [[f64; D]],
     kept: Vec<usize>,
+    readings: Vec<f64>,
 }
 
-impl Path<'_> {
-    fn point(&self, position: usize) -> &[f64] {
-        &self.points[self.kept[position] * self.dimension..][..self.dimension]
+impl<const D: usize> Path<'_, D> {
+    fn steadied(mut self) -> (Vec<usize>, Vec<f64>) {
+        let widest = MOST_SHARE * self.width(0, self.kept.len() - 1);
+        // White noise shows within a few steps, and a slow drift only in many.
+        let mut steps = LEAST_STEPS;
+        while steps < self.kept.len() {
+            self.skip(&self.stands(steps, widest));
+            steps *= 2;
+        }
+        (self.kept, self.readings)
+    }
+
+    fn point(&self, position: usize) -> &[f64; D] {
+        &self.points[self.kept[position]]
     }
 
     fn chord(&self, from: usize, to: usize) -> f64 {
@@ -53,18 +70,14 @@ impl Path<'_> {
 
     /// The diagonal of the box around some points.
     fn width(&self, first: usize, last: usize) -> f64 {
-        let side = |axis: usize| {
-            let values = (first..=last).map(|position| self.point(position)[axis]);
-            let widen = |(low, high): (f64, f64), x: f64| {
-                (
-                    if x < low { x } else { low },
-                    if x > high { x } else { high },
-                )
-            };
-            let (low, high) = values.fold((f64::MAX, f64::MIN), widen);
-            (high - low).powi(2)
-        };
-        (0..self.dimension).map(side).sum::<f64>().sqrt()
+        let (mut low, mut high) = (*self.point(first), *self.point(first));
+        for &index in &self.kept[first..=last] {
+            for (axis, x) in self.points[index].into_iter().enumerate() {
+                low[axis] = if x < low[axis] { x } else { low[axis] };
+                high[axis] = if x > high[axis] { x } else { high[axis] };
+            }
+        }
+        Space::Planar.distance(&low, &high)
     }
 
     /// The first and last position of each stand that shows within this many steps.
@@ -73,7 +86,7 @@ impl Path<'_> {
         let (mut stands, mut first) = (Vec::new(), 0);
         while first + steps < self.kept.len() {
             let last = first + steps;
-            let narrowest = widest.min((readings[last] - readings[first]) / LEAST_WINDING);
+            let narrowest = widest.min((readings[last] - readings[first]) * LEAST_WINDING.recip());
             // The chord is no longer than the width, and rules out nearly all travel at once.
             if self.chord(first, last) < narrowest && self.width(first, last) < narrowest {
                 let earliest = stands.last().map_or(0, |&(_, end)| end);
@@ -93,7 +106,7 @@ impl Path<'_> {
             let sum: f64 = (first..=last).map(|at| self.point(at)[axis]).sum();
             sum / (last - first + 1) as f64
         };
-        let centre: Vec<_> = (0..self.dimension).map(mean).collect();
+        let centre: [f64; D] = std::array::from_fn(mean);
         let away = |position: usize| Space::Planar.distance(self.point(position), &centre);
         let reach = widest.min(2.0 * (first..=last).map(away).fold(0.0, f64::max));
         let is_near = |&position: &usize| away(position) <= reach;
@@ -107,19 +120,20 @@ impl Path<'_> {
         let Some(&(start, _)) = stands.first() else {
             return;
         };
-        let (mut len, mut saved) = (start + 1, 0.0);
-        let chords: Vec<_> = stands.iter().map(|&(a, b)| self.chord(a, b)).collect();
-        let readings = &mut self.readings;
-        for (index, (&(_, last), chord)) in stands.iter().zip(chords).enumerate() {
-            saved = f64::max(saved, readings[last] - readings[len - 1] - chord);
+        let mut len = start + 1;
+        for (index, &(_, last)) in stands.iter().enumerate() {
+            let arrival = self.readings[len - 1] + self.chord(len - 1, last);
+            let departure = self.readings[last];
             let next = stands.get(index + 1);
-            for position in last..next.map_or(self.kept.len(), |&(first, _)| first + 1) {
-                self.kept[len] = self.kept[position];
-                readings[len] = (readings[position] - saved).max(readings[len - 1]);
-                len += 1;
+            let travel = last..next.map_or(self.kept.len(), |&(first, _)| first + 1);
+            self.kept.copy_within(travel.clone(), len);
+            self.readings.copy_within(travel.clone(), len);
+            for reading in &mut self.readings[len..][..travel.len()] {
+                *reading = arrival + (*reading - departure);
             }
+            len += travel.len();
         }
         self.kept.truncate(len);
-        readings.truncate(len);
+        self.readings.truncate(len);
     }
 }

@@ -12,7 +12,7 @@ use super::Batch;
 use crate::Runtime;
 use crate::engine::ground::Ground;
 use crate::engine::{ANY, Cell, Recurrence, Workspace};
-use crate::runtime::{AlignedBuffer, Lanes, with_simd};
+use crate::runtime::{AlignedBuffer, Lanes, MAX_WIDTH, with_simd};
 use crate::trajectory::Points;
 
 pub(super) const STRIP_ROWS: usize = 4;
@@ -124,12 +124,30 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
             (shortest, longest) = (shortest.min(length), longest.max(length));
         }
         let records = buffer.take((longest + 1) * record_len);
-        for (lane, &member) in members.iter().enumerate() {
-            // Spare cells must stay ordinary numbers, so a short target repeats its last point,
-            // and the first target fills the spare lanes.
-            let mut points = targets.path(member).chunks_exact(dimension);
-            let mut point = &[0.0][..];
-            for record in records[record_len..].chunks_exact_mut(record_len) {
+        // Spare cells must stay ordinary numbers, so the first target fills the spare lanes, and a
+        // short target repeats its last point.
+        let path = |lane: usize| targets.path(*members.get(lane).unwrap_or(&members[0]));
+        let paths: [_; MAX_WIDTH] = std::array::from_fn(path);
+        let mut vectors = records[record_len..].chunks_exact_mut(record_len);
+        let shared = shortest / Self::WIDTH * Self::WIDTH;
+        let (mut record, mut axis): (&mut [f64], _) = (&mut [], dimension);
+        for first in (0..shared * dimension).step_by(Self::WIDTH) {
+            let square = Lanes::transpose(
+                #[inline(always)]
+                |lane| Lanes::load(self.simd, &paths[lane][first..]),
+            );
+            for values in &square[..Self::WIDTH] {
+                if axis == dimension {
+                    (record, axis) = (vectors.next().unwrap_or_default(), 0);
+                }
+                axis += 1;
+                values.store(&mut record[axis * Self::WIDTH..]);
+            }
+        }
+        for (lane, path) in paths[..members.len()].iter().enumerate() {
+            let mut points = path[shared * dimension..].chunks_exact(dimension);
+            let mut point = &path[path.len() - dimension..];
+            for record in records[(1 + shared) * record_len..].chunks_exact_mut(record_len) {
                 point = points.next().unwrap_or(point);
                 for axis in 0..dimension {
                     let vector = &mut record[(1 + axis) * Self::WIDTH..];
