@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from pathkin._trajectories import Trajectories
 
@@ -22,6 +22,8 @@ def read(
     z: str | None = None,
     lon: str | None = None,
     lat: str | None = None,
+    altitude: str | Literal[False] | None = None,
+    altitude_scale: float = 1,
     geometry: str | None = None,
     layer: str | None = None,
     geographic: bool | None = None,
@@ -42,10 +44,13 @@ def read(
         t: The column of times, or a date and a time column. False: keep the order of the rows.
         x, y, z: Planar coordinates. If x or y is named, z is used only if it is named too.
         lon, lat: Coordinates in degrees.
+        altitude: A column of altitudes, or "z" for those of geometries and GPS logs. Points then
+            become metres from the centre of the Earth. False: ignore the z of projected lines.
+        altitude_scale: How many metres a unit of the altitude counts for, such as 0.3048 for feet.
         geometry: A column of whole lines or points, as JSON, WKT, WKB or lists.
         layer: The layer of a GeoPackage that has several, or "routes" for those of a GPX file.
-        geographic: Whether the coordinates are degrees; by default, if they are lon and lat, or
-            if the reference system says so. True turns projected geometries into degrees.
+        geographic: Whether the coordinates are degrees; by default, as their names, their
+            reference system or their numbers say. True turns projected geometries into degrees.
         time_format: A `strptime` format, for times that are ambiguous or unusual.
         decimal_comma: Whether the decimal mark is a comma. Needed only if no value settles it.
         names: The names of the columns of a text table that has no header.
@@ -66,6 +71,8 @@ def read(
         z=z,
         lon=lon,
         lat=lat,
+        altitude=altitude,
+        altitude_scale=altitude_scale,
         geometry=geometry,
         layer=layer,
         geographic=geographic,

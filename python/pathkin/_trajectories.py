@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -116,6 +116,8 @@ class Trajectories:
         z: str | None = None,
         lon: str | None = None,
         lat: str | None = None,
+        altitude: str | Literal[False] | None = None,
+        altitude_scale: float = 1,
         geometry: str | None = None,
         geographic: bool | None = None,
         time_format: str | None = None,
@@ -130,9 +132,8 @@ class Trajectories:
 
         columns = {"id": id, "t": t, "x": x, "y": y, "z": z, "lon": lon, "lat": lat}
         spelling = {"time_format": time_format, "decimal_comma": decimal_comma}
-        return cls._of(
-            read_frame(df, geometry=geometry, geographic=geographic, **columns, **spelling)
-        )
+        space = {"geographic": geographic, "altitude": altitude, "altitude_scale": altitude_scale}
+        return cls._of(read_frame(df, geometry=geometry, **columns, **space, **spelling))
 
     @staticmethod
     def _of(found: Found) -> Trajectories:

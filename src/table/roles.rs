@@ -66,12 +66,16 @@ impl Roles {
             taken: vec![false; names.len()],
         };
         for &role in options.columns.keys() {
-            finder.find(role)?;
+            if role != Role::Altitude {
+                finder.find(role)?;
+            }
         }
+        let altitude = finder.given(Role::Altitude);
         let mut roles = Self {
-            altitude: finder.given(Role::Altitude)?.and_then(first),
+            altitude: altitude.as_ref().ok().cloned().flatten().and_then(first),
             ..Self::default()
         };
+        finder.take(roles.altitude.as_slice());
         match geometry {
             Geometry::Unseen(own) => finder.find_points(own, &mut roles)?,
             Geometry::Points { column, geographic } => {
@@ -90,6 +94,10 @@ impl Roles {
                 }
                 (roles.geometry, roles.id) = (Some(column), finder.find(Role::Id)?);
             }
+        }
+        // Geometries can hold the altitude themselves.
+        if roles.geometry.is_none() {
+            altitude?;
         }
         Ok(roles)
     }

@@ -188,3 +188,30 @@ def test_real_files(real_data, name, start):
     paths = pk.read(real_data / "as-saved" / name)
     assert_allclose(paths.points[0], start, atol=1e-4)
     assert (len(paths), paths.times is None) == (1, False)
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_each_format_has_dates_and_elevations(save, name):
+    paths = pk.read(save(LOGS[name], name), altitude="ele")
+    assert_allclose(paths._reference.degrees(paths.points)[:, 2], [0, 100, 200], atol=1e-6)
+    assert (paths._reference.dated, paths._reference.zone) == (True, "UTC")
+    with pytest.raises(ValueError, match="no column is named 'depth'"):
+        pk.read(save(LOGS[name], name), altitude="depth")
+
+
+def test_what_a_log_says_of_a_track_becomes_attributes(save, tmp_path):
+    data = '<ExtendedData><Data name="seats"><value>40</value></Data></ExtendedData>'
+    save(gpx(("run", [0, 1, 2])).replace("<trkseg>", "<type>hiking</type><trkseg>"), "a.gpx")
+    save(gpx(), "b.gpx")
+    save(gpx(("run", [0, 1]), ("back", [2, 3])), "c.gpx")
+    save(kml(f"<name>bus</name>{data}{kml_track(0, 1)}"), "d.kml")
+    save(LOGS["a.tcx"], "e.tcx")
+    with pytest.warns(UserWarning, match="^left out 1 file with no position$"):
+        paths = pk.read(tmp_path)
+    assert paths.ids.tolist() == ["a", "c/run", "c/back", "d", "e"]
+    assert {name: values.tolist() for name, values in paths.attributes.items()} == {
+        "name": ["run", "run", "back", "bus", "run"],
+        "type": ["hiking", None, None, None, None],
+        "seats": [None, None, None, 40, None],
+        "sport": [None, None, None, None, "Running"],
+    }

@@ -42,8 +42,8 @@ def test_marks_in_the_name_of_a_file(tmp_path, stem, ending):
 
 
 def test_an_index_has_scrambled_untimed_points(tmp_path):
-    path = [[9, 9], [1, 1], [8, 8], [2, 2]]
-    points = layer(shapely.points(path), trip=[1] * 4, step=range(4))
+    path = [[1, 1], [9, 1], [9, 9], [1, 9], [1, 2]]
+    points = layer(shapely.points(path), trip=[1] * 5, step=range(5))
     points.to_file(tmp_path / "a.fgb")
     points.to_file(tmp_path / "plain.fgb", SPATIAL_INDEX="NO")
     assert contents(pk.read(tmp_path / "a.fgb", t="step")) == {1: path}
@@ -64,3 +64,13 @@ def test_a_file_that_was_cut_short_is_an_error(tmp_path, name):
         part.write_bytes(whole[:size])
         with pytest.raises(ValueError, match="not a whole"):
             pk.read(file)
+
+
+@pytest.mark.parametrize("name", ["a.gpkg", "a.geojson", "a.parquet"])
+def test_properties_are_attributes_in_their_own_types(tmp_path, name):
+    start = pd.to_datetime(["2024-01-31 12:00", "2024-02-01 08:30"])
+    seats = pd.array([40, None], "Int64")
+    lines = layer(LINES[:2], trip=[5, 9], code=["07", "8"], seats=seats, start=start)
+    (lines.to_parquet if name.endswith("parquet") else lines.to_file)(tmp_path / name)
+    found = {key: each.tolist() for key, each in pk.read(tmp_path / name).attributes.items()}
+    assert found == {"code": ["07", "8"], "seats": [40, None], "start": start.to_list()}

@@ -4,6 +4,7 @@ import json
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import pathkin as pk
 import pytest
 import shapely
@@ -95,3 +96,64 @@ def test_lines_that_could_be_degrees_or_not_are_refused(save, start):
     with pytest.raises(ValueError, match=r"could be lon, lat or planar.*geographic=True"):
         pk.read(file)
     assert pk.read(file, geographic=True).geographic
+
+
+def walks(corner, size, step, seconds=None):
+    """Twenty walks within a square, as a table with the columns x and y."""
+    random = np.random.default_rng(0)
+    headings = random.uniform(0, 7, (20, 1)) + random.normal(0, 0.1, (20, 200)).cumsum(axis=1)
+    moves = step * np.stack([np.cos(headings), np.sin(headings)], axis=2)
+    points = random.uniform(0, size, (20, 1, 2)) + moves.cumsum(axis=1)
+    x, y = (abs((points + size) % (2 * size) - size) + corner).reshape(-1, 2).T
+    times = {} if seconds is None else {"t": np.tile(1.7e9 + seconds * np.arange(200), 20)}
+    return pd.DataFrame({"id": np.repeat(range(20), 200), "x": x, "y": y, **times})
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        walks((116.3, 39.9), 0.2, 1e-4),
+        walks((-0.2, 51.4), 0.3, 2e-3, seconds=15),
+        walks((-120, 30), 30, 3e-4),
+        walks((5, 40), 12, 5e-3, seconds=2),
+    ],
+    ids=["a town", "taxis", "a continent", "aircraft"],
+)
+def test_degrees_in_x_and_y(table):
+    interleaved = table.assign(z=500.0).iloc[np.argsort(table.index % 200, kind="stable")]
+    with pytest.warns(UserWarning, match="as lon, lat"):
+        paths = from_frame(interleaved)
+    assert (paths.geographic, paths.dimension) == (True, 2)
+    assert not from_frame(table, geographic=False).geographic
+    with pytest.raises(ValueError, match="pass altitude="):
+        from_frame(interleaved, z="z")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        walks((0, 0), 12, 0.03, seconds=1 / 30),
+        walks((-6, -6), 12, 0.004),
+        walks((0, 0), 1, 0.001),
+        walks((0.4, 0.4), 0.01, 1e-4),
+        walks((20, 10), 10, 0.008),
+        walks((40, 30), 1, 0.004, seconds=0.01),
+        walks((40, 30), 1, 0.004).round(3),
+        walks((50, 20), 2, 0.5),
+    ],
+    ids=["30 Hz", "centred", "0 to 1", "part of that", "a hall", "a desk", "in mm", "long steps"],
+)
+def test_small_planar_units_stay_planar(table):
+    assert not from_frame(table).geographic
+
+
+def test_slow_movers_with_long_steps_in_x_and_y_are_refused():
+    with pytest.raises(ValueError, match="could be lon, lat or planar"):
+        from_frame(walks((-70, 20), 20, 0.5, seconds=6 * 3600))
+
+
+def test_real_tables_with_x_and_y(real_data):
+    with pytest.warns(UserWarning, match="as lon, lat"):
+        assert pk.read(real_data / "as-saved" / "geolife-xy.csv").geographic
+    for name in ("edinburgh-forum", "libras", "pedes3", "traffic"):
+        assert not pk.read(real_data / "trajectories" / f"{name}.csv.gz").geographic

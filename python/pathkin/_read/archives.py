@@ -20,11 +20,12 @@ _MOST_GROWTH, _HARMLESS_BYTES = 200, 100_000_000
 @contextmanager
 def unpacked(files: list[str]) -> Iterator[list[str]]:
     """The files, with each archive replaced by its members in a temporary folder."""
-    members, archives = [], {}
+    members: list[str] = []
+    archives: dict[str, str] = {}
     with ExitStack() as stack:
         try:
             for file in files:
-                if file[-4:].lower() != ".zip":
+                if file[-4:].lower() not in (".zip", ".kmz"):
                     members.append(file)
                     continue
                 if not archives:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from pathkin import _core
+from pathkin._read.notice import option
 
 if TYPE_CHECKING:
     from pathkin._read.source import Table
 
 ColumnNames: TypeAlias = str | Sequence[str] | Literal[False] | None
 
-ROLES = ("id", "t", "x", "y", "z", "lon", "lat", "geometry")
+ROLES = ("id", "t", "x", "y", "z", "lon", "lat", "altitude", "geometry")
 _SAMPLE_ROWS = 1_000
 
 
@@ -28,6 +31,8 @@ class Options:
     z: str | None = None
     lon: str | None = None
     lat: str | None = None
+    altitude: str | Literal[False] | None = None
+    altitude_scale: float = 1
     geometry: str | None = None
     layer: str | None = None
     geographic: bool | None = None
@@ -50,10 +55,16 @@ class Options:
             raise TypeError(f"names must be a list of texts, not {self.names!r}")
         if self.skip is not None and (type(self.skip) is not int or not 0 <= self.skip < 2**63):
             raise ValueError(f"skip must be a number of lines, not {self.skip!r}")
+        if self.altitude is not False and not isinstance(self.altitude, str | None):
+            raise TypeError(f"altitude must be a name, False or None, not {self.altitude!r}")
+        if not (isinstance(self.altitude_scale, Real) and 0 < self.altitude_scale < math.inf):
+            raise ValueError(f"altitude_scale must be above 0, not {self.altitude_scale!r}")
+        if self.altitude_scale != 1 and not self.altitude:
+            raise ValueError(f"altitude_scale has no effect without {option('altitude')}")
         has_degrees = self.lon is not None or self.lat is not None
         if has_degrees and (self.x is not None or self.y is not None):
             raise ValueError("name either x and y, or lon and lat, but not both")
-        if self.z is not None and (has_degrees or self.geographic):
+        if self.z is not None and (has_degrees or self.geographic or self.altitude):
             raise ValueError(NO_ALTITUDE)
         if self.geometry is not None and self.columns.keys() & {"x", "y", "z", "lon", "lat"}:
             raise ValueError("name either a geometry column or the coordinates, but not both")
@@ -75,7 +86,10 @@ def check_flag(name: str, value: object) -> None:
         raise TypeError(f"{name} must be True, False or None, not {value!r}")
 
 
-NO_ALTITUDE = "geographic points are (lon, lat), so z cannot be used; project them to x and y"
+NO_ALTITUDE = (
+    f"z cannot be used with lon, lat, as it would be weighed against degrees: pass "
+    f"{option('altitude')} instead, or geographic=False (--planar) if these are no degrees"
+)
 
 
 @dataclass(frozen=True)

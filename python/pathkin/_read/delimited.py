@@ -17,6 +17,7 @@ from pathkin._read.labels import Labels
 from pathkin._read.lines import take_table
 from pathkin._read.rows import NoPoints, Rows, naming
 from pathkin._read.source import Times
+from pathkin._read.space import wants_elevation
 from pathkin._read.tracks import refuse_columns
 from pathkin._read.values import attributes_of_text, ids_of_text
 
@@ -25,6 +26,8 @@ _PLT_TITLES = (b"geolife", b"oziexplorer track")
 _PLT_FIELDS = ("lat", "lon", "", "altitude", "days", "", "")
 _PLT_HEADER_LINES = 6
 _PLT_DAYS_BEFORE_1970 = 25_569
+_PLT_NO_ALTITUDE = -777
+_METRES_A_FOOT = 0.3048
 
 
 class TextTable(ArrayTable):
@@ -70,7 +73,7 @@ def read_delimited(
         columns = Columns(*found["roles"])
         numbers, sizes = zip(*found["files"], strict=True)
         if columns.geometry is not None and len(numbers) > 1:
-            # Lines are numbered, and their space is judged, file by file.
+            # Lines are numbered file by file.
             for at in numbers:
                 yield from read_delimited([files[at]], options, [names[at]], empty)
             continue
@@ -92,10 +95,13 @@ def read_geolife(
         if title and not title.startswith(_PLT_TITLES):
             raise ValueError(f"{file}: a .plt file has six header lines, from 'Geolife trajectory'")
     layout: Any = {"names": _PLT_FIELDS, "skip": _PLT_HEADER_LINES, "id": False}
+    layout["altitude"] = "altitude" if wants_elevation(options) else None
     options = replace(options, **layout, t=options.t is not False and "days", ticks_a_second=1)
     for rows in read_delimited(files, options, names, empty):
         if (times := rows.times) is not None:
             # The days have ten decimals, so the seconds are good to a millisecond.
             times -= _PLT_DAYS_BEFORE_1970
             np.round(np.multiply(times, 86_400, out=times), 3, out=times)
+        for feet in rows.axes[2:]:
+            feet[:] = np.where(feet == _PLT_NO_ALTITUDE, np.nan, feet * _METRES_A_FOOT)
         yield replace(rows, dated=times is not None, attributes={})

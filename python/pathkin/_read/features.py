@@ -1,20 +1,53 @@
-"""GeoJSON: features, each a geometry with properties."""
+"""Features, each a geometry with properties, and GeoJSON, which is a list of them."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pathkin._read.columns import Options
+from pathkin._read.array_table import ArrayTable
+from pathkin._read.columns import Options, find_columns
 from pathkin._read.gzipped import opened
-from pathkin._read.lines import GEOMETRY, as_columns, take_features
+from pathkin._read.lines import take_table
 from pathkin._read.rows import Rows
+from pathkin._read.shapes import Shapes
 from pathkin._read.space import PLANE
+from pathkin._read.values import attributes_of_text
 from pathkin._reference import LON_LAT
+
+GEOMETRY = "geometry"
+_MOST_PROPERTIES = 1_000
+
+
+def as_columns(properties: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """The properties of each feature as columns, with None where a feature lacks one."""
+    keys = dict.fromkeys(key for each in properties for key in each)
+    if len(keys) > _MOST_PROPERTIES:
+        raise ValueError(f"the features have more than {_MOST_PROPERTIES:,} properties")
+    return {key: [each.get(key) for each in properties] for key in keys}
+
+
+def take_features(
+    columns: Mapping[str, Any], ids: Sequence[Any] | None, crs: Any, options: Options, name: str
+) -> Rows:
+    """The points of features, whose `columns` are their properties and their `GEOMETRY`."""
+    table = ArrayTable(columns, options, crs=crs, row_ids=ids)
+    shapes = columns[GEOMETRY] if isinstance(columns[GEOMETRY], Shapes) else None
+    rows = take_table(table, find_columns(table, options, GEOMETRY), options, name, shapes)
+    # These formats give dates as text.
+    for key, labels in rows.attributes.items():
+        if labels and set(map(type, labels.values)) <= {str, type(None)}:
+            typed = attributes_of_text([text or "" for text in labels.values])
+            if any(isinstance(value, date) for value in typed):
+                rows.attributes[key] = replace(labels, values=typed)
+    return rows
 
 
 def read_geojson(file: Path, options: Options, name: str) -> Rows:

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pathkin._read import delimited, features, fit, kml, layers, parquet, records, tracks
+from pathkin._read import delimited, features, fit, frames, kml, layers, parquet, records, tracks
 from pathkin._read.archives import unpacked
 from pathkin._read.columns import Options
 from pathkin._read.finish import Found, finish
@@ -50,10 +50,11 @@ _READERS: dict[str, Reader] = {
     "text": delimited.read_delimited,
     "geolife": delimited.read_geolife,
     "parquet": _one_by_one(parquet.read_parquet),
-    "gpx": _one_by_one(tracks.read_gpx),
-    "tcx": _one_by_one(tracks.read_tcx),
+    "arrow": _one_by_one(frames.read_arrow),
+    "gpx": tracks.read_gpx,
+    "tcx": tracks.read_tcx,
     "fit": _one_by_one(fit.read_fit),
-    "kml": _one_by_one(kml.read_kml),
+    "kml": kml.read_kml,
     "json": _one_by_one(_read_json),
     "layers": _one_by_one(layers.read_layer),
 }
@@ -125,7 +126,11 @@ def _concatenate(parts: list[Rows]) -> Rows:
         return first
     for rows in parts:
         if (_space(rows), rows.crs) != (_space(first), first.crs):
-            advice = ": pass geographic=True (--geographic)" if rows.crs or first.crs else ""
+            advice = (
+                ": pass geographic=True (--geographic)"
+                if rows.crs or first.crs or rows.unplaced or first.unplaced
+                else ""
+            )
             raise ValueError(
                 f"{_file(first)} has {_space(first)}, but {_file(rows)} has {_space(rows)}{advice}"
             )
@@ -174,7 +179,9 @@ def _joined_columns(parts: list[Rows], columns: list[dict[str, Any]]) -> dict[st
 
 def _space(rows: Rows) -> str:
     plane = f"{len(rows.axes)}-D planar points" + (f" in {rows.crs[:60]}" if rows.crs else "")
-    return "geographic points" if rows.geographic else plane
+    return (
+        "geographic points" + " with altitudes" * (len(rows.axes) > 2) if rows.geographic else plane
+    )
 
 
 def _file(rows: Rows) -> str:

@@ -17,6 +17,7 @@ from pathkin._read.labels import Labels
 from pathkin._read.notice import Notice, summary
 from pathkin._read.rows import NoPoints, Rows, SharedId
 from pathkin._read.source import refuse_gaps
+from pathkin._read.space import lifted, settled
 from pathkin._read.values import as_array
 from pathkin._reference import Reference
 from pathkin._wording import notify
@@ -40,7 +41,7 @@ def finish(
     rows: Rows, options: Options, files: tuple[Path, ...] = (), *, may_clash: bool = False
 ) -> Found:
     """Leave out what is no position, check ids and order, and warn once of all that was done."""
-    rows = ids.as_spelled(rows)
+    rows = settled(ids.as_spelled(rows), options)
     by_id = {name: labels and labels.along(rows.ids) for name, labels in rows.attributes.items()}
     file_count = len(rows.files.values) if rows.files else 0
     rows = _with_positions(rows)
@@ -65,7 +66,7 @@ def finish(
         notify(message)
     timed = rows.times is not None
     dates: Any = {"dated": rows.dated, "zone": rows.zone} if timed else {}
-    reference = Reference(rows.geographic, rows.crs, **dates)
+    rows, reference = lifted(rows, Reference(rows.geographic, rows.crs, **dates), options)
     return Found(rows, as_array(found), reference, attributes, files)
 
 
@@ -120,7 +121,8 @@ def _in_time(rows: Rows, times: Floats) -> Rows:
     """Rows that sorting by time will not scramble."""
     times = np.ascontiguousarray(times, np.float64)
     with start_job(None, False) as job:
-        review = _core.review_order(rows.ids, rows.axes, rows.geographic, times, job)
+        axes = rows.axes[:2] if rows.geographic else rows.axes
+        review = _core.review_order(rows.ids, axes, rows.geographic, times, job)
     mended, new_times, zigzags, repeats = review
     if rows.columns and repeats and "id" not in rows.roles:
         doubt = "there is no id column, but times repeat as if there were several paths"

@@ -31,11 +31,14 @@ def read_fit(file: Path, options: Options, name: str) -> Rows:
         "check_crc": fitdecode.CrcCheck.RAISE,
         "error_handling": fitdecode.ErrorHandling.IGNORE,
     }
-    records = []
+    records, sports = [], []
     with opened(file, "rb") as stream:
         try:
             for message in fitdecode.FitReader(stream, processor=None, **checks):
-                if message.frame_type == fitdecode.FIT_FRAME_DATA and message.name == "record":
+                kind = message.frame_type == fitdecode.FIT_FRAME_DATA and message.name
+                if kind == "session":
+                    sports.append(str(message.get_value("sport", fallback=None) or ""))
+                elif kind == "record":
                     records.append([message.get_value(field, fallback=None) for field in _FIELDS])
         # On damaged bytes, fitdecode also fails its own assertions and look-ups.
         except (fitdecode.FitError, AssertionError, LookupError, TypeError, ValueError) as error:
@@ -43,6 +46,7 @@ def read_fit(file: Path, options: Options, name: str) -> Rows:
     lon, lat, altitude, seconds = np.array(records, np.float64).reshape(-1, len(_FIELDS)).T
     degrees = [lon * _DEGREES_A_SEMICIRCLE, lat * _DEGREES_A_SEMICIRCLE]
     times = None if options.t is False else seconds + fitdecode.FIT_UTC_REFERENCE
-    placed = place([*degrees, altitude], LON_LAT, options.geographic)
-    rows = line_rows([name], np.array([len(lon)]), placed, times)
+    placed = place([*degrees, altitude], LON_LAT, options)
+    sport = ", ".join(filter(None, dict.fromkeys(sports))) or None
+    rows = line_rows([name], np.array([len(lon)]), placed, times, {"sport": [sport]})
     return replace(rows, roles={"t": "timestamp", "points": "position"}, dated=True, zone="UTC")

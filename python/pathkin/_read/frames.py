@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 
 from pathkin._arrays import AnyArray
+from pathkin._extras import require
 from pathkin._foreign import is_geometry, is_moving
+from pathkin._read import geoarrow
 from pathkin._read.array_table import ArrayTable
 from pathkin._read.columns import Options, find_columns
 from pathkin._read.finish import Found, finish
 from pathkin._read.labels import Labels
 from pathkin._read.lines import take_table
+from pathkin._read.rows import Rows
 
 
 def read_frame(df: Any, **given: Any) -> Found:
@@ -24,6 +28,8 @@ def read_frame(df: Any, **given: Any) -> Found:
         df, options = _of_moving(getattr(df, "trajectories", [df]), options)
     elif isinstance(df, list | tuple) and df and all(map(is_moving, df)):
         df, options = _of_moving(df, options)
+    if _is_arrow(df):
+        return finish(_take_arrow(df, options, 0), options)
     geometry = None
     if hasattr(df, "geom_type") and hasattr(df, "to_frame"):
         df = df.to_frame("geometry").set_geometry("geometry")
@@ -36,6 +42,43 @@ def read_frame(df: Any, **given: Any) -> Found:
     if geometry is not None and columns.geometry is not None:
         table.crs = getattr(df[table.names[columns.geometry]], "crs", None)
     return finish(take_table(table, columns, options, 0), options)
+
+
+def read_arrow(file: Path, options: Options, name: str) -> Rows:
+    """An Arrow or Feather file, in which a row is a point or a line."""
+    require("pyarrow", "geo")
+    import pyarrow
+
+    try:
+        with file.open("rb") as stream:
+            is_stream = stream.peek(6)[:6] != b"ARROW1"
+            table = (pyarrow.ipc.open_stream if is_stream else pyarrow.ipc.open_file)(
+                stream
+            ).read_all()
+        table.validate(full=True)
+    except (pyarrow.ArrowInvalid, OSError) as error:
+        raise ValueError(f"this is not a whole Arrow file: {error}") from error
+    return _take_arrow(table, options, name)
+
+
+def _is_arrow(df: Any) -> bool:
+    """Whether `df` is in Arrow's form, and so may have a column of GeoArrow."""
+    if nw.dependencies.is_polars_dataframe(df):
+        return any(hasattr(dtype, "ext_name") for dtype in df.dtypes)
+    is_bare = hasattr(df, "__arrow_c_stream__") and not hasattr(df, "shape")
+    return nw.dependencies.is_pyarrow_table(df) or (is_bare and not hasattr(df, "columns"))
+
+
+def _take_arrow(df: Any, options: Options, name: Any) -> Rows:
+    require("pyarrow", "geo")
+    import pyarrow
+
+    arrow = df.to_arrow() if hasattr(df, "to_arrow") else pyarrow.table(df)
+    table, encodings = _FrameTable(arrow, options), geoarrow.of_schema(arrow.schema)
+    columns, shapes = find_columns(table, options, next(iter(encodings), None)), None
+    if columns.geometry is not None and (own := table.names[columns.geometry]) in encodings:
+        shapes = geoarrow.of_column(arrow[own], encodings[own])
+    return take_table(table, columns, options, name, shapes)
 
 
 def _is_sequence_of_geometries(items: Any) -> bool:

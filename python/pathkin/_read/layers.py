@@ -10,7 +10,7 @@ import numpy as np
 from pathkin._arrays import AnyArray
 from pathkin._extras import require
 from pathkin._read.columns import Options
-from pathkin._read.lines import GEOMETRY, take_features
+from pathkin._read.features import GEOMETRY, take_features
 from pathkin._read.notice import option
 from pathkin._read.rows import NoPoints, Rows
 from pathkin._read.space import PLANE
@@ -54,7 +54,7 @@ def read_layer(file: Path, options: Options, name: str) -> Rows:
         crs = None
     rows = take_features({**columns, GEOMETRY: geometries}, ids.tolist(), crs, options, name)
     is_indexed = ending == ".fgb" and about["capabilities"]["fast_spatial_filter"]
-    if is_indexed and rows.times is None and not rows.in_order:
+    if is_indexed and rows.times is None and rows.sequence is None and not rows.in_order:
         raise ValueError(
             "the spatial index of a .fgb file has sorted its points by place: name a column that "
             f"orders them with {option('t')}, or save the file with SPATIAL_INDEX=NO"

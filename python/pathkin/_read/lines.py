@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pathkin._arrays import Floats, Indices
+from pathkin._arrays import AnyArray, Floats, Indices
 from pathkin._read.array_table import ArrayTable
 from pathkin._read.columns import (
     Columns,
     Options,
     find_beside_lines,
     find_beside_points,
-    find_columns,
     name_column,
 )
-from pathkin._read.degrees import MOST_JUDGED, looks_like_degrees
 from pathkin._read.ids import refuse_damaged_ids
 from pathkin._read.labels import Labels
 from pathkin._read.notice import Notice, option
@@ -28,28 +25,7 @@ from pathkin._read.points import take_rows
 from pathkin._read.rows import NoPoints, Rows, SharedId
 from pathkin._read.shapes import Shapes, unreadable
 from pathkin._read.source import Table, Times, attributes_of, describe, joined_labels, refuse_gaps
-from pathkin._read.space import Placed, place
-
-GEOMETRY = "geometry"
-_MOST_PROPERTIES = 1_000
-
-
-def as_columns(properties: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """The properties of each feature as columns, with None where a feature lacks one."""
-    keys = dict.fromkeys(key for each in properties for key in each)
-    if len(keys) > _MOST_PROPERTIES:
-        raise ValueError(f"the features have more than {_MOST_PROPERTIES:,} properties")
-    return {key: [each.get(key) for each in properties] for key in keys}
-
-
-def take_features(
-    columns: Mapping[str, Any], ids: Sequence[Any] | None, crs: Any, options: Options, name: str
-) -> Rows:
-    """The points of features, whose `columns` are their properties and their `GEOMETRY`."""
-    table = ArrayTable(columns, options, crs=crs, row_ids=ids)
-    found = find_columns(table, options, GEOMETRY)
-    shapes = columns[GEOMETRY] if isinstance(columns[GEOMETRY], Shapes) else None
-    return take_table(table, found, options, name, shapes)
+from pathkin._read.space import Placed, place, wants_elevation
 
 
 def take_table(
@@ -61,26 +37,20 @@ def take_table(
         return take_rows(table, columns, options, default_id)
     shapes = shapes or table.shapes(geometry)
     crs = shapes.crs if table.crs is None else table.crs
-    are_points = shapes.is_point[shapes.lengths > 0].all()
-    geographic, guessed = options.geographic, False
-    if crs is None and geographic is None and not table.holds_objects:
-        ends = np.cumsum(shapes.lengths)
-        paths = np.searchsorted(ends, np.arange(min(len(shapes.axes[0]), MOST_JUDGED)), "right")
-        verdict = looks_like_degrees(shapes.axes, paths * ~are_points, None, named_planar=False)
-        geographic, guessed = bool(verdict), verdict is not False
-    placed = place(shapes.axes, crs, geographic)
-    if are_points:
+    if columns.altitude is None:
+        wants_elevation(options)
+    placed = place(shapes.axes, crs, options)
+    if shapes.is_point[shapes.lengths > 0].all():
         axes = [np.full(len(shapes.lengths), np.nan) for _ in placed.axes]
         for axis, values in zip(axes, placed.axes, strict=True):
             axis[shapes.lengths > 0] = values
         columns = find_beside_points(table, options, geometry, placed.geographic)
-        rows = replace(take_rows(table, columns, options, default_id, axes), crs=placed.crs)
+        rows = take_rows(table, columns, options, default_id, axes)
     else:
         columns = find_beside_lines(table, options, geometry)
         rows = _take_lines(table, columns, options, shapes, placed)
-    if guessed:
-        rows.notices[Notice.GUESSED_DEGREES if placed.geographic else Notice.GUESSED_PLANE] += 1
-    return rows
+    is_open = crs is None and options.geographic is None and not table.holds_objects
+    return replace(rows, crs=placed.crs, unplaced="geometries" if is_open else None)
 
 
 def line_rows(
@@ -96,32 +66,27 @@ def line_rows(
     for id in ids:
         distinct.append(SharedId(id) if id in seen and id is not None else id)
         seen.add(id)
-    filled = np.flatnonzero(lengths)
-    labels, axes = Labels([], filled, lengths[filled]).renamed(distinct), placed.axes
-    no_fix = np.isnan(axes[0]) | np.isnan(axes[1])
-    if no_fix.all():
+    if not lengths.any():
         raise NoPoints("there is no line with a position")
-    notices = Counter({Notice.ROW: int(no_fix.sum())})
-    if no_fix.any():
-        labels, axes = labels.take(~no_fix), [axis[~no_fix] for axis in axes]
-        times = None if times is None else times[~no_fix]
-    if times is not None and (untimed := int(np.isnan(times).sum())):
-        lacks_all = np.isnan(times).all()
-        times = _filled_in(times, labels.codes)
-        notices[Notice.UNTIMED if times is None else Notice.ESTIMATED] = 0 if lacks_all else untimed
-    rows = Rows(labels, axes, times, placed.geographic, notices, crs=placed.crs, in_order=True)
+    labels = Labels.of_runs(distinct, lengths.tolist())
+    rows = Rows(labels, placed.axes, times, placed.geographic, in_order=True)
+    if times is not None and (gaps := np.isnan(times) & ~np.isnan(placed.axes[0])).any():
+        rows = replace(rows, times=_filled_in(times, gaps, labels.codes))
+        if not np.isnan(times).all():
+            rows.notices[Notice.UNTIMED if rows.times is None else Notice.ESTIMATED] = int(
+                gaps.sum()
+            )
     for name, values in (attributes or {}).items():
-        by_id = dict(zip(distinct, values, strict=True))
-        rows.attributes[name] = replace(labels, values=list(by_id.values()))
+        rows.attributes[name] = replace(labels, values=list(values))
     return rows
 
 
-def _filled_in(times: Floats, paths: Indices) -> Floats | None:
+def _filled_in(times: Floats, gaps: AnyArray, paths: Indices) -> Floats | None:
     """Each missing time from its neighbours in its path; None if a path lacks most of its own."""
-    missing = np.isnan(times)
-    if (2 * np.bincount(paths, missing) > np.bincount(paths)).any():
+    is_known = ~np.isnan(times)
+    if (np.bincount(paths, gaps) > np.bincount(paths, is_known)).any():
         return None
-    known, gaps = np.flatnonzero(~missing), np.flatnonzero(missing)
+    known, gaps = np.flatnonzero(is_known), np.flatnonzero(gaps)
     # A gap at either end of a path must not borrow from the next path.
     first, last = (np.searchsorted(paths[known], paths[gaps], side) for side in ("left", "right"))
     filled = times.copy()
@@ -151,15 +116,32 @@ def _take_lines(
     times, dated, zone = None if options.t is False else shapes.times, True, None
     if columns.t:
         times, dated, zone = _point_times(table, columns.t[0], shapes, options)
-    if not is_line.all():
-        kept = np.repeat(is_line, shapes.lengths)
-        placed = replace(placed, axes=[axis[kept] for axis in placed.axes])
-        times = None if times is None else times[kept]
+    axes, lengths = placed.axes, shapes.lengths
+    if columns.altitude is not None:
+        axes = [*axes[:2], np.repeat(table.numbers(columns.altitude), lengths)]
+    cuts = _antimeridian_cuts(axes, lengths) if placed.geographic else np.empty(0, np.intp)
+    if len(cuts) or not is_line.all():
+        kept = np.repeat(is_line, lengths)
+        kept[cuts] = False
+        axes, times = [axis[kept] for axis in axes], None if times is None else times[kept]
+        lengths = np.diff(np.append(0, kept.cumsum())[lengths.cumsum()], prepend=0)
     others = attributes_of(table, columns, None).items()
-    attributes = {k: v.take(is_line).each() for k, v in others if v and repr(k) != roles["id"]}
-    rows = line_rows(ids, shapes.lengths[is_line], placed, times, attributes)
+    attributes = {name: labels.take(is_line).each() for name, labels in others if labels}
+    rows = line_rows(ids, lengths[is_line], replace(placed, axes=axes), times, attributes)
     rows.notices[Notice.WAYPOINT] = int(shapes.is_point.sum())
     return replace(rows, roles=roles, local_ids=not columns.id, dated=dated, zone=zone)
+
+
+def _antimeridian_cuts(axes: list[Floats], lengths: Indices) -> Indices:
+    """The pairs of points that a writer added, on a straight step, to cut a line in two."""
+    lon, lat = axes[:2]
+    at = np.flatnonzero(abs(lon[1:-2]) == 180) + 1
+    before, after = 180 - abs(lon[at - 1]), 180 - abs(lon[at + 2])
+    is_cut = (lon[at + 1] == -lon[at]) & (lat[at + 1] == lat[at])
+    is_cut &= np.isclose((lat[at] - lat[at - 1]) * after, (lat[at + 2] - lat[at]) * before)
+    first, last = np.searchsorted(lengths.cumsum(), [at - 1, at + 2], "right")
+    at = at[is_cut & (first == last)]
+    return np.append(at, at + 1)
 
 
 def _fallback_ids(table: Table, options: Options, is_line: Any) -> tuple[list[Any], str]:

@@ -20,14 +20,15 @@ FileName: TypeAlias = str | os.PathLike[str]
 _ENDINGS = {
     "text": (".csv", ".tsv", ".txt"),
     "parquet": (".parquet", ".pq", ".geoparquet"),
+    "arrow": (".arrow", ".feather"),
     "gpx": (".gpx",),
     "tcx": (".tcx",),
     "fit": (".fit",),
-    "kml": (".kml", ".kmz"),
+    "kml": (".kml",),
     "json": (".geojson", ".json", ".jsonl", ".ndjson"),
     "layers": (".gpkg", ".shp", ".fgb"),
     "geolife": (".plt",),
-    "zip": (".zip",),
+    "zip": (".zip", ".kmz"),
 }
 _MAY_BE_GZIPPED = ("text", "gpx", "tcx", "fit", "kml", "json", "geolife")
 # Found when it is named, for `pathkin search`, but not read as paths.

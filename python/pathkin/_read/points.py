@@ -9,7 +9,7 @@ import numpy as np
 
 from pathkin._arrays import AnyArray, Floats
 from pathkin._read.array_table import ArrayTable
-from pathkin._read.columns import NO_ALTITUDE, Columns, Options
+from pathkin._read.columns import NO_ALTITUDE, Columns, Options, find_columns
 from pathkin._read.labels import Labels
 from pathkin._read.notice import Notice, option
 from pathkin._read.rows import NoPoints, Rows
@@ -25,11 +25,16 @@ def take_rows(
     axes: list[Floats] | None = None,
 ) -> Rows:
     """Fetch the columns. With no id column, rows get `default_id`: one value, or `Labels`."""
+    is_open = options.geographic is None and bool(columns.axes) and not columns.geographic
+    if is_open and options.x is not None and _are_lon_lat(table, columns.axes[:2]):
+        columns, is_open = replace(columns, geographic=True), False
     if columns.geographic and options.z is not None:
         raise ValueError(NO_ALTITUDE)
     if columns.position is not None:
         axes = _split_pairs(table, columns.position, options)
     axes = axes or [table.numbers(column) for column in columns.axes]
+    if columns.altitude is not None:
+        axes = [*axes[:2], table.numbers(columns.altitude)]
     roles = describe(table.names, columns)
     # A column that nobody asked for and that holds nothing is as good as absent.
     if len(axes) == 3 and options.z is None and _is_empty(axes[2]):
@@ -39,7 +44,9 @@ def take_rows(
     ids = joined_labels(table, columns.id) if columns.id else default_id
     ids = ids if isinstance(ids, Labels) else Labels.of_runs([ids], [len(axes[0])])
 
-    rows = Rows(ids, axes, None, columns.geographic, roles=roles)
+    rows = Rows(
+        ids, axes, None, columns.geographic, roles=roles, unplaced="columns" if is_open else None
+    )
     if columns.flags and (hidden := _hidden(table, columns.flags) & ~np.isnan(axes[0])).any():
         axes[0] = np.where(hidden, np.nan, axes[0])
         rows.notices.update({Notice.OUTLIER: int(hidden.sum()), Notice.ROW: -int(hidden.sum())})
@@ -59,6 +66,16 @@ def take_rows(
         columns=table.names if options.id is None else (),
         rivals={table.names[column]: table.labels(column) for column in columns.rivals},
     )
+
+
+def _are_lon_lat(table: Table, axes: list[int]) -> bool:
+    """Whether the columns that were given as x and y have the names of lon and lat."""
+    header = ArrayTable({table.names[column]: [] for column in axes}, Options())
+    try:
+        found = find_columns(header, Options())
+    except ValueError:
+        return False
+    return found.geographic and found.axes == [0, 1]
 
 
 def _split_pairs(table: Table, column: int, options: Options) -> list[Floats]:

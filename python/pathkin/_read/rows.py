@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from pathkin._arrays import Floats
 from pathkin._read.labels import Labels
@@ -28,11 +28,14 @@ class Rows:
     """One row a point, not yet checked. A row with no position may be among them."""
 
     ids: Labels
+    # A third axis beside lon and lat is an altitude that is to count.
     axes: list[Floats]
     times: Floats | None
     geographic: bool
     notices: Counter[Notice] = field(default_factory=Counter)
     crs: str | None = None
+    # If nothing says what the coordinates are, where they came from. Their numbers then decide.
+    unplaced: Literal["columns", "geometries"] | None = None
     dated: bool = False
     zone: str | None = None
     # Where the id, the time and the points came from, in words.

@@ -48,6 +48,15 @@ _PARAMETERS = [
     _column("z", "Third planar coordinate."),
     _column("lon", "Longitude in degrees."),
     _column("lat", "Latitude in degrees."),
+    _column("altitude", "Make altitude count; 'z' is that of geometries and GPS logs."),
+    click.option("--no-altitude", is_flag=True, help="Ignore the z of projected geometries."),
+    click.option(
+        "--altitude-scale",
+        type=float,
+        default=1,
+        metavar="METRES",
+        help="How much a unit of altitude counts, such as 0.3048 for feet.",
+    ),
     _column("geometry", "Whole lines or points, as JSON, WKT or WKB."),
     click.option("--layer", metavar="NAME", help="Of a GeoPackage; or a GPX file's 'routes'."),
     click.option(
@@ -74,8 +83,9 @@ _PARAMETERS = [
         help="Whether one id in two files means two paths or one.",
     ),
 ]
+_DENIABLE = ("id", "t", "altitude")
 _PASSED_ON = [
-    field.name for field in fields(Options) if field.name not in ("id", "t", "ticks_a_second")
+    field.name for field in fields(Options) if field.name not in (*_DENIABLE, "ticks_a_second")
 ]
 
 
@@ -85,7 +95,7 @@ def reads_trajectories(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_source(*args: Any, files: tuple[str, ...], **given: Any) -> None:
         options = {name: given.pop(name) for name in _PASSED_ON}
-        for role in ("id", "t"):
+        for role in _DENIABLE:
             columns, none = given.pop(role), given.pop(f"no_{role}")
             if columns and none:
                 raise click.UsageError(f"--{role} and --no-{role} exclude each other")

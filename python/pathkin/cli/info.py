@@ -112,6 +112,8 @@ def _some(values: Iterable[str], count: int) -> str:
 def _space(paths: Trajectories) -> str:
     if paths.geographic:
         return "geographic, with distances in metres"
+    if (scale := paths._reference.altitude_scale) is not None:
+        return f"metres from the centre of the Earth, with altitude times {scale:g}"
     return f"{paths.dimension}-D planar" + (f", in {paths.crs[:60]}" if paths.crs else "")
 
 

@@ -1,0 +1,112 @@
+"""Arrow's geometry columns: GeoArrow's extension types, and those that GeoParquet describes."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pathkin._extras import require
+from pathkin._read.shapes import Shapes, of_cells
+from pathkin._read.space import PLANE
+from pathkin._reference import LON_LAT
+
+_EXTENSION_KEYS = (b"ARROW:extension:name", b"ARROW:extension:metadata")
+_NESTING = {"point": 0, "linestring": 1, "multilinestring": 2}
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How a column holds its geometries, such as "wkb" or "linestring", and their system."""
+
+    name: str
+    crs: Any
+
+
+def of_geoparquet(metadata: str | bytes) -> dict[str, Encoding]:
+    """The columns that the `geo` entry of a file describes, the primary one first."""
+    try:
+        geo = json.loads(metadata)
+        columns: Any = {geo["primary_column"]: None, **geo["columns"]}
+        return {
+            name: Encoding(about["encoding"].lower(), about.get("crs", LON_LAT) or PLANE)
+            for name, about in columns.items()
+        }
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise ValueError(f"the file's description of its geometry is damaged: {error}") from error
+
+
+def of_parquet_types(file: Path) -> dict[str, Encoding]:
+    """The columns of Parquet's own GEOMETRY and GEOGRAPHY types. DuckDB drops their systems."""
+    require("pyarrow", "geo")
+    import pyarrow.parquet
+
+    about, encodings = pyarrow.parquet.read_metadata(file), {}
+    for column in about.schema:
+        kind = json.loads(column.logical_type.to_json())
+        if kind["Type"] in ("Geometry", "Geography"):
+            crs = kind.get("crs") or LON_LAT
+            if crs.startswith("projjson:"):
+                crs = (about.metadata or {}).get(crs.partition(":")[2].encode(), b"").decode()
+            crs = PLANE if crs == "srid:0" else crs.replace("srid:", "EPSG:")
+            encodings[column.name] = Encoding("wkb", crs)
+    return encodings
+
+
+def of_parquet_column(file: Path, name: str, encoding: Encoding) -> Shapes:
+    """The points in a column of a GeoParquet file."""
+    require("pyarrow", "geo")
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetFile(file) as parquet:
+        return of_column(parquet.read([name])[name], encoding)
+
+
+def of_schema(schema: Any) -> dict[str, Encoding]:
+    """The geometry columns of one of pyarrow's tables."""
+    if b"geo" in (schema.metadata or {}):
+        described = of_geoparquet(schema.metadata[b"geo"])
+        return {name: each for name, each in described.items() if name in schema.names}
+    encodings = {}
+    for field in schema:
+        kind, about = ((field.metadata or {}).get(key, b"") for key in _EXTENSION_KEYS)
+        # A library that registers the types with pyarrow moves both into the type.
+        if hasattr(field.type, "__arrow_ext_serialize__"):
+            kind, about = field.type.extension_name.encode(), field.type.__arrow_ext_serialize__()
+        if kind.startswith(b"geoarrow."):
+            crs = json.loads(about or "{}").get("crs")
+            encodings[field.name] = Encoding(kind.decode().removeprefix("geoarrow."), crs)
+    return encodings
+
+
+def of_column(column: Any, encoding: Encoding) -> Shapes:
+    """The points in one of pyarrow's chunked arrays."""
+    array = column.combine_chunks()
+    array = getattr(array, "storage", array)
+    if encoding.name in ("wkb", "wkt"):
+        return replace(of_cells(array.to_pylist()), crs=encoding.crs)
+    if encoding.name not in _NESTING:
+        raise ValueError(f"the geometries are {encoding.name}s, not lines or points")
+    ends = np.cumsum(np.asarray(array.is_valid()))
+    array = array.drop_null()
+    for _ in range(_NESTING[encoding.name]):
+        ends = np.append(0, np.cumsum(np.asarray(array.value_lengths(), np.intp)))[ends]
+        array = array.flatten()
+    if hasattr(array.type, "list_size"):
+        names = "xym" if array.type.value_field.name == "xym" else "xyzm"
+        axes = dict(
+            zip(
+                names, np.asarray(array.flatten()).reshape(-1, array.type.list_size).T, strict=False
+            )
+        )
+    else:
+        axes = {
+            field.name: np.asarray(axis)
+            for field, axis in zip(array.type, array.flatten(), strict=True)
+        }
+    is_point = np.full(len(ends), encoding.name == "point")
+    points = [axes[name].astype(np.float64) for name in "xyz" if name in axes]
+    return Shapes(np.diff(ends, prepend=0), points, is_point, encoding.crs)
