@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pathkin import _core
@@ -89,15 +90,23 @@ class Trips(Accounted):
         return f"{found}; {left_out(self.removed, _RULES)}"
 
     def _why_none(self) -> str:
-        limits = {name: f"{name}={value:.4g}" for name, value in self._limits().items()}
+        limits = {name: f"{name}={value}" for name, value in self._limits().items()}
         why = f"no stretch of the log travels {limits['min_length']}"
         if "max_gap" in limits:
             stop = f"{limits['stop_radius']} for {limits['min_stop']}"
             why += f" without a gap over {limits['max_gap']} or a stop within {stop}"
         return f"found no trip: {why}; {left_out(self.removed, _RULES)}"
 
-    def _limits(self) -> dict[str, float]:
-        return {name: value for name, value in self.params.items() if isinstance(value, float)}
+    def _limits(self) -> dict[str, str]:
+        """The limits to three digits, with their units where those are known."""
+        reference = self._reference
+        in_metres = reference.geographic or reference.altitude_scale is not None
+        lengths = {"km": 1000, "m": 1} if in_metres else {}
+        durations = {"d": 86_400, "h": 3600, "min": 60, "s": 1} if reference.dated else {}
+        speeds = {"m/s": 1} if lengths and durations else {}
+        units = {"max_gap": durations, "min_stop": durations, "max_speed": speeds}
+        limits = {name: value for name, value in self.params.items() if isinstance(value, float)}
+        return {name: _rounded(value, units.get(name, lengths)) for name, value in limits.items()}
 
     def __repr__(self) -> str:
         return f"<Trips: {self._summary()}>"
@@ -178,6 +187,12 @@ def clean(
         found = _core.clean_log(paths._native, {"max_speed": max_speed}, job)
     account = {"removed": _removals(found["removed"]), "params": {"max_speed": found["max_speed"]}}
     return Cleaned._of(paths._derive(found["paths"]), account)
+
+
+def _rounded(value: float, units: dict[str, int]) -> str:
+    fitting = ((unit, size) for unit, size in units.items() if size <= value < math.inf)
+    unit, size = next(fitting, ("", 1))
+    return f"{float(f'{value / size:.3g}'):.12g}{unit}"
 
 
 def _removals(rows: list[tuple[str, int, int]]) -> dict[str, Removal]:

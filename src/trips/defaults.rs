@@ -18,6 +18,8 @@ use crate::{Collection, Result, Runtime};
 const SLICES: usize = 16;
 const SLICE: usize = 1 << 14;
 const ROUNDS: usize = 6;
+/// A winding trip, such as a round of a shop, takes this many times as long as a dash across.
+const WINDING: f64 = 10.0;
 /// In seconds: longer than a wait at a light or a bus stop, and the usual choice in travel surveys.
 const USUAL_STOP: f64 = 300.0;
 /// In seconds: longer than most tunnels, and most rides underground.
@@ -120,34 +122,55 @@ impl Scales<'_> {
             min_length: 0.0,
             ..self.limits(Typical::default(), f64::INFINITY)
         };
-        let mut typical = self.typical(&sample, unsplit, runtime)?.unwrap_or_default();
+        let whole = self.typical(&sample, unsplit, runtime)?.unwrap_or_default();
         if !fixes.are_timed() {
-            return Ok((typical, f64::INFINITY));
+            return Ok((whole, f64::INFINITY));
         }
         // Five minutes mean nothing in another unit of time, or to a log that cannot see them.
         let usual = survey.second.map(|second| USUAL_STOP * second);
-        let usual = usual.filter(|&usual| survey.slow_tick <= usual);
-        let suitable = |trip: f64| usual.unwrap_or((trip / 3.0).max(4.0 * survey.slow_tick));
-        let mut min_stop = suitable(typical.reach / survey.top_speed.max(typical.pace));
-        if !min_stop.is_finite() || min_stop <= 0.0 {
-            min_stop = usual.unwrap_or(f64::INFINITY);
+        if let Some(usual) = usual.filter(|&usual| survey.slow_tick <= usual) {
+            return self.refine(&sample, whole, usual, |_| usual, runtime);
         }
+        let crossing = whole.reach / survey.top_speed.max(whole.pace);
+        if !crossing.is_normal() {
+            return Ok((whole, f64::INFINITY));
+        }
+        let suitable = |trip: f64| (trip / 3.0).max(4.0 * survey.slow_tick);
+        let from = |trip: f64| self.refine(&sample, whole, suitable(trip), suitable, runtime);
+        // A trip may cross the ground once, as a ferry's does, or wind all over it. The shorter
+        // stops are right if they only part repeats, and wrong if they shred each trip.
+        let (direct, winding) = (from(crossing)?, from(WINDING * crossing)?);
+        let is_shredded = 2.0 * direct.0.reach < winding.0.reach;
+        let (typical, min_stop) = if is_shredded { winding } else { direct };
+        // Paths that are trips already stay whole, unless they halt for as long as several trips.
+        let patience = if typical.is_whole {
+            3.0 * typical.duration
+        } else {
+            0.0
+        };
+        Ok((typical, min_stop.max(patience)))
+    }
+
+    /// Splits the sample until the limits suit the trips that they give.
+    fn refine(
+        &self,
+        sample: &[Vec<usize>],
+        mut typical: Typical,
+        mut min_stop: f64,
+        stop_for: impl Fn(f64) -> f64,
+        runtime: &Runtime,
+    ) -> Result<(Typical, f64)> {
         for _ in 0..ROUNDS {
             let before = self.limits(typical, min_stop);
-            let Some(found) = self.typical(&sample, before, runtime)? else {
+            let Some(found) = self.typical(sample, before, runtime)? else {
                 break;
             };
-            (typical, min_stop) = (found, suitable(found.duration));
-            let after = self.limits(typical, min_stop);
+            (typical, min_stop) = (found, stop_for(found.duration));
+            let radius = self.limits(typical, min_stop).stop_radius;
             let is_near = |a: f64, b: f64| (a - b).abs() <= 0.05 * a;
-            if is_near(before.min_stop, min_stop) && is_near(before.stop_radius, after.stop_radius)
-            {
+            if is_near(before.min_stop, min_stop) && is_near(before.stop_radius, radius) {
                 break;
             }
-        }
-        // Paths that are trips already stay whole, unless they halt for as long as several trips.
-        if usual.is_none() && typical.is_whole {
-            min_stop = min_stop.max(3.0 * typical.duration);
         }
         Ok((typical, min_stop))
     }

@@ -11,6 +11,7 @@ pub(crate) struct Fixes<'a> {
     pub log: &'a Trajectories,
     coordinates: &'a [f64],
     times: &'a [f64],
+    dimension: usize,
     /// How many of the coordinates count.
     axes: usize,
     is_geographic: bool,
@@ -26,6 +27,7 @@ impl<'a> Fixes<'a> {
             log,
             coordinates: log.coordinates(),
             times: log.times().unwrap_or_default(),
+            dimension: log.dimension(),
             axes,
             is_geographic: log.space() == Space::Geographic,
         }
@@ -53,11 +55,11 @@ impl<'a> Fixes<'a> {
 
     #[inline]
     fn coordinates(&self, fix: usize) -> &'a [f64] {
-        &self.coordinates[fix * self.log.dimension()..][..self.axes]
+        &self.coordinates[fix * self.dimension..][..self.axes]
     }
 
     /// Whether a fix has the place of the one before, and its time if there are times.
-    #[inline]
+    #[inline(always)]
     pub fn repeats(&self, fix: usize) -> bool {
         self.times.get(fix) == self.times.get(fix - 1)
             && self.coordinates(fix) == self.coordinates(fix - 1)
@@ -86,7 +88,7 @@ impl<'a> Fixes<'a> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn distance(&self, from: usize, to: usize) -> f64 {
         self.with_vector(from, |from| self.distance_from(from, to))
     }
@@ -102,7 +104,7 @@ impl<'a> Fixes<'a> {
     }
 
     /// Whether two fixes are more than `length` apart.
-    #[inline]
+    #[inline(always)]
     pub fn are_beyond(&self, from: usize, to: usize, length: f64) -> bool {
         // No degree is longer than one of latitude, which settles most pairs at little cost.
         let unit = if self.is_geographic {
@@ -120,10 +122,11 @@ impl<'a> Fixes<'a> {
         steps.fold(0.0, |sum, step| sum + self.distance(step[0], step[1]))
     }
 
-    /// How far some fixes get from the first of them.
+    /// How far some fixes get from the first of them, going by a sample of a long run.
     pub fn reach(&self, run: &[usize]) -> f64 {
+        let sample = run.iter().rev().step_by(run.len().div_ceil(256));
         self.with_vector(run[0], |first| {
-            let distances = run.iter().map(|&fix| self.distance_from(first, fix));
+            let distances = sample.map(|&fix| self.distance_from(first, fix));
             distances.fold(0.0, f64::max)
         })
     }
@@ -131,7 +134,13 @@ impl<'a> Fixes<'a> {
 
 #[inline(always)]
 pub(super) fn squared_chord(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
+    let square = |(a, b): (&f64, &f64)| (a - b) * (a - b);
+    // A loop of unknown length costs more than the sum itself.
+    match (a, b) {
+        ([a, b], [x, y]) => square((a, x)) + square((b, y)),
+        ([a, b, c], [x, y, z]) => square((a, x)) + square((b, y)) + square((c, z)),
+        _ => a.iter().zip(b).map(square).sum(),
+    }
 }
 
 /// Ascending fixes as stretches of consecutive ones.

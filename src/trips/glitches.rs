@@ -8,6 +8,9 @@ use crate::{Result, Runtime};
 
 /// A track has come back from its jumps if they are this many times as long as the way it has gone.
 const COMING_BACK: f64 = 8.0;
+/// A small jump says little about a long time. A glitch lasts at most this many times as long as
+/// its jumps would have taken at the limit.
+const PATIENCE: f64 = 50.0;
 
 /// Fixes with no jump among them, as positions in the track.
 struct Stretch {
@@ -24,18 +27,20 @@ struct Stretch {
 
 impl SpeedLimit<'_> {
     /// Whether the step to a position is too fast, and not part of a fast ride.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_jump(&self, run: &[usize], to: usize) -> bool {
-        if self.allows(run[to - 1], run[to]) {
-            return false;
-        }
+        !self.allows(run[to - 1], run[to]) && !self.is_ride(run, to)
+    }
+
+    #[cold]
+    fn is_ride(&self, run: &[usize], to: usize) -> bool {
         let speed = |to: usize| self.speed_of(run[to - 1], run[to]);
         let is_kept_up = |next| (1..run.len()).contains(&next) && 4.0 * speed(next) > speed(to);
-        speed(to) > self.ceiling || !(is_kept_up(to - 1) || is_kept_up(to + 1))
+        speed(to) <= self.ceiling && (is_kept_up(to - 1) || is_kept_up(to + 1))
     }
 
     /// Drops the stretches that are reached and left by jumps longer than they are themselves,
-    /// such as a receiver's stale start, and the fixes that have a jump on both sides.
+    /// such as a receiver's stale start, and one or two fixes between jumps.
     pub(super) fn without_glitches(
         &self,
         run: Vec<usize>,
@@ -46,17 +51,17 @@ impl SpeedLimit<'_> {
             return Ok(run);
         }
         let edges = [&[0], &jumps[..], &[run.len()]].concat();
-        let mut kept: Vec<Stretch> = Vec::new();
-        for edge in edges.windows(2).filter(|edge| edge[1] - edge[0] > 1) {
+        let (mut kept, mut reached) = (Vec::new(), 0);
+        for edge in edges.windows(2).filter(|edge| edge[1] - edge[0] > 2) {
             runtime.check()?;
             let part = edge[0]..edge[1];
-            let before = kept.last().map_or(run[part.start], |before| before.last);
+            let jumped_from = std::mem::replace(&mut reached, part.end - 1);
             let next = Stretch {
                 first: run[part.start],
                 last: run[part.end - 1],
                 len: part.len(),
                 reach: self.fixes.reach(&run[part.clone()]),
-                way_in: self.fixes.distance(before, run[part.start]),
+                way_in: self.fixes.length(&run[jumped_from..=part.start]),
                 earlier: None,
                 parts: Vec::from([part]),
             };
@@ -105,14 +110,15 @@ impl SpeedLimit<'_> {
         let sides = || sides.iter().flatten();
         let is_briefer = sides().all(|&((len, _), _)| own.len < len);
         let is_smaller = sides().all(|&((_, reach), _)| own.reach < reach);
-        let is_lesser = match sides().count() {
+        let lasts = self.fixes.elapsed(own.first, own.last);
+        let least_jump = self.speed * lasts / PATIENCE;
+        let is_beyond = |length: f64| sides().all(|&(_, jumps)| jumps > length.max(least_jump));
+        let is_out_of_place = match sides().count() {
             0 => false,
             // At an end there is only one witness against it.
-            1 => is_briefer && is_smaller,
-            _ => is_briefer || is_smaller,
+            1 => is_briefer && is_smaller && is_beyond(2.0 * own.reach),
+            _ => (is_briefer || is_smaller) && is_beyond(own.reach),
         };
-        is_lesser
-            && sides().all(|&(_, jumps)| jumps > own.reach)
-            && self.fixes.elapsed(own.first, own.last) <= self.longest_glitch
+        is_out_of_place && lasts <= self.longest_glitch
     }
 }

@@ -28,7 +28,7 @@ pub(super) struct Halt {
 
 impl Splitter<'_> {
     /// Whether the track breaks off before a position, at a gap or at a jump that cleaning left.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_cut(&self, run: &[usize], to: usize) -> bool {
         let (limit, limits) = (self.speed_limit, &self.limits);
         let silence = limit.fixes.elapsed(run[to - 1], run[to]);

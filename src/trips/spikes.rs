@@ -128,7 +128,7 @@ impl<'a> SpeedLimit<'a> {
         Ok(Some(kept))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn allows(&self, from: usize, to: usize) -> bool {
         let elapsed = self.fixes.elapsed(from, to).max(self.tick);
         // With no limit and no time, the length is NaN, and no step is beyond that.

@@ -60,6 +60,29 @@ def finite(*arrays):
     return all(np.isfinite(array).all() for array in arrays)
 
 
+def test_trips():
+    outcomes = Outcomes()
+
+    @settings(max_examples=EXAMPLES)
+    @given(
+        logs(),
+        some(max_speed=lengths),
+        some(max_gap=lengths, min_stop=lengths, stop_radius=lengths, min_length=lengths),
+        some(every=st.sampled_from(["day", "year"])),
+    )
+    def attempt(make, cleaning, cutting, calendar):
+        for step, options in [(pk.clean, cleaning), (pk.trips, cleaning | cutting | calendar)]:
+            with outcomes.of(step):
+                log = make()[0]
+                kept = step(log, **options)
+                removed = sum(fixes for fixes, _ in kept.removed.values())
+                assert len(kept.points) + removed == len(log.points)
+                assert "nan" not in repr(kept.params)
+
+    attempt()
+    assert all(outcomes.values())
+
+
 def test_retail():
     outcomes = Outcomes()
 

@@ -48,6 +48,7 @@ CALLS = ON_PATHS | {
     "supermarket": lambda x, **o: pk.datasets.supermarket(30, **o).log.points,
     "extract_visits": lambda x, **o: retail.extract_visits(x.shop.log, x.shop.store, **o).lengths,
     "clean": lambda x, **o: retail.clean(x.visits, x.shop.store, **o).lengths,
+    "trips": lambda x, **o: pk.trips(x.shop.log, **o).lengths,
     "occupancy": lambda x, **o: retail.occupancy(x.visits, x.shop.store, **o).visits,
     "shopping_styles": lambda x, **o: retail.shopping_styles(x.visits, k=3, **o).labels,
     "facility_location": lambda x, **o: pk.facility_location(x.cloud, **o).labels,
