@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{IntoPyDict, PyDict};
 
 use super::convert::{Indices, to_indices};
 use super::job::Job;
@@ -15,6 +16,8 @@ use crate::table::{self, Fault, Fixes, Geometry, Numbers, Remedy, Roles, TimeCol
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
 /// The values, whether they are plain numbers, whether they are dates, and their zone.
 type TimeParts<'py> = (Floats<'py>, bool, bool, Option<String>);
+/// The group of each run, the lengths of the runs unless all are 1, and each column's values.
+type LabelParts<'py> = (Indices<'py>, Option<Indices<'py>>, Bound<'py, PyDict>);
 
 /// A fault's message, with the option that settles it as Python and the command line spell it.
 pub(super) fn worded(fault: &Fault) -> String {
@@ -166,8 +169,7 @@ pub(super) struct TextTable<'py> {
     files: Vec<(usize, usize)>,
     numbers: Vec<(usize, Floats<'py>)>,
     times: Option<TimeParts<'py>>,
-    /// For each set of columns: the group of each run, the lengths of the runs, and the values.
-    labels: Vec<(Indices<'py>, Indices<'py>, Vec<(usize, Vec<String>)>)>,
+    labels: Vec<LabelParts<'py>>,
 }
 
 #[pyfunction]
@@ -179,18 +181,24 @@ pub(super) fn read_text<'py>(
 ) -> PyResult<Vec<TextTable<'py>>> {
     let options = options.into();
     let read = |runtime: &_| match table::read_text(&files, &options, runtime) {
-        Err(Error::Table(fault)) => Err(Error::malformed(&files[fault.file.unwrap_or(0)])(worded(
-            &fault,
-        ))),
+        Err(Error::Table(fault)) => Err(Error::malformed(&files[fault.file])(worded(&fault))),
         other => other,
     };
     let convert = |table: table::TextTable| {
-        let labels = |labels: table::Labels| {
-            (
+        let labels = |mut labels: table::Labels| {
+            let lengths = (!labels.lengths.is_empty()).then(|| {
+                labels.lengths.resize(labels.groups.len(), 1);
+                to_indices(py, labels.lengths)
+            });
+            let columns = labels
+                .columns
+                .iter()
+                .map(|(at, texts)| (at, texts.iter().collect::<Vec<_>>()));
+            Ok((
                 to_indices(py, labels.groups),
-                to_indices(py, labels.lengths),
-                labels.columns,
-            )
+                lengths,
+                columns.into_py_dict(py)?,
+            ))
         };
         let numbers = table.numbers.into_iter();
         Ok(TextTable {
@@ -201,7 +209,11 @@ pub(super) fn read_text<'py>(
                 .map(|(at, values)| (at, values.into_pyarray(py)))
                 .collect(),
             times: table.times.map(|times| time_parts(py, times)),
-            labels: table.labels.into_iter().map(labels).collect(),
+            labels: table
+                .labels
+                .into_iter()
+                .map(labels)
+                .collect::<PyResult<_>>()?,
         })
     };
     job.run(py, read)?.into_iter().map(convert).collect()

@@ -128,6 +128,11 @@ impl<'a> Row<'a> {
     }
 }
 
+/// Whether two cells are equal. They are short, so this is much quicker than `memcmp` behind `==`.
+pub(super) fn is_same(a: &str, b: &str) -> bool {
+    a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| a == b)
+}
+
 /// The length of the longest start of `text` that holds whole rows.
 pub(super) fn whole_rows(text: &mut [u8], separator: u8) -> usize {
     let mut end = text.len();

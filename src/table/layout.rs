@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::cells::{Cells, Row, first_lines};
+use super::cells::{Cells, Row, first_lines, is_same};
 use super::names::{Role, named, pattern, plain};
 use super::numbers::{is_number, is_pair};
 use super::{Fault, Options, Remedy};
@@ -82,8 +82,10 @@ impl Layout {
 
     /// Whether a row is the header again, as where files have been joined.
     pub fn repeats_header(&self, row: Row<'_>) -> bool {
-        let last = self.least.saturating_sub(1);
-        row.get(last) == self.names[last] && row.iter().skip(1).eq(&self.names[1..]) && last > 0
+        let mut cells = row.iter().zip(&self.names).skip(1);
+        self.names.get(1).is_some_and(|name| !name.is_empty())
+            && row.len() > 1
+            && cells.all(|(cell, name)| is_same(cell, name))
     }
 }
 

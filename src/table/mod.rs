@@ -27,7 +27,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 pub(crate) use cells::{Cells, Row, count_lines};
-pub use labels::Labels;
+pub use labels::{Labels, Texts};
 pub(crate) use layout::Layout;
 pub use names::Role;
 pub use numbers::Numbers;
@@ -65,7 +65,7 @@ pub struct Fault {
     /// The data row, from 0, that `problem` goes on from.
     pub row: Option<usize>,
     /// The position of the file among those that were read.
-    pub file: Option<usize>,
+    pub file: usize,
 }
 
 /// The option that would settle a fault. Each front end spells it in its own way.
@@ -89,8 +89,12 @@ impl Fault {
             remedy,
             columns: Vec::new(),
             row: None,
-            file: None,
+            file: 0,
         }
+    }
+
+    fn in_file(self, file: usize) -> Self {
+        Self { file, ..self }
     }
 
     fn in_cell(row: usize, cell: &str, column: &str, problem: &str) -> Self {

@@ -1,7 +1,7 @@
 //! The rows of many files, gzipped or not, in pieces that threads can split at once.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,6 +19,8 @@ const LONGEST_ROW: usize = 8_000_000;
 /// Whole rows of one layout: a part of a large file, or several small files.
 pub(super) struct Piece {
     pub layout: Arc<Layout>,
+    /// About what share of all the files has been read by the end of this piece.
+    pub progress: f64,
     text: Vec<u8>,
     parts: Vec<Part>,
 }
@@ -33,6 +35,15 @@ pub(super) struct Part {
 }
 
 impl Piece {
+    fn new(layout: Arc<Layout>) -> Self {
+        Self {
+            layout,
+            progress: 1.0,
+            text: Vec::new(),
+            parts: Vec::new(),
+        }
+    }
+
     pub fn split(&mut self) -> Result<Cells, Fault> {
         let Some(mut cells) = Cells::split(&mut self.text, self.layout.separator) else {
             let at = str::from_utf8(&self.text).map_or_else(|error| error.valid_up_to(), str::len);
@@ -67,8 +78,8 @@ impl Piece {
         })
     }
 
-    pub fn first_file(&self) -> Option<usize> {
-        self.parts.first().map(|part| part.file)
+    pub fn first_file(&self) -> usize {
+        self.parts.first().map_or(0, |part| part.file)
     }
 
     fn fault(&self, at: usize, problem: &str) -> Fault {
@@ -83,10 +94,7 @@ impl Piece {
 }
 
 fn line_fault(file: usize, lines_before: usize, problem: &str) -> Fault {
-    Fault {
-        file: Some(file),
-        ..Fault::new(format!("line {}: {problem}", lines_before + 1), None)
-    }
+    Fault::new(format!("line {}: {problem}", lines_before + 1), None).in_file(file)
 }
 
 /// Reads files one after another, and passes `emit` their rows. Blank files give nothing.
@@ -99,33 +107,30 @@ pub(super) fn for_each_piece(
     let (mut piece, mut preamble) = (None::<Piece>, Vec::new());
     let mut text = Vec::with_capacity(2 * PIECE_BYTES);
     for (file, path) in files.iter().enumerate() {
-        let mut source = open(path)?;
-        let mut has_more = read_more(&mut source, &mut text, path)?;
-        let mark = if text.starts_with("\u{feff}".as_bytes()) {
-            3
-        } else {
-            0
-        };
-        let mut start = mark + first_lines(&text[mark..], options.skip);
-        if piece.is_none() || !text[start..].starts_with(&preamble) {
+        let handle = File::open(path).map_err(Error::io(path))?;
+        let mut source = Source::new(&handle, path);
+        let mut start = 0;
+        while source.has_more && text[start..].trim_ascii().len() < PIECE_BYTES / 2 {
+            source.read_more(&mut text)?;
+            let mark = 3 * usize::from(text.starts_with("\u{feff}".as_bytes()));
+            start = mark + first_lines(&text[mark..], options.skip);
+        }
+        let has_rows = piece
+            .as_ref()
+            .is_some_and(|piece| !piece.layout.sample.is_empty());
+        if !has_rows || !text[start..].starts_with(&preamble) {
             // The last character may be cut in two.
-            let end = text.iter().rposition(|byte| !has_more || byte.is_ascii());
-            let head = text.get(start..=end.unwrap_or(0)).unwrap_or_default();
-            let in_file = |fault| Fault {
-                file: Some(file),
-                ..fault
-            };
-            let Some(layout) = Layout::find(head, options).map_err(in_file)? else {
+            let end = text.iter().rposition(u8::is_ascii).unwrap_or(0);
+            let head = text.get(start..=end).unwrap_or_default();
+            let Some(layout) = Layout::find(head, options).map_err(|fault| fault.in_file(file))?
+            else {
                 text.clear();
                 continue;
             };
             preamble = head[..layout.start].to_vec();
-            let next = Piece {
-                layout: Arc::new(layout),
-                text: Vec::new(),
-                parts: Vec::new(),
-            };
-            piece.replace(next).map_or(Ok(()), &mut emit)?;
+            piece
+                .replace(Piece::new(Arc::new(layout)))
+                .map_or(Ok(()), &mut emit)?;
         }
         let Some(piece) = &mut piece else { continue };
         start += preamble.len();
@@ -141,60 +146,65 @@ pub(super) fn for_each_piece(
                 lines,
                 end: piece.text.len(),
             });
-            if has_more || len < text.len() {
+            if source.has_more || len < text.len() {
                 lines += count_lines(&text[..len]);
             }
             text.drain(..len);
-            if text.len() > LONGEST_ROW || !(has_more || text.is_empty()) {
+            if text.len() > LONGEST_ROW || !(source.has_more || text.is_empty()) {
                 let problem = "a quote is not closed, or the row is longer than 8 MB";
                 return Err(line_fault(file, lines, problem).into());
             }
             if piece.text.len() >= PIECE_BYTES / 2 {
-                let (text, parts) = (
-                    std::mem::take(&mut piece.text),
-                    std::mem::take(&mut piece.parts),
-                );
-                emit(Piece {
-                    layout: piece.layout.clone(),
-                    text,
-                    parts,
-                })?;
+                piece.progress =
+                    (file as f64 + share_read(&handle).unwrap_or(1.0)) / files.len() as f64;
+                emit(std::mem::replace(piece, Piece::new(piece.layout.clone())))?;
             }
-            if !has_more {
+            if !source.has_more {
                 break;
             }
-            (has_more, is_start) = (read_more(&mut source, &mut text, path)?, false);
+            source.read_more(&mut text)?;
+            is_start = false;
         }
     }
     piece.map_or(Ok(()), emit)
 }
 
-fn is_gzipped(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|ending| ending.eq_ignore_ascii_case("gz"))
+fn share_read(mut file: &File) -> Option<f64> {
+    Some(file.stream_position().ok()? as f64 / file.metadata().ok()?.len() as f64)
 }
 
-fn open(path: &Path) -> Result<Box<dyn Read>> {
-    let file = File::open(path).map_err(Error::io(path))?;
-    Ok(if is_gzipped(path) {
-        Box::new(MultiGzDecoder::new(file))
-    } else {
-        Box::new(file)
-    })
+struct Source<'a> {
+    bytes: Box<dyn Read + 'a>,
+    path: &'a Path,
+    has_more: bool,
 }
 
-/// Appends the next part of a file, and tells whether more may follow. The last line gets an end.
-fn read_more(source: &mut dyn Read, text: &mut Vec<u8>, path: &Path) -> Result<bool> {
-    let wanted = PIECE_BYTES.max(text.len());
-    let read = source
-        .take(wanted as u64)
-        .read_to_end(text)
-        .map_err(|error| match error.raw_os_error() {
-            None if is_gzipped(path) => {
-                Error::malformed(path)(format!("this is not a whole gzip file: {error}"))
-            }
-            _ => Error::io(path)(error),
+impl<'a> Source<'a> {
+    fn new(file: &'a File, path: &'a Path) -> Self {
+        let is_gzipped = path
+            .extension()
+            .is_some_and(|e| e.eq_ignore_ascii_case("gz"));
+        Self {
+            bytes: if is_gzipped {
+                Box::new(MultiGzDecoder::new(file))
+            } else {
+                Box::new(file)
+            },
+            path,
+            has_more: true,
+        }
+    }
+
+    /// Appends the next part of the file. Its last line gets an end.
+    fn read_more(&mut self, text: &mut Vec<u8>) -> Result<()> {
+        let wanted = PIECE_BYTES.max(text.len());
+        let read = (&mut self.bytes).take(wanted as u64).read_to_end(text);
+        let read = read.map_err(|error| match error.raw_os_error() {
+            None => Error::malformed(self.path)(format!("this is not a whole gzip file: {error}")),
+            Some(_) => Error::io(self.path)(error),
         })?;
-    text.extend((read < wanted).then_some(b'\n'));
-    Ok(read == wanted)
+        self.has_more = read == wanted;
+        text.extend((!self.has_more).then_some(b'\n'));
+        Ok(())
+    }
 }

@@ -1,7 +1,8 @@
 //! Reading text tables of paths in one pass, each column by its role.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread;
 
 use rayon::prelude::*;
 
@@ -9,7 +10,7 @@ use super::cells::Cells;
 use super::pieces::{Piece, for_each_piece};
 use super::{Fault, Geometry, Labels, Layout, Numbers, Options, Remedy, Roles, TimeColumn, Times};
 use crate::runtime::Allocation;
-use crate::{Result, Runtime};
+use crate::{Error, Result, Runtime};
 
 const PIECES_A_THREAD: usize = 8;
 
@@ -32,30 +33,36 @@ pub fn read_text(
     options: &Options,
     runtime: &Runtime,
 ) -> Result<Vec<TextTable>> {
-    let (mut tables, mut batch) = (Vec::new(), Vec::new());
-    let mut reader: Option<Reader> = None;
-    runtime.install(|| {
-        for_each_piece(files, options, |piece| {
-            runtime.check()?;
-            if let Some(mut done) = reader.take_if(|r| !Arc::ptr_eq(&r.layout, &piece.layout)) {
-                done.read(&mut batch)?;
-                tables.push(done.finish(options)?);
-            }
-            let reader = match &mut reader {
-                Some(reader) => reader,
-                none => none.insert(Reader::new(&piece, options)?),
-            };
-            batch.push(piece);
-            if batch.len() >= PIECES_A_THREAD * runtime.thread_count() {
+    let batch_len = PIECES_A_THREAD * runtime.thread_count();
+    let (sender, pieces) = mpsc::sync_channel(batch_len);
+    thread::scope(|scope| {
+        // Waiting for the disk, and unpacking, go on while the pool parses.
+        scope.spawn(move || {
+            let send = |piece| sender.send(piece).map_err(|_| Error::Cancelled);
+            for_each_piece(files, options, |piece| send(Ok(piece)))
+                .or_else(|error| send(Err(error)))
+        });
+        runtime.install(move || {
+            let (mut pieces, mut tables) = (pieces.into_iter().peekable(), Vec::new());
+            while let Some(first) = pieces.next().transpose()? {
+                let mut reader = Reader::new(&first, options)?;
+                let (layout, mut batch) = (first.layout.clone(), vec![first]);
+                let goes_on = |next: &Result<Piece>| {
+                    next.as_ref()
+                        .map_or(true, |next| Arc::ptr_eq(&next.layout, &layout))
+                };
+                while let Some(piece) = pieces.next_if(goes_on) {
+                    if batch.len() == batch_len {
+                        runtime.check()?;
+                        reader.read(&mut batch)?;
+                    }
+                    batch.push(piece?);
+                }
                 reader.read(&mut batch)?;
+                tables.push(reader.finish(options)?);
             }
-            Ok(())
-        })?;
-        if let Some(mut last) = reader.take() {
-            last.read(&mut batch)?;
-            tables.push(last.finish(options)?);
-        }
-        Ok(tables)
+            Ok(tables)
+        })
     })
 }
 
@@ -86,8 +93,7 @@ impl Reader {
         } else {
             Roles::find(names, &sample, Geometry::Unseen(None), options)
         };
-        let file = piece.first_file();
-        let roles = roles.map_err(|fault| Fault { file, ..fault })?;
+        let roles = roles.map_err(|fault| fault.in_file(piece.first_file()))?;
 
         let numeric: Vec<_> = roles
             .axes
@@ -137,16 +143,14 @@ impl Reader {
         for (piece, cells) in batch.iter().zip(&cells) {
             for (part, rows) in piece.parts(cells) {
                 self.files.extend(part.is_start.then_some((part.file, 0)));
-                self.files
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|(_, count)| *count += rows.len());
+                let last = self.files.len() - 1;
+                self.files[last].1 += rows.len();
             }
         }
         let rows = cells.iter().map(|cells| cells.rows().len()).sum();
         self.columns
             .iter_mut()
-            .try_for_each(|column| column.reserve(rows))?;
+            .try_for_each(|column| column.reserve(rows, batch[batch.len() - 1].progress))?;
         let read = |column: &mut Column| {
             batch
                 .iter()
@@ -201,7 +205,8 @@ impl Reader {
 }
 
 impl Column {
-    fn reserve(&mut self, rows: usize) -> Result<()> {
+    /// Makes room for `rows` more, and if possible for all that the `progress` so far promises.
+    fn reserve(&mut self, rows: usize, progress: f64) -> Result<()> {
         let values = match self {
             Self::Numbers(_, numbers) => &mut numbers.values,
             Self::Times(_, times) => &mut times.numbers.values,
@@ -214,7 +219,10 @@ impl Column {
             what: "a column of the table",
             advice: "read fewer files at a time",
         };
-        need.reserve(values, (rows + values.len() / 2) as u128)
+        let all = (values.len() + rows) as f64 * (1.1 / progress).min(1000.0);
+        let more = (all as usize).saturating_sub(values.len()).max(rows);
+        need.reserve(values, more as u128)
+            .or_else(|_| need.reserve(values, rows as u128))
     }
 
     fn read(&mut self, piece: &Piece, cells: &Cells) -> Result<(), Fault> {
@@ -242,7 +250,7 @@ impl Column {
 /// Finds the file of a fault's row, and counts the row from there.
 fn locate(mut fault: Fault, files: &[(usize, usize)]) -> Fault {
     for &(file, rows) in files {
-        fault.file = Some(file);
+        fault.file = file;
         match &mut fault.row {
             Some(row) if *row >= rows => *row -= rows,
             _ => break,

@@ -2,6 +2,7 @@
 
 use jiff::tz::TimeZone;
 
+use super::cells::is_same;
 use super::dates::{self, DAY, Format, SECOND};
 use super::numbers::{Numbers, is_missing, is_number};
 use super::{Fault, Remedy, quoted};
@@ -94,7 +95,7 @@ impl Times {
             } else {
                 dates::clock(time)?
             };
-            if self.last_date.0 != date {
+            if !is_same(&self.last_date.0, date) {
                 self.last_date = (date.into(), dates::date(date));
             }
             match self.last_date.1 {

@@ -42,8 +42,7 @@ impl Trajectories {
             let largest = runtime.install(|| Ok(batches.reduce(|| 0.0, f64::max)))?;
             Result::<_>::Ok((copied, largest))
         };
-        (gathered.coordinates, gathered.largest) =
-            copy(self.coordinates(), self.dimension())?;
+        (gathered.coordinates, gathered.largest) = copy(self.coordinates(), self.dimension())?;
         if let Some(times) = self.times() {
             gathered.times = Some(copy(times, 1)?.0);
         }

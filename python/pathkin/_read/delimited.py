@@ -40,7 +40,7 @@ class TextTable(ArrayTable):
         self._texts = {
             column: Labels(values, groups, lengths)
             for groups, lengths, columns in found["labels"]
-            for column, values in columns
+            for column, values in columns.items()
         }
 
     def numbers(self, column: int) -> Floats:

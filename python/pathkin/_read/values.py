@@ -28,10 +28,11 @@ def ids_of_text(texts: Sequence[str]) -> list[Any]:
     """Integers if all are, and otherwise the text. A blank cell is None."""
     joined = "\0".join(texts) + "\0"
     if _INTEGERS.fullmatch(joined) or _INTEGERS_AS_FLOATS.fullmatch(joined):
-        numbers = [int(text.removesuffix(".0")) if text else None for text in texts]
-        if all(-(2**63) <= number < 2**63 for number in numbers if number):
+        numbers = [int(t) if t else None for t in joined.replace(".0", "").split("\0")[:-1]]
+        if len(numbers) == len(texts) and max(map(abs, filter(None, numbers)), default=0) < 2**63:
             return numbers
-    return [unescape(text.strip()) or None for text in texts]
+    plain = [text.strip() or None for text in texts]
+    return [text and unescape(text) for text in plain] if "'" in joined else plain
 
 
 def attributes_of_text(texts: Sequence[str]) -> list[Any]:
