@@ -1,0 +1,88 @@
+"""`pathkin trips`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pathkin import _trips
+from pathkin._write.tables import check_table_path, write_table
+from pathkin.cli import _options
+from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
+from pathkin.cli._options import DURATION, LENGTH, SPEED
+
+_OPTIONS: dict[str, tuple[Any, str]] = {
+    "max_gap": (DURATION, "A longer silence ends a trip, such as 20min."),
+    "min_stop": (DURATION, "A mover that stays in one place for this long has stopped."),
+    "stop_radius": (LENGTH, "How far a mover may stray within a stop, such as 100m."),
+    "max_speed": (SPEED, "Faster steps are errors, such as 200km/h."),
+    "min_length": (LENGTH, "Leave out shorter trips."),
+    "every": (click.Choice(["day", "month", "year"]), "Also end a trip with each of these."),
+}
+
+
+def cuts_trips(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of `pathkin.trips`. The command gets those that were given as `cutting`."""
+
+    @functools.wraps(command)
+    def with_cutting(*args: Any, **given: Any) -> None:
+        cutting = {name: value for name in _OPTIONS if (value := given.pop(name)) is not None}
+        command(*args, cutting=cutting, **given)
+
+    for name, (kind, help) in reversed(_OPTIONS.items()):
+        default = "" if name == "every" else "  [default: from the data]"
+        click.option(_flag(name), type=kind, help=help + default)(with_cutting)
+    return with_cutting
+
+
+def report(found: _trips.Trips) -> None:
+    """Say what was found and left out, and with which limits."""
+    limits = " ".join(f"{_flag(name)} {value}" for name, value in found._limits().items())
+    click.echo(f"pathkin: {found._summary()}\npathkin: cut with {limits}", err=True)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+@click.command()
+@click.option("--out", type=_options.OUTPUT, help="A file for the trips.")
+@click.option("--stops", type=_options.OUTPUT, help="A file for the stops.")
+@_options.plot
+@cuts_trips
+@reads_trajectories
+@_options.threads
+def trips(
+    source: Source,
+    cutting: dict[str, Any],
+    out: Path | None,
+    stops: Path | None,
+    plot: Path | None,
+    threads: int | None,
+) -> None:
+    """Cut the log FILE, with one long track a mover, into trips.
+
+    It removes wild fixes, cuts each track at its stops and gaps, and leaves out what goes nowhere.
+    It prints one row a fix, with the trip's id. A plain number is in the log's own unit.
+    """
+    refuse_overwriting(source, out, stops, plot)
+    check_table_path(out)
+    check_table_path(stops)
+    if plot:
+        from pathkin._plot import files
+
+        files.check_picture_path(plot)
+
+    found = _trips.trips(source.read(), threads=threads, **cutting)
+    with ExitStack() as outputs:
+        if plot:
+            outputs.enter_context(files.saving_picture(found.plot, plot))
+        if stops:
+            write_table(found._stop_columns(), stops)
+        write_table(found._columns(), out)
+    report(found)
