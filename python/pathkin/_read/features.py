@@ -19,7 +19,7 @@ from pathkin._read.lines import take_table
 from pathkin._read.rows import Rows
 from pathkin._read.shapes import Shapes
 from pathkin._read.space import PLANE
-from pathkin._read.values import attributes_of_text
+from pathkin._read.values import attributes_of_text, ids_of_text
 from pathkin._reference import LON_LAT
 
 GEOMETRY = "geometry"
@@ -72,6 +72,11 @@ def read_geojson(file: Path, options: Options, name: str) -> Rows:
             crs = document["crs"]["properties"]["name"] if document["crs"] else PLANE
     except (TypeError, KeyError, AttributeError) as error:
         raise ValueError("this is JSON, but not GeoJSON features or a geometry") from error
+    # Integer ids are saved as text, since most readers of JSON would round a long number.
+    if set(map(type, columns.get("id", ()))) == {str}:
+        typed = ids_of_text(columns["id"])
+        if list(map(str, typed)) == columns["id"]:
+            columns["id"] = typed
     return take_features(columns, ids, crs, options, name)
 
 
