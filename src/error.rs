@@ -102,7 +102,7 @@ pub enum Error {
     UntimedLog,
     #[error(
         "the time {time} is too large to be in seconds; if times are in milliseconds, divide them \
-         by 1000, or pass --time-unit ms to the command"
+         by 1000"
     )]
     NotSeconds { time: f64 },
 

@@ -21,7 +21,7 @@ EPS, GAP = 0.77, [0.0, 0.0]
 
 def run() -> None:
     rng = np.random.default_rng(0)
-    for points, calls, floor in ((10, 1000, 1), (100, 100, 2), (10_000, 1, 5)):
+    for points, calls, floor in ((10, 1000, None), (100, 100, 2), (10_000, 1, 5)):
         heading(f"One pair of {points:,} points, {calls:,} call{'s' * (calls > 1)}")
         one_pair(*rng.normal(size=(2, points, 2)).cumsum(axis=1), calls, floor)
 
@@ -47,7 +47,7 @@ def agrees(ours: Any, peers: Mapping[str, Any]) -> None:
         assert_allclose(ours, getattr(theirs, "distance", theirs), rtol=1e-9)
 
 
-def one_pair(a: Any, b: Any, calls: int, floor: int) -> None:
+def one_pair(a: Any, b: Any, calls: int, floor: int | None) -> None:
     def repeated(function: Callable[..., Any], *args: Any) -> Call:
         def call() -> Any:
             for _ in range(calls):

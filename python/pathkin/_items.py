@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pathkin import _core
-from pathkin._arrays import AnyArray, Indices
+from pathkin._arrays import AnyArray, Indices, as_path
 from pathkin._measures import Measure
 from pathkin._reference import Reference
-from pathkin._trajectories import Trajectories, as_collection, common_reference, in_reference
+from pathkin._trajectories import Trajectories, as_collection, common_reference
 
 # Trajectories; or a sequence of array-likes, strings, bytes or sequences of hashable tokens.
 ItemsLike: TypeAlias = Any
@@ -39,23 +39,38 @@ class Sequences:
 Items: TypeAlias = Trajectories | Sequences
 
 
-def as_items(
-    measure: Measure, *collections: ItemsLike, reference: Reference | None = None
-) -> Sequence[Items]:
-    """Collections of one kind. Plain arrays take `reference`, or that of the paths beside them."""
-    native, groups = measure._native, [*map(as_collection, collections)]
-    if native.takes_tokens and not (native.takes_paths and any(map(_holds_points, groups))):
-        if reference or common_reference(*groups):
-            raise TypeError(f"{measure} compares tokens, not points: use pk.symbolize(T, cell=...)")
-        lists = [*map(list, groups)]
-        return [*map(Sequences, lists, _core.encode(lists))]
-    reference = common_reference(*groups) or reference
-    return [in_reference(group, reference) for group in groups]
+def as_items(measure: Measure, *collections: ItemsLike) -> Sequence[Items]:
+    """Collections of one kind. Plain arrays take the reference of the paths beside them."""
+    groups = [*map(as_collection, collections)]
+    natives = as_natives(measure, [*map(unwrapped, groups)], common_reference(*groups))
+    return [*map(wrapped, groups, natives)]
 
 
-def _holds_points(group: Trajectories | Any) -> bool:
+def as_natives(
+    measure: Measure, groups: Sequence[Any], reference: Reference | None
+) -> Sequence[_core.Items]:
+    """What the core compares: tokens or paths, whichever `measure` makes of `groups`."""
+    native = measure._native
+    if not native.takes_tokens or (native.takes_paths and any(map(_holds_points, groups))):
+        return _core.as_paths(groups, reference, as_path)
+    if reference is not None:
+        raise TypeError(f"{measure} compares tokens, not points: use pk.symbolize(T, cell=...)")
+    return _core.encode(groups)
+
+
+def unwrapped(group: Trajectories | Any) -> Any:
+    return group._native if isinstance(group, Trajectories) else group
+
+
+def wrapped(group: Trajectories | Any, native: _core.Items) -> Items:
+    if isinstance(native, _core.Tokens):
+        return Sequences(list(group), native)
+    return group if isinstance(group, Trajectories) else Trajectories._around(native)
+
+
+def _holds_points(group: _core.Paths | Any) -> bool:
     """Whether the first element is a point. Whatever can be hashed can serve as a token."""
-    if isinstance(group, Trajectories):
+    if isinstance(group, _core.Paths):
         return True
     for item in group:
         if isinstance(item, np.ndarray) and item.ndim > 1:

@@ -17,15 +17,15 @@ _QUIET_SECONDS = 1.0
 class _Bar:
     """A progress bar that appears, and loads tqdm, only once a call has proved slow."""
 
+    always = False
     _bar: Any = None
-
-    def __init__(self, *, always: bool) -> None:
-        self._start, self._always = time.monotonic(), always
+    _start: float | None = None
 
     def __call__(self, done: int, total: int) -> None:
         if self._bar is None:
+            self._start = self._start or time.monotonic()
             is_slow = time.monotonic() - self._start >= _QUIET_SECONDS
-            if not (is_slow and (self._always or _someone_is_watching())):
+            if not (is_slow and (self.always or _someone_is_watching())):
                 return
             from tqdm.auto import tqdm
 
@@ -46,7 +46,9 @@ def _someone_is_watching() -> bool:
 def start_job(threads: int | None, progress: Progress) -> _core.Job:
     """What the core needs to run one call. Use it in a `with`, which closes its bar."""
     if progress is None or progress is True:
-        return _core.Job(threads, _Bar(always=bool(progress)), True)
+        bar = _Bar()
+        bar.always = progress is True
+        return _core.Job(threads, bar, True)
     if progress is False or callable(progress):
         return _core.Job(threads, None if progress is False else progress, False)
     raise TypeError(f"progress must be None, a bool or a callable, not {progress!r}")

@@ -10,11 +10,11 @@ import numpy as np
 
 from pathkin import _core
 from pathkin._arrays import Indices
-from pathkin._items import Items, as_items
+from pathkin._items import as_natives, unwrapped, wrapped
 from pathkin._job import Progress, start_job
 from pathkin._measures import Measure, MeasureLike, as_measure
 from pathkin._reference import Reference
-from pathkin._trajectories import Trajectories, common_reference
+from pathkin._trajectories import Trajectories, as_collection, common_reference
 from pathkin._trajectory import Trajectory
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def distance(
     measure = as_measure(measure)
     x, y = _as_pair(a, b, measure, geographic)
     with start_job(threads, progress) as job:
-        return _core.distance(x._native, y._native, measure._native, job)
+        return _core.distance(x, y, measure._native, job)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,21 +84,24 @@ def align(
     """
     measure = as_measure(measure)
     x, y = _as_pair(a, b, measure, geographic)
-    items = [item if isinstance(item, Trajectories) else item.items for item in (x, y)]
+    sides = wrapped([a], x), wrapped([b], y)
+    items = [side if isinstance(side, Trajectories) else side.items for side in sides]
     with start_job(threads, progress) as job:
-        return Alignment(*_core.align(x._native, y._native, measure._native, job), items)
+        return Alignment(*_core.align(x, y, measure._native, job), items)
 
 
-def _as_pair(a: Any, b: Any, measure: Measure, geographic: bool | None) -> Sequence[Items]:
-    if isinstance(a, Trajectories) or isinstance(b, Trajectories):
-        raise TypeError("pass two single paths, such as T[0]; for many, use cdist")
-    reference = common_reference(a, b)
-    if reference is not None:
-        if geographic is not None and geographic != reference.geographic:
+def _as_pair(a: Any, b: Any, measure: Measure, geographic: bool | None) -> Sequence[_core.Items]:
+    reference, groups = Reference(geographic) if geographic else None, [[a], [b]]
+    if not _core.is_plain((a, b)):
+        if isinstance(a, Trajectories) or isinstance(b, Trajectories):
+            raise TypeError("pass two single paths, such as T[0]; for many, use cdist")
+        x, y = _as_group(a), _as_group(b)
+        reference, groups = common_reference(a, b, x, y) or reference, [unwrapped(x), unwrapped(y)]
+        if reference and geographic not in (None, reference.geographic):
             raise ValueError(f"geographic={geographic} contradicts the space of a path")
-        # Only their points matter here, and not their ids, times or attributes.
-        a = np.asarray(a) if isinstance(a, Trajectory) else a
-        b = np.asarray(b) if isinstance(b, Trajectory) else b
-    elif geographic:
-        reference = Reference(geographic)
-    return as_items(measure, [a], [b], reference=reference)
+    return as_natives(measure, groups, reference)
+
+
+def _as_group(item: Any) -> Any:
+    """The id, times and attributes of a path do not matter here."""
+    return [np.asarray(item)] if isinstance(item, Trajectory) else as_collection([item])

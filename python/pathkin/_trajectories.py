@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 
 PathsLike: TypeAlias = "Trajectories | Iterable[ArrayLike] | Any"
 
+_PLANAR = Reference()
+
 
 class Trajectories:
     """An immutable collection of paths of any lengths, checked once when it is built.
@@ -67,7 +69,7 @@ class Trajectories:
         ids: Iterable[Any] | None = None,
         geographic: bool = False,
     ) -> None:
-        reference, seconds = Reference(geographic), None
+        reference, seconds = Reference(True) if geographic else _PLANAR, None
         if not _core.is_plain(paths):
             paths = list(_unpacked(paths))
             known = [path for path in paths if isinstance(path, Trajectory)]
@@ -75,9 +77,8 @@ class Trajectories:
             if known and len(known) == len(paths):
                 self._inherit([path._origin for path in known])
                 timed = [path.times for path in known if path.times is not None]
-                seconds = (
-                    list(map(np.ascontiguousarray, timed)) if len(timed) == len(known) else None
-                )
+                if len(timed) == len(known):
+                    seconds = list(map(np.ascontiguousarray, timed))
                 paths = list(map(np.asarray, known))
         if geographic and not reference.geographic:
             if reference.on_earth:
@@ -174,11 +175,17 @@ class Trajectories:
         attributes: Mapping[str, AnyArray] | None = None,
         files: tuple[Path, ...] = (),
     ) -> Trajectories:
-        paths = Trajectories.__new__(Trajectories)
         if reference != Reference(*native.reference):
             native = native.with_reference(reference)
-        paths._native, paths._ids = native, as_ids(ids)
-        paths._attributes, paths._files = attributes or {}, files
+        paths = Trajectories._around(native)
+        paths._ids, paths._attributes, paths._files = as_ids(ids), attributes or {}, files
+        return paths
+
+    @staticmethod
+    def _around(native: _core.Paths) -> Trajectories:
+        """Paths that brought nothing but their points."""
+        paths = Trajectories.__new__(Trajectories)
+        paths._native = native
         return paths
 
     def _derive(
@@ -350,16 +357,8 @@ def _on_the_clock_of(times: list[AnyArray], reference: Reference) -> Reference:
 
 def as_trajectories(paths: PathsLike) -> Trajectories:
     """`paths` itself if it is a collection already."""
-    return in_reference(as_collection(paths), None)
-
-
-def in_reference(items: Trajectories | Any, reference: Reference | None) -> Trajectories:
-    """What `as_collection` gave, as paths. Plain arrays take the given reference."""
-    if isinstance(items, Trajectories):
-        return items
-    paths = Trajectories.__new__(Trajectories)
-    paths._native = _core.Paths(items, None, reference, as_path)
-    return paths
+    items = as_collection(paths)
+    return items if isinstance(items, Trajectories) else Trajectories(items)
 
 
 def as_collection(items: Any) -> Trajectories | Any:

@@ -5,9 +5,10 @@ use numpy::prelude::*;
 use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 
-use super::convert::{Array, Indices, Keywords, choice, count, number, to_indices};
+use super::convert::{Array, Indices, choice, count, number, to_indices};
 use super::job::Job;
 use super::measure::{Items, Measure, Operands, each_kind};
+use super::named::{Named, option, value};
 use crate::{ChooseK, Clustering, Cut, Dbscan, Dendrogram, Distances, KChoice, Recipe, Values};
 
 /// Labels, medoids, distances and the size of the sample.
@@ -75,10 +76,10 @@ fn to_matrix<'py>(py: Python<'py>, dendrogram: &Dendrogram) -> Merges<'py> {
 #[pyfunction]
 pub(super) fn cluster<'py>(
     source: Source<'py>,
-    options: Keywords<'py>,
+    options: &Named<'py>,
     job: &Job,
 ) -> PyResult<(Clusters<'py>, Option<Merges<'py>>, Option<Chosen<'py>>)> {
-    let (py, recipe) = (options.py(), recipe(&options)?);
+    let (py, recipe) = (options.py(), recipe(options)?);
     let found = if let Source::Measured(items, measure, dtype) = &source
         && let Operands::Paths(paths, _, measure) = measure.get().operands(items, items)?
     {
@@ -97,23 +98,33 @@ pub(super) fn cluster<'py>(
     ))
 }
 
-fn recipe(options: &Keywords<'_>) -> PyResult<Recipe> {
+fn recipe(options: &Named<'_>) -> PyResult<Recipe> {
     let usual = Recipe::default();
-    let ks: Option<Vec<_>> = options.get("ks")?.extract()?;
-    let threshold = options.given("threshold", number)?.map(Cut::Threshold);
+    let ks: Option<Vec<_>> = value(options, "ks")?.extract()?;
+    let threshold = given(options, "threshold", number)?.map(Cut::Threshold);
     Ok(Recipe {
-        points: options.optional("points", count)?,
-        linkage: options.given("method", choice)?,
-        cut: options.given("k", count)?.map(Cut::Count).or(threshold),
+        points: option!(options.points?, count),
+        linkage: given(options, "method", choice)?,
+        cut: given(options, "k", count)?.map(Cut::Count).or(threshold),
         choice: ChooseK {
             ks: ks.as_deref().map(candidates).transpose()?,
-            criterion: options.given("criterion", choice)?.unwrap_or_default(),
-            p: options.optional("p", count)?,
-            seed: options.given("seed", count)?.unwrap_or_default() as u64,
-            sample_size: options.optional("sample_size", count)?,
+            criterion: given(options, "criterion", choice)?.unwrap_or_default(),
+            p: option!(options.p?, count),
+            seed: given(options, "seed", count)?.unwrap_or_default() as u64,
+            sample_size: option!(options.sample_size?, count),
         },
-        restarts: options.given("restarts", count)?.unwrap_or(usual.restarts),
+        restarts: given(options, "restarts", count)?.unwrap_or(usual.restarts),
     })
+}
+
+/// An option that may be left out, but is not allowed to be `None`.
+fn given<T>(
+    options: &Named<'_>,
+    name: &'static str,
+    convert: fn(&'static str, &Bound<'_, PyAny>) -> PyResult<T>,
+) -> PyResult<Option<T>> {
+    let value = options.get_item(name)?;
+    value.map(|value| convert(name, &value)).transpose()
 }
 
 pub(super) fn candidates(ks: &[Bound<'_, PyAny>]) -> PyResult<Vec<usize>> {

@@ -9,7 +9,7 @@ use pyo3::PyClass;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pyclass::boolean_struct::True;
-use pyo3::types::{PyBool, PyDict};
+use pyo3::types::PyBool;
 use strum::VariantNames;
 
 use crate::Error;
@@ -23,6 +23,9 @@ impl From<Error> for PyErr {
         match &error {
             Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
             Error::Io { source, .. } => io::Error::new(source.kind(), message).into(),
+            Error::NotSeconds { .. } => {
+                PyValueError::new_err(message + ", or pass --time-unit ms to the command")
+            }
             Error::Threads(_) => PyOSError::new_err(message),
             Error::Table(fault) => PyValueError::new_err(super::table::worded(fault)),
             Error::Cancelled => PyKeyboardInterrupt::new_err(message),
@@ -42,41 +45,6 @@ fn note_culprit(raised: &Bound<'_, PyAny>, error: &Error) -> PyResult<()> {
         (Error::Malformed { path, .. }, _) => raised.setattr("filename", path),
         (_, Some(index)) => raised.setattr("path_fault", (index, error.path_fault())),
         _ => Ok(()),
-    }
-}
-
-/// A call's options, under the facade's own names. One that is absent counts as `None`.
-#[derive(FromPyObject)]
-pub(super) struct Keywords<'py>(pub Bound<'py, PyDict>);
-
-/// Converts an option, and names it if it is wrong.
-type Convert<T> = fn(&'static str, &Bound<'_, PyAny>) -> PyResult<T>;
-
-impl<'py> Keywords<'py> {
-    pub fn py(&self) -> Python<'py> {
-        self.0.py()
-    }
-
-    pub fn get(&self, name: &str) -> PyResult<Bound<'py, PyAny>> {
-        let value = self.0.get_item(name)?;
-        Ok(value.unwrap_or_else(|| self.py().None().into_bound(self.py())))
-    }
-
-    pub fn required<T>(&self, name: &'static str, convert: Convert<T>) -> PyResult<T> {
-        convert(name, &self.get(name)?)
-    }
-
-    pub fn optional<T>(&self, name: &'static str, convert: Convert<T>) -> PyResult<Option<T>> {
-        let value = self.get(name)?;
-        (!value.is_none())
-            .then(|| convert(name, &value))
-            .transpose()
-    }
-
-    /// An option that may be left out, but is not allowed to be `None`.
-    pub fn given<T>(&self, name: &'static str, convert: Convert<T>) -> PyResult<Option<T>> {
-        let value = self.0.get_item(name)?;
-        value.map(|value| convert(name, &value)).transpose()
     }
 }
 

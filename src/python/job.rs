@@ -53,12 +53,12 @@ impl Job {
     }
 
     /// A call that ends well reports its whole total, even if it needed less than it planned.
-    #[pyo3(signature = (failure, *_details))]
     fn __exit__(
         &self,
         py: Python<'_>,
         failure: Option<&Bound<'_, PyAny>>,
-        _details: &Bound<'_, PyAny>,
+        _error: &Bound<'_, PyAny>,
+        _traceback: &Bound<'_, PyAny>,
     ) -> PyResult<()> {
         let Progress { done, total } = self.runtime.progress();
         let total = total.max(1);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use super::convert::{Keywords, choice, count, flag, number};
+use super::convert::{choice, count, flag, number};
+use super::named::{Named, option, value};
 use super::paths::Paths;
 use super::tokens::Tokens;
 use crate::measure::worst_cells_between;
@@ -27,11 +28,11 @@ pub(super) struct Measure {
 #[pymethods]
 impl Measure {
     #[new]
-    fn new(name: &str, options: Keywords<'_>) -> PyResult<Self> {
-        let window = options.optional("window", count)?;
-        let eps = || options.required("eps", number);
-        let shape = || options.required("match", choice);
-        let normalize = || options.required("normalize", flag);
+    fn new(name: &str, options: &Named<'_>) -> PyResult<Self> {
+        let window = option!(options.window?, count);
+        let eps = || PyResult::Ok(option!(options.eps, number));
+        let shape = || PyResult::Ok(option!(options.match, choice));
+        let normalize = || PyResult::Ok(option!(options.normalize, flag));
         let mut on_tokens: Option<OnTokens> = None;
         let on_paths: OnPaths = match name {
             "euclidean" => Arc::new(Euclidean),
@@ -40,7 +41,7 @@ impl Measure {
             "hausdorff" => Arc::new(Hausdorff),
             "sspd" => Arc::new(Sspd),
             "dtw" => {
-                let (cost, normalize) = (options.required("cost", choice)?, normalize()?);
+                let (cost, normalize) = (option!(options.cost, choice), normalize()?);
                 within(window, Dtw { cost, normalize })
             }
             "edr" => within(
@@ -49,7 +50,7 @@ impl Measure {
             ),
             "erp" => within(
                 window,
-                Erp::new(options.get("gap")?.extract::<Vec<f64>>()?)?,
+                Erp::new(value(options, "gap")?.extract::<Vec<f64>>()?)?,
             ),
             "lcss" => {
                 let measure = Lcss::new(eps()?)?.matching(shape()?);

@@ -38,7 +38,7 @@ mod _core {
     #[pymodule_export]
     use super::pairwise::{align, distance, matrix};
     #[pymodule_export]
-    use super::paths::Paths;
+    use super::paths::{Paths, as_paths};
     #[pymodule_export]
     use super::points::is_plain;
     #[pymodule_export]

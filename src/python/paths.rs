@@ -27,10 +27,9 @@ impl Paths {
     fn new(
         paths: &Bound<'_, PyAny>,
         times: Option<Vec<PyReadonlyArray1<'_, f64>>>,
-        reference: Option<Reference>,
+        reference: Reference,
         convert: &Bound<'_, PyAny>,
     ) -> PyResult<Self> {
-        let reference = reference.unwrap_or_default();
         let paths = collect(paths, times.as_deref(), reference.space, convert)?;
         Ok(Self(paths.with_reference(reference)?))
     }
@@ -158,6 +157,24 @@ impl Paths {
     }
 }
 
+/// Each group as a collection. Plain arrays take `reference`.
+#[pyfunction]
+pub(super) fn as_paths<'py>(
+    groups: Vec<Bound<'py, PyAny>>,
+    reference: Option<Reference>,
+    convert: &Bound<'py, PyAny>,
+) -> PyResult<Vec<Bound<'py, Paths>>> {
+    let reference = reference.unwrap_or_default();
+    let as_paths = |group: &Bound<'py, PyAny>| match group.cast_exact() {
+        Ok(paths) => Ok(paths.clone()),
+        Err(_) => Bound::new(
+            group.py(),
+            Paths::new(group, None, reference.clone(), convert)?,
+        ),
+    };
+    groups.iter().map(as_paths).collect()
+}
+
 /// Copies a 3-D array, or a list of `(n, d)` or `(n,)` array-likes, into a collection.
 fn collect(
     paths: &Bound<'_, PyAny>,
@@ -195,19 +212,22 @@ fn collect(
         return Ok(builder.build());
     }
 
-    let paths: Vec<_> = paths.cast::<PySequence>()?.to_list()?.iter().collect();
+    let listed = paths.cast::<PyList>().cloned();
+    let paths = listed.or_else(|_| paths.cast::<PySequence>()?.to_list())?;
     let arrays = paths
         .iter()
-        .filter_map(|path| path.cast::<PyUntypedArray>().ok());
+        .filter_map(|path| path.cast_into::<PyUntypedArray>().ok());
     builder.reserve(arrays.map(|array| array.len() as u128).sum())?;
     let mut copy = Vec::new();
-    for (path, item) in paths.iter().enumerate() {
+    for (path, item) in (0..len).zip(paths) {
         py.check_signals()?;
         let converted;
-        let (values, dimension) = if let Some(points) = path_points(item, &mut copy) {
+        let (values, dimension) = if let Some(points) = path_points(&item, &mut copy) {
             points
         } else {
-            converted = convert.call1((item, format!("path {path}")))?.cast_into()?;
+            converted = convert
+                .call1((&item, format!("path {path}")))?
+                .cast_into()?;
             array_points(&converted).ok_or_else(|| misshapen(converted.shape(), path))?
         };
         builder.push_points(values, dimension, times(path)?)?;

@@ -9,9 +9,10 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use super::convert::{Indices, Keywords, count, flag, number, to_indices, values_of};
+use super::convert::{Indices, count, flag, number, to_indices, values_of};
 use super::hierarchy::Hierarchy;
 use super::job::Job;
+use super::named::{Named, option};
 use crate::{
     Error, FacilityOptions, Iterations, PointFile, PointSource, Points, StreamClusterer,
     StreamOptions,
@@ -43,17 +44,17 @@ fn iterations(name: &'static str, value: &Bound<'_, PyAny>) -> PyResult<Iteratio
     }
 }
 
-fn stream_options(settings: &Keywords<'_>) -> PyResult<StreamOptions> {
+fn stream_options(settings: &Named<'_>) -> PyResult<StreamOptions> {
     Ok(StreamOptions {
-        block_size: settings.required("block_size", count)?,
-        buffer_blocks: settings.required("buffer_blocks", count)?,
-        cost_factor: settings.required("cost_factor", number)?,
-        upper_factor: settings.required("upper_factor", number)?,
-        facility_cost: settings.optional("facility_cost", number)?,
-        iterations: settings.required("iterations", iterations)?,
-        normalize_weights: settings.required("normalize_weights", flag)?,
-        presort: settings.required("presort", flag)?,
-        seed: settings.required("seed", count)? as u64,
+        block_size: option!(settings.block_size, count),
+        buffer_blocks: option!(settings.buffer_blocks, count),
+        cost_factor: option!(settings.cost_factor, number),
+        upper_factor: option!(settings.upper_factor, number),
+        facility_cost: option!(settings.facility_cost?, number),
+        iterations: option!(settings.iterations, iterations),
+        normalize_weights: option!(settings.normalize_weights, flag),
+        presort: option!(settings.presort, flag),
+        seed: option!(settings.seed, count) as u64,
     })
 }
 
@@ -62,15 +63,15 @@ fn stream_options(settings: &Keywords<'_>) -> PyResult<StreamOptions> {
 pub(super) fn facility_location<'py>(
     array: PyReadonlyArray2<'py, f64>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
-    settings: Keywords<'py>,
+    settings: &Named<'py>,
     job: &Job,
 ) -> PyResult<(Indices<'py>, Indices<'py>, f64, f64)> {
     let (py, points) = (array.py(), points(&array)?);
     let options = FacilityOptions {
         weights: values_of(weights.as_ref())?,
-        facility_cost: settings.optional("facility_cost", number)?,
-        iterations: settings.required("iterations", iterations)?,
-        seed: settings.required("seed", count)? as u64,
+        facility_cost: option!(settings.facility_cost?, number),
+        iterations: option!(settings.iterations, iterations),
+        seed: option!(settings.seed, count) as u64,
     };
     let found = job.run(py, |runtime| {
         crate::facility_location(points, &options, runtime)
@@ -117,10 +118,10 @@ impl OpenFile {
     fn cluster(
         &self,
         out: Option<PathBuf>,
-        settings: Keywords<'_>,
+        settings: &Named<'_>,
         job: &Job,
     ) -> PyResult<Hierarchy> {
-        let (file, options) = (&mut *exclusive(&self.0)?, stream_options(&settings)?);
+        let (file, options) = (&mut *exclusive(&self.0)?, stream_options(settings)?);
         let cluster = |runtime: &_| crate::cluster_stream(file, out.as_deref(), &options, runtime);
         job.run(settings.py(), cluster).map(Hierarchy)
     }
@@ -150,8 +151,8 @@ impl Run {
 #[pymethods]
 impl Clusterer {
     #[new]
-    fn new(out: Option<PathBuf>, settings: Keywords<'_>) -> PyResult<Self> {
-        let clusterer = StreamClusterer::new(out.as_deref(), &stream_options(&settings)?)?;
+    fn new(out: Option<PathBuf>, settings: &Named<'_>) -> PyResult<Self> {
+        let clusterer = StreamClusterer::new(out.as_deref(), &stream_options(settings)?)?;
         Ok(Self(Mutex::new(Run::Open(Box::new(clusterer), None))))
     }
 

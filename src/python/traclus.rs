@@ -4,8 +4,9 @@ use numpy::prelude::*;
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use super::convert::{Array, Indices, Keywords, flag, number, wrong_type};
+use super::convert::{Array, Indices, flag, number, wrong_type};
 use super::job::Job;
+use super::named::{Named, option, value};
 use super::paths::Paths;
 use crate::Error;
 use crate::traclus::{
@@ -22,8 +23,8 @@ pub(super) struct Segments(core::Segments);
 impl Segments {
     /// Cuts `paths`, and writes the values that it chose into `keywords`.
     #[new]
-    fn new(paths: &Paths, keywords: Keywords<'_>, job: &Job) -> PyResult<Self> {
-        let options = options(&keywords)?;
+    fn new(paths: &Paths, keywords: &Named<'_>, job: &Job) -> PyResult<Self> {
+        let options = options(keywords)?;
         let (rule, segments) = job.run(keywords.py(), |runtime| {
             let rule = options.partitioning(&paths.0, runtime)?;
             let segments = core::partition(&paths.0, rule, runtime)?;
@@ -32,7 +33,7 @@ impl Segments {
                 None => Ok((rule, segments)),
             }
         })?;
-        record(rule, &keywords)?;
+        record(rule, keywords)?;
         Ok(Self(segments))
     }
 
@@ -47,12 +48,12 @@ impl Segments {
         )
     }
 
-    fn group<'py>(&self, keywords: Keywords<'py>, job: &Job) -> PyResult<Indices<'py>> {
+    fn group<'py>(&self, keywords: &Named<'py>, job: &Job) -> PyResult<Indices<'py>> {
         let (eps, min_lines) = (
-            keywords.required("eps", number)?,
-            keywords.required("min_lines", number)?,
+            option!(keywords.eps, number),
+            option!(keywords.min_lines, number),
         );
-        let distance = distance(&keywords)?;
+        let distance = distance(keywords)?;
         let labels = job.run(keywords.py(), |runtime| {
             SegmentIndex::new(&self.0, distance, runtime)?.group(eps, min_lines, runtime)
         })?;
@@ -62,10 +63,10 @@ impl Segments {
     fn entropy<'py>(
         &self,
         eps: Vec<f64>,
-        keywords: Keywords<'py>,
+        keywords: &Named<'py>,
         job: &Job,
     ) -> PyResult<[Floats<'py>; 3]> {
-        let distance = distance(&keywords)?;
+        let distance = distance(keywords)?;
         let curve = job.run(keywords.py(), |runtime| {
             SegmentIndex::new(&self.0, distance, runtime)?.entropy(&eps, runtime)
         })?;
@@ -75,13 +76,13 @@ impl Segments {
     fn representatives<'py>(
         &self,
         labels: PyReadonlyArray1<'py, isize>,
-        keywords: Keywords<'py>,
+        keywords: &Named<'py>,
         job: &Job,
     ) -> PyResult<Vec<Floats<'py>>> {
         let sweep = Sweep {
-            min_lines: keywords.required("min_lines", number)?,
-            smoothing: keywords.required("smoothing", number)?,
-            directed: distance(&keywords)?.is_directed(),
+            min_lines: option!(keywords.min_lines, number),
+            smoothing: option!(keywords.smoothing, number),
+            directed: distance(keywords)?.is_directed(),
         };
         let (py, labels) = (keywords.py(), to_labels(labels.as_slice()?)?);
         let paths = job.run(py, |runtime| {
@@ -93,10 +94,10 @@ impl Segments {
     fn quality(
         &self,
         labels: PyReadonlyArray1<'_, isize>,
-        keywords: Keywords<'_>,
+        keywords: &Named<'_>,
         job: &Job,
     ) -> PyResult<f64> {
-        let (labels, distance) = (to_labels(labels.as_slice()?)?, distance(&keywords)?);
+        let (labels, distance) = (to_labels(labels.as_slice()?)?, distance(keywords)?);
         job.run(keywords.py(), |runtime| {
             core::quality(&self.0, &labels, distance, runtime)
         })
@@ -116,15 +117,15 @@ type Found<'py> = (
 #[pyfunction]
 pub(super) fn traclus<'py>(
     paths: &Paths,
-    keywords: Keywords<'py>,
+    keywords: &Named<'py>,
     job: &Job,
 ) -> PyResult<Found<'py>> {
-    let (py, options) = (keywords.py(), options(&keywords)?);
+    let (py, options) = (keywords.py(), options(keywords)?);
     let found = job.run(py, |runtime| core::traclus(&paths.0, &options, runtime))?;
-    record(found.partitioning, &keywords)?;
-    keywords.0.set_item("eps", found.eps)?;
-    keywords.0.set_item("min_lines", found.sweep.min_lines)?;
-    keywords.0.set_item("smoothing", found.sweep.smoothing)?;
+    record(found.partitioning, keywords)?;
+    keywords.set_item("eps", found.eps)?;
+    keywords.set_item("min_lines", found.sweep.min_lines)?;
+    keywords.set_item("smoothing", found.sweep.smoothing)?;
     Ok((
         Segments(found.segments),
         from_labels(py, &found.labels),
@@ -135,13 +136,13 @@ pub(super) fn traclus<'py>(
 }
 
 #[pyfunction]
-pub(super) fn segment_distance(pair: &Paths, keywords: Keywords<'_>) -> PyResult<[f64; 3]> {
-    Ok(distance(&keywords)?.parts(&pair.0)?)
+pub(super) fn segment_distance(pair: &Paths, keywords: &Named<'_>) -> PyResult<[f64; 3]> {
+    Ok(distance(keywords)?.parts(&pair.0)?)
 }
 
-fn distance(keywords: &Keywords<'_>) -> PyResult<SegmentDistance> {
-    let directed = keywords.required("directed", flag)?;
-    let weights = keywords.get("distance_weights")?;
+fn distance(keywords: &Named<'_>) -> PyResult<SegmentDistance> {
+    let directed = option!(keywords.directed, flag);
+    let weights = value(keywords, "distance_weights")?;
     if weights.is_none() {
         return Ok(SegmentDistance::new([1.0; 3], directed)?);
     }
@@ -154,24 +155,24 @@ fn distance(keywords: &Keywords<'_>) -> PyResult<SegmentDistance> {
     )?)
 }
 
-fn options(keywords: &Keywords<'_>) -> PyResult<Options> {
-    let weights: Option<PyReadonlyArray1<'_, f64>> = keywords.get("sample_weight")?.extract()?;
+fn options(keywords: &Named<'_>) -> PyResult<Options> {
+    let weights: Option<PyReadonlyArray1<'_, f64>> = value(keywords, "sample_weight")?.extract()?;
     Ok(Options {
-        eps: keywords.optional("eps", number)?,
-        min_lines: keywords.optional("min_lines", number)?,
+        eps: option!(keywords.eps?, number),
+        min_lines: option!(keywords.min_lines?, number),
         distance: distance(keywords)?,
-        precision: keywords.optional("precision", number)?,
-        cost_advantage: keywords.optional("cost_advantage", number)?,
-        min_length: keywords.optional("min_length", number)?,
-        smoothing: keywords.optional("smoothing", number)?,
+        precision: option!(keywords.precision?, number),
+        cost_advantage: option!(keywords.cost_advantage?, number),
+        min_length: option!(keywords.min_length?, number),
+        smoothing: option!(keywords.smoothing?, number),
         sample_weight: weights.map(|weights| weights.as_array().to_vec()),
     })
 }
 
-fn record(rule: Partitioning, keywords: &Keywords<'_>) -> PyResult<()> {
-    keywords.0.set_item("precision", rule.precision)?;
-    keywords.0.set_item("cost_advantage", rule.cost_advantage)?;
-    keywords.0.set_item("min_length", rule.min_length)
+fn record(rule: Partitioning, keywords: &Named<'_>) -> PyResult<()> {
+    keywords.set_item("precision", rule.precision)?;
+    keywords.set_item("cost_advantage", rule.cost_advantage)?;
+    keywords.set_item("min_length", rule.min_length)
 }
 
 fn to_labels(labels: &[isize]) -> crate::Result<Vec<Option<u32>>> {

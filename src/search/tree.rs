@@ -56,7 +56,7 @@ impl Tree {
         let mut order: Vec<usize> = (0..len).collect();
         let mut vantages = vec![0; 1 << depth];
         if depth == 0 {
-            return Ok(Self::from_parts(0, order, vantages, Vec::new().into()));
+            return Ok(Self::from_parts(0, order, vantages, Vec::new()));
         }
         runtime.plan((len * depth) as u64);
         // The splits keep this order, in which neighbours fill a register evenly.
@@ -89,7 +89,7 @@ impl Tree {
         }
         let rows = order.iter().map(|&item| &by_item[item * depth..][..depth]);
         let ancestors = rows.collect::<Vec<_>>().concat();
-        Ok(Self::from_parts(depth, order, vantages, ancestors.into()))
+        Ok(Self::from_parts(depth, order, vantages, ancestors))
     }
 
     pub fn from_parts(

@@ -50,6 +50,6 @@ pub(crate) fn outlines(
         largest.try_reduce(|| 0.0, |a, b| Ok(a.max(b)))
     })?;
     outlines.offsets = (0..=paths.len()).map(|path| path * points).collect();
-    outlines.coordinates = coordinates.into();
+    outlines.coordinates = coordinates;
     Ok(outlines)
 }

@@ -13,11 +13,12 @@ from dask.delayed import Delayed
 from dask.sizeof import sizeof
 from distributed import Future, get_client
 
-from pathkin._arrays import Indices
+from pathkin import _core
+from pathkin._arrays import Indices, as_path
 from pathkin._items import ItemsLike, as_items
 from pathkin._measures import Measure, MeasureLike, as_measure
 from pathkin._reference import Reference
-from pathkin._trajectories import Trajectories, as_collection, in_reference
+from pathkin._trajectories import Trajectories, as_collection
 from pathkin.dask._tasks import submit
 
 Part: TypeAlias = Trajectories | list[Any]
@@ -114,7 +115,7 @@ def _as_part(items: ItemsLike) -> Part:
 
 
 def _as_paths(part: list[Any], start: int, reference: Reference) -> Trajectories:
-    native = in_reference(part, reference)._native
+    (native,) = _core.as_paths([part], reference, as_path)
     return Trajectories._wrap(native, range(start, start + len(part)), reference)
 
 
