@@ -41,7 +41,8 @@ def run() -> None:
         assert timer.returncode == 0
     assert pattern or not untimed(rows), f"no row times {untimed(rows)}"
 
-    columns = [*SIZES, *list(variants)[1:]]
+    # A tiny call from Python is all fixed cost, and has no floor.
+    columns = [*SIZES[1:], *list(variants)[1:]]
     titles = ["Fastest peer", *(name[0].upper() + name[1:] for name in columns)]
     print(f"\n### Every function, seed {seed}\n")
     print(f"| Work | {' | '.join(titles)} | Rust | Command | Memory |")
@@ -60,10 +61,10 @@ def untimed(rows: dict[str, Any]) -> set[str]:
 
 
 def rival(timing: Timing) -> tuple[str, float | None]:
-    """The fastest peer and its seconds. A rate says nothing of a call's fixed cost."""
+    """The fastest peer and its seconds."""
     if timing["peers"]:
         return min(timing["peers"].items(), key=lambda peer: peer[1])
-    if timing["reference"] and timing["size"] != "tiny":
+    if timing["reference"]:
         return "reference rate", timing["reference"]
     return "", None
 
@@ -74,7 +75,8 @@ def ratio(timing: Timing) -> float | None:
 
 
 def least_ratio(row: dict[str, Timing]) -> float:
-    return min(filter(None, map(ratio, row.values())), default=float("inf"))
+    ratios = (ratio(timing) for timing in row.values() if timing["size"] != "tiny")
+    return min(filter(None, ratios), default=float("inf"))
 
 
 def cell(timing: Timing) -> str:
