@@ -94,7 +94,10 @@ def compare(path: Path, runs: Runs, level: int = 0) -> None:
 
 def overview(folder: Path) -> None:
     hierarchy = pk.cluster_stream(knot())
-    save(levels_figure(hierarchy), folder / "stream-levels.png")
+    save(
+        levels_figure([level.centers for level in hierarchy.levels], hierarchy.levels[0].weights),
+        folder / "stream-levels.png",
+    )
     focuses: dict[str, dict[str, Any]] = {
         "budget=3000": {},
         "viewpoint=(-3, 2, 0)": {"viewpoint": (-3, 2, 0)},

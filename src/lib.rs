@@ -43,6 +43,7 @@ pub mod retail;
 pub mod routes;
 mod runtime;
 mod search;
+mod simplify;
 mod stream;
 #[doc(hidden)]
 pub mod table;
@@ -63,6 +64,7 @@ pub use measure::*;
 pub use pairwise::{Alignment, Float, Pairs, align, cdist, distance, pdist};
 pub use runtime::{Progress, Runtime, SimdLevel};
 pub use search::{Neighbors, Searcher, Storable, VPTree, Wanted, neighbor_graph, search};
+pub use simplify::simplify;
 pub use stream::{
     Facilities, FacilityOptions, Focus, Hierarchy, Iterations, Level, MergePart, PointFile,
     PointSource, Points, StreamClusterer, StreamOptions, cluster_stream, facility_location,

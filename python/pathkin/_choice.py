@@ -60,7 +60,7 @@ class KChoice:
 
     def to_frame(self, *, backend: str | None = None) -> Any:
         """One row a candidate, best first: `k` and `score`."""
-        from pathkin._write.tables import make_frame
+        from pathkin._write import make_frame
 
         scores = [self.scores[k] for k in self.ranked]
         return make_frame({"k": np.array(self.ranked), "score": np.array(scores)}, backend)
@@ -69,7 +69,8 @@ class KChoice:
         """Draw the scores against k, with the best and the runners-up marked."""
         from pathkin._plot.choice import draw_scores
 
-        return draw_scores(self, ax)
+        best, criterion = self.ranked[: 1 + RUNNERS_UP], CRITERION_NAMES[self.criterion]
+        return draw_scores(self.scores, best, criterion, self._summary(), ax)
 
     def plot_scree(self, ax: Axes | None = None) -> Axes:
         """Draw the summed squared distances to the medoids against k."""
@@ -77,7 +78,7 @@ class KChoice:
 
         if not self.scree:
             raise ValueError('there is no scree curve: use "kl", "scree" or "silhouette"')
-        return draw_scree(self, ax)
+        return draw_scree(self.scree, self.k, ax)
 
     def _summary(self) -> str:
         if len(self.ranked) == 1:

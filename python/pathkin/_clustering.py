@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,13 +12,16 @@ from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices, as_floats
 from pathkin._items import ItemsLike, as_items
 from pathkin._job import Progress, start_job
+from pathkin._palette import PALETTE
 from pathkin._trajectories import Trajectories
 from pathkin._transform import resample
+from pathkin._wording import count_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from pathkin._choice import KChoice
+    from pathkin._write import Map
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,40 +102,87 @@ class Clustering:
         return columns
 
     def to_frame(self, *, backend: str | None = None) -> Any:
-        """One row an item: `id`, `cluster`, `is_medoid` and `distance`.
+        """One row an item: `id`, `cluster`, `is_medoid`, `distance` and the paths' attributes.
 
         `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
         """
-        from pathkin._write.tables import make_frame
+        from pathkin._write import make_frame
 
-        return make_frame(
-            {name: values.copy() for name, values in self._columns().items()}, backend
-        )
+        return make_frame(self._columns(), backend)
+
+    def to_geopandas(self) -> Any:
+        """The rows of `to_frame` as a GeoDataFrame, with each path as it was given."""
+        from pathkin._write import make_geoframe
+
+        return make_geoframe(self._columns(), self._given_paths()._lines())
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the columns of `to_frame` to a .csv, .tsv, .parquet or .geojson file.
+        """Write the rows of `to_frame` to a .csv, .tsv, .parquet, .gpkg or .geojson file.
 
-        GeoJSON has each path, as it was given, for its row's geometry.
+        The last three have each path, as it was given, for its row's geometry. An .html file gets
+        the map of `explore`.
         """
-        from pathkin._write.tables import write_paths
+        self._save(path)
 
-        write_paths(self._columns(), self._paths, Path(path))
+    def _save(self, path: str | PathLike[str] | None) -> None:
+        from pathkin._write import save
+
+        if self._paths is None:
+            return save(path, self._columns())
+        lines, inputs = self._paths._lines(), self._paths._files
+        return save(path, self._columns(), lines, inputs=inputs, page=self.explore)
 
     def _columns(self) -> dict[str, AnyArray]:
-        return {
+        from pathkin._write import with_attributes
+
+        columns = {
             "id": self.ids,
             "cluster": self.labels,
             "is_medoid": np.isin(np.arange(len(self.labels)), self.medoids),
             "distance": self.distances,
         }
+        return with_attributes(columns, {} if self._paths is None else self._paths.attributes)
+
+    def _given_paths(self) -> Trajectories:
+        if self._paths is None:
+            raise ValueError("only a clustering of paths can be drawn or given geometry")
+        return self._paths
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the paths by cluster, with each medoid bold and an arrow at its end."""
         from pathkin._plot.clusters import draw_clusters
 
-        if self._paths is None:
-            raise ValueError("only a clustering of paths can be drawn")
-        return draw_clusters(self._paths, self.labels, self.medoids, ax)
+        return draw_clusters(self._given_paths()._lines(), self.labels, self.medoids, ax)
+
+    def explore(self, *, tiles: str | None = None) -> Map:
+        """A map to pan, zoom, hover over and filter, which a notebook shows and `save` writes.
+
+        `tiles` is the address of street tiles, with `{z}`, `{x}` and `{y}`, in place of
+        OpenStreetMap's. None is fetched until the viewer switches them on.
+        """
+        from pathkin._write import explore, with_attributes
+
+        paths, sizes = self._given_paths(), self.sizes
+        measures = {"length": paths.travelled}
+        if (durations := paths.durations) is not None:
+            measures["duration"] = durations
+        columns = {"id": self.ids, **measures, "distance": self.distances}
+        summary = {"paths": sizes, "share": sizes / len(paths)}
+        summary |= {name: column[self.medoids] for name, column in measures.items()}
+        # While there is a colour for each, clusters keep the ones that `plot` gives them.
+        order = np.argsort(-sizes, kind="stable") if self.k > len(PALETTE) else np.arange(self.k)
+        return explore(
+            paths._lines(),
+            self.labels,
+            self.medoids,
+            columns=with_attributes(columns, paths.attributes),
+            summary=summary,
+            order=order,
+            title=f"{count_of(len(paths), 'path')} in {count_of(self.k, 'cluster')}",
+            noun="cluster",
+            inputs=paths._files,
+            tiles=tiles,
+        )
 
     def plot_dendrogram(self, ax: Axes | None = None) -> Axes:
         """Draw the top of the hierarchy and its cut, with clusters in the colours of `plot`."""
@@ -141,7 +190,8 @@ class Clustering:
 
         if self.linkage is None:
             raise ValueError("only agglomerative clustering has a dendrogram")
-        return draw_dendrogram(self, self.linkage, ax)
+        method, threshold = self.params["method"], self.params["threshold"]
+        return draw_dendrogram(self.linkage, self.labels, self.ids, method, threshold, ax)
 
     def __repr__(self) -> str:
         sizes = np.array2string(self.sizes, threshold=12, separator=", ", max_line_width=200)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 from threading import Event, Thread
@@ -35,6 +35,7 @@ class Database:
 
     def __init__(self, connection: DuckDBPyConnection) -> None:
         self._connection = connection
+        self._functions: list[str] = []
 
     def rows(self, query: str) -> list[Any]:
         """Run a statement, and give its rows, if any."""
@@ -54,6 +55,19 @@ class Database:
     def register(self, table: str, columns: Mapping[str, AnyArray]) -> None:
         """Let queries read these arrays as a table."""
         self._watched(lambda: self._connection.register(table, columns))
+
+    def define(self, function: Callable[[int], object], returns: str) -> str:
+        """Let queries call a function of one integer. It gives the name to call it by."""
+        # Connections to the kept database share their functions.
+        name = f"function_{os.urandom(8).hex()}"
+        self._connection.create_function(name, function, ["BIGINT"], returns)
+        self._functions.append(name)
+        return name
+
+    def close(self) -> None:
+        """Forget the functions that were defined."""
+        for name in self._functions:
+            self._connection.remove_function(name)
 
     def _watched(self, query: Callable[[], _Result]) -> _Result:
         """DuckDB can miss a signal for a whole scan, so it gets a thread and this one listens."""
@@ -92,7 +106,8 @@ def connect(size: int) -> Iterator[Database]:
         with _kept(os.getpid()).cursor() if size <= _SMALL_BYTES else _open() as connection:
             database = Database(connection)
             database.rows("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-            yield database
+            with closing(database):
+                yield database
     except duckdb.Error as error:
         kinds: dict[type, type[Exception]] = {
             duckdb.OutOfMemoryException: MemoryError,

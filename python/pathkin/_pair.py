@@ -61,7 +61,10 @@ class Alignment:
         """Draw the two items, with a line for each pair and a cross on each gap."""
         from pathkin._plot.alignment import draw_alignment
 
-        return draw_alignment(self._items, self.pairs, self.distance, ax)
+        a, b = self._items
+        if isinstance(a, Trajectories) and isinstance(b, Trajectories):
+            return draw_alignment(a._lines() + b._lines(), self.pairs, self.distance, ax)
+        return draw_alignment([list(a[0]), list(b[0])], self.pairs, self.distance, ax)
 
     def __repr__(self) -> str:
         gaps = np.count_nonzero(self.pairs < 0)

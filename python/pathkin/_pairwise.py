@@ -12,7 +12,7 @@ from pathkin._arrays import AnyArray, precision_name
 from pathkin._items import ItemsLike, as_items
 from pathkin._job import Progress, start_job
 from pathkin._measures import MeasureLike, as_measure
-from pathkin._trajectories import naming_paths
+from pathkin._trajectories import Trajectories, naming_paths
 
 
 def pdist(
@@ -68,6 +68,11 @@ def _matrix(
     measure = as_measure(measure)
     x, *others = as_items(measure, *collections)
     y = others[0]._native if others else None
+    if out is not None:
+        from pathkin._write import check_outputs
+
+        inputs = [each._files for each in (x, *others) if isinstance(each, Trajectories)]
+        check_outputs(sum(inputs, ()), (out, None))
     file = None if out is None else (out, repr(measure))
     with start_job(threads, progress) as job, naming_paths(None if others else x.ids):
         matrix = _core.matrix(x._native, y, measure._native, precision_name(dtype), file, job)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +42,11 @@ class Reference:
         """Whether `degrees` can place the points."""
         return self.geographic or self.crs is not None or self.altitude_scale is not None
 
+    @property
+    def in_degrees(self) -> bool:
+        """Whether the points were read as lon and lat, and go back to them."""
+        return self.geographic or self.altitude_scale is not None
+
     def degrees(self, points: Floats) -> Floats:
         """Points on the Earth as lon and lat, and then their altitude if they have one."""
         if self.altitude_scale is not None:
@@ -66,6 +72,42 @@ class Lines:
     points: Floats
     lengths: Indices
     reference: Reference
+
+    @classmethod
+    def of(cls, paths: Sequence[Floats], reference: Reference, dimension: int = 2) -> Lines:
+        """From an `(n, d)` array for each path. `dimension` counts only if there are none."""
+        points = np.concatenate(paths) if paths else np.empty((0, dimension))
+        return cls(points, np.array([len(path) for path in paths], np.intp), reference)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, indices: Indices) -> Lines:
+        lengths = self.lengths[indices]
+        shifts = np.cumsum(self.lengths)[indices] - np.cumsum(lengths)
+        rows = np.repeat(shifts, lengths) + np.arange(lengths.sum())
+        return Lines(self.points[rows], lengths, self.reference)
+
+    def __add__(self, others: Lines) -> Lines:
+        points = np.concatenate([self.points, others.points])
+        return Lines(points, np.concatenate([self.lengths, others.lengths]), self.reference)
+
+    def flat(self) -> Floats:
+        """The points as they are drawn: on their first two axes, or a series against its positions.
+
+        The seam of a map goes opposite the data, and a path that crosses it runs on past the edge.
+        """
+        starts = np.cumsum(self.lengths) - self.lengths
+        if self.points.shape[1] == 1:
+            positions = np.arange(len(self.points)) - np.repeat(starts, self.lengths)
+            return np.column_stack([positions, self.points[:, 0]])
+        if not self.reference.in_degrees:
+            return self.points[:, :2]
+        lon, lat = self.reference.degrees(self.points).T[:2]
+        centre = np.degrees(np.angle(np.exp(1j * np.radians(lon)).sum()))
+        lon = np.unwrap(lon, period=360)
+        lon -= 360 * np.repeat(np.round((lon[starts] - centre) / 360), self.lengths)
+        return np.column_stack([lon, lat])
 
 
 def with_zone(dates: AnyArray, zone: str | None) -> AnyArray:

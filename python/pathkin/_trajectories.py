@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
+from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
@@ -264,33 +265,56 @@ class Trajectories:
         return self._native.centroid()
 
     def to_frame(self, *, backend: str | None = None) -> Any:
-        """One row a point: `id`, `t` if there are times, and the coordinates.
+        """One row a point: `id`, `t` if there are times, the coordinates and the attributes.
 
         `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
         """
-        from pathkin._write.tables import make_frame
+        from pathkin._write import make_frame
 
         return make_frame(self._columns(), backend)
 
-    def _columns(self) -> dict[str, AnyArray]:
-        columns = {"id": np.repeat(self.ids, self.lengths)}
+    def to_geopandas(self) -> Any:
+        """One row a path: `id`, `start` and `end` if there are times, attributes and geometry."""
+        from pathkin._write import make_geoframe, with_attributes
+
+        columns, offsets = {"id": self.ids}, self._native.offsets
         if (times := self._native.times) is not None:
-            columns["t"] = times
-        columns.update(zip(self._axis_names(), self.points.T, strict=True))
-        return columns
+            columns["start"] = self._reference.as_given(times[offsets[:-1]])
+            columns["end"] = self._reference.as_given(times[offsets[1:] - 1])
+        return make_geoframe(with_attributes(columns, self._attributes), self._lines())
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the paths to a file from which `read` gives them back.
+
+        A .csv or .tsv file has the rows of `to_frame`. A .parquet, .gpkg or .geojson file has a row
+        a path, with its line as the geometry and the times of its points as a list, `times`.
+        """
+        self._save(path)
+
+    def _save(self, path: str | PathLike[str] | None) -> None:
+        from pathkin import _write
+
+        if not _write.has_geometry(path, lines := self._lines()):
+            return _write.save(path, self._columns(), inputs=self._files)
+        columns = _write.with_attributes({"id": self.ids}, self._attributes, ["times"])
+        return _write.save(path, columns, lines, inputs=self._files, times=self._native.times)
+
+    def _columns(self) -> dict[str, AnyArray]:
+        from pathkin._write import point_columns, with_attributes
+
+        lengths = self.lengths
+        columns = {"id": self.ids.repeat(lengths)}
+        if (times := self._native.times) is not None:
+            columns["t"] = self._reference.as_given(times)
+        columns |= point_columns(self.points, self._reference)
+        attributes = {name: column.repeat(lengths) for name, column in self._attributes.items()}
+        return with_attributes(columns, attributes)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the paths; 3-D ones from above. Of very many, a sample is drawn."""
         from pathkin._plot.paths import draw_paths
 
-        return draw_paths(self, ax)
-
-    def _axis_names(self) -> list[str]:
-        if self.geographic:
-            return ["lon", "lat"]
-        if self.dimension <= 3:
-            return ["x", "y", "z"][: self.dimension]
-        return [f"x{axis}" for axis in range(self.dimension)]
+        return draw_paths(self._lines(), self.ids, ax)
 
     def __len__(self) -> int:
         return len(self._native)

@@ -68,20 +68,22 @@ class Trips(Accounted):
     @property
     def stops(self) -> Any:
         """A frame with a row a stop: the log's `id`, `start`, `end` and the coordinates."""
-        from pathkin._write.tables import make_frame
+        from pathkin._write import make_frame
 
         return make_frame(self._stop_columns())
 
     def _stop_columns(self) -> dict[str, AnyArray]:
+        from pathkin._write import point_columns
+
         start, end = map(self._reference.as_given, self._stop_times)
-        place = dict(zip(self._axis_names(), self._stop_points.T, strict=True))
+        place = point_columns(self._stop_points, self._reference)
         return {"id": self._stop_ids, "start": start, "end": end, **place}
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the trips, and the stops as dots. Of very many, a sample is drawn."""
         from pathkin._plot.trips import draw_trips
 
-        return draw_trips(self, self._stop_points, ax)
+        return draw_trips(self._lines(), self._stop_points, ax)
 
     def _summary(self) -> str:
         found = f"{count_of(len(self), 'trip')} and {count_of(len(self._stop_ids), 'stop')}"

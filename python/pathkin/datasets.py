@@ -67,15 +67,16 @@ class Supermarket:
 
         `format` is "csv", "csv.gz" or "parquet". It returns the paths of the log and the shop.
         """
-        from pathkin._write.tables import write_table
+        from pathkin._write import save, together
 
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         log, shop = folder / f"simulated-log.{format}", folder / "simulated-shop.toml"
-        write_table(self.log._columns(), log)
         truth = {"tag": self.tags, "start": self.starts, "end": self.ends, "style": self.labels}
-        write_table(truth, folder / f"simulated-truth.{format}")
-        self.store.save(shop)
+        with together():
+            save(log, self.log._columns())
+            save(folder / f"simulated-truth.{format}", truth)
+            self.store.save(shop)
         return log, shop
 
     def plot(self, ax: Axes | None = None) -> Axes:

@@ -20,6 +20,7 @@ mod table;
 mod tokens;
 mod traclus;
 mod trips;
+mod write;
 
 use pyo3::prelude::*;
 
@@ -62,6 +63,8 @@ mod _core {
     use super::traclus::{Segments, segment_distance, traclus};
     #[pymodule_export]
     use super::trips::{clean_log, trips};
+    #[pymodule_export]
+    use super::write::{Replacements, points_as_json, simplify, times_as_json};
 
     #[pymodule_export]
     const RECIPE_POINTS: usize = crate::RECIPE_POINTS;

@@ -2,7 +2,7 @@
 
 mod cgroup;
 mod disjoint_sets;
-mod file;
+pub(crate) mod file;
 mod lanes;
 mod mapping;
 mod memory;

@@ -1,4 +1,6 @@
+import sys
 from contextlib import contextmanager
+from unittest import mock
 
 import pytest
 
@@ -11,6 +13,8 @@ def room_for(size):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:
-        yield
+        # A module that is first imported now would leave its cache cut short.
+        with mock.patch.object(sys, "dont_write_bytecode", True):
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)

@@ -216,7 +216,8 @@ def test_a_clustering_is_saved_with_its_ids(tmp_path):
     result = pk.cluster(trips().to_crs(UTM), k=2)
     for name, read in [("a.csv", pd.read_csv), ("a.parquet", pd.read_parquet)]:
         result.save(tmp_path / name)
-        assert read(tmp_path / name).to_dict() == result.to_frame().to_dict()
+        table = read(tmp_path / name).drop(columns="geometry", errors="ignore")
+        assert table.to_dict() == result.to_frame().to_dict()
     result.save(tmp_path / "a.geojson")
     saved = gpd.read_file(tmp_path / "a.geojson")
     assert saved.drop(columns="geometry").to_dict() == result.to_frame().to_dict()

@@ -7,8 +7,8 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from pathkin._palette import PALETTE
 from pathkin._plot.paths import draw_bold
-from pathkin._plot.style import PALETTE
 
 SERIES = [[0], [1], [5], [12]]
 

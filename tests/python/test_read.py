@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from pathkin._database import connect
-from pathkin.cli._input import reads_trajectories, refuse_overwriting
+from pathkin.cli._input import reads_trajectories
 from reading_helpers import NOON, contents
 
 CLEAN = "id,t,x,y\n7,0,1.5,2\n7,1,3,-4.25\n2,0,5,6\n2,1,7,8\n"
@@ -265,10 +265,10 @@ def test_files_need_no_data_frame_library(save, tmp_path):
         "import sys, pathlib\n"
         "sys.modules.update(pandas=None, polars=None, pyarrow=None)\n"
         "import pathkin as pk\n"
-        "from pathkin._write.tables import write_table\n"
+        "from pathkin._write import save\n"
         "assert 'duckdb' not in sys.modules\n"
         "T, out = pk.read(sys.argv[1]), pathlib.Path(sys.argv[2])\n"
-        "write_table({'id': T.ids, 'x': T.lengths, 'y': T.lengths}, out)\n"
+        "save(out, {'id': T.ids, 'x': T.lengths, 'y': T.lengths})\n"
         "print(*pk.read(out, id='id').ids)"
     )
     arguments = [save(CLEAN.replace("\n7", "\na")), tmp_path / "out.parquet"]
@@ -278,19 +278,15 @@ def test_files_need_no_data_frame_library(save, tmp_path):
     ]
 
 
-def test_command_options(save, tmp_path):
+def test_command_options(save):
     seen = []
 
     @click.command()
     @reads_trajectories
-    @click.option("--out")
-    @click.option("--plot")
-    def show(source, out, plot):
-        refuse_overwriting(source, out, plot)
+    def show(source):
         seen.append(source.read())
 
     file = save(CLEAN)
-    (tmp_path / "link.csv").symlink_to(file)
 
     def run(*args):
         show.main([str(arg) for arg in (file, *args)], standalone_mode=False)
@@ -304,10 +300,6 @@ def test_command_options(save, tmp_path):
         6,
         8,
     ]
-    with pytest.raises(click.UsageError, match="is an input"):
-        run("--out", tmp_path / "link.csv")
-    with pytest.raises(click.UsageError, match="two outputs"):
-        run("--out", tmp_path / "a", "--plot", tmp_path / "." / "a")
 
 
 @pytest.mark.filterwarnings("ignore:left out 1,071 rows")

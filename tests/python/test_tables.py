@@ -7,8 +7,7 @@ import pandas as pd
 import pathkin as pk
 import pyarrow.parquet as pq
 import pytest
-from pathkin._write.atomic import replacing
-from pathkin._write.tables import check_table_path, make_frame, write_table
+from pathkin._write import TABLES, check_outputs, make_frame, replacing, save
 
 
 @pytest.mark.parametrize(
@@ -19,7 +18,7 @@ from pathkin._write.tables import check_table_path, make_frame, write_table
 @pytest.mark.parametrize("ids", [[1372636858620000589, -2], ["007", 'é,"\t\r\n7'], ["a\rb", "c"]])
 def test_round_trip(tmp_path, name, ids):
     x, y = [5400000.01, 5400000.02], [0.1 + 0.2, -1e-50]
-    write_table({"id": np.array(ids), "x": np.array(x), "y": np.array(y)}, tmp_path / name)
+    save(tmp_path / name, {"id": np.array(ids), "x": np.array(x), "y": np.array(y)})
     paths = pk.read(tmp_path / name, id="id")
     assert (paths.ids.tolist(), paths.points.T.tolist()) == (ids, [x, y])
     assert [file.name for file in tmp_path.iterdir()] == [name]
@@ -28,7 +27,8 @@ def test_round_trip(tmp_path, name, ids):
 def test_text_cannot_run_as_a_formula(capsys):
     risky, safe = ["=1+1", "+a", "-2+3", "@a", "\t=a", " =a"], ["-2", "-2.5", "a=b", -3]
     ids = np.array(risky + safe, object)
-    write_table({"id": ids, "x": np.full(10, -1.5), "ok": np.ones(10, bool)}, None)
+    with pytest.warns(UserWarning, match="apostrophe before 6 texts"):
+        save(None, {"id": ids, "x": np.full(10, -1.5), "ok": np.ones(10, bool)})
     header, *rows = csv.reader(io.StringIO(capsys.readouterr().out))
     assert header == ["id", "x", "ok"]
     assert rows == [
@@ -40,7 +40,7 @@ def test_text_cannot_run_as_a_formula(capsys):
 def test_parquet_keeps_types_and_text(tmp_path, rows):
     columns = {"id": np.array(["=a", "b"], object), "n": np.arange(2), "ok": np.ones(2, bool)}
     columns = {name: column[:rows] for name, column in columns.items()}
-    write_table(columns, tmp_path / "a.parquet")
+    save(tmp_path / "a.parquet", columns)
     assert pq.read_table(tmp_path / "a.parquet").to_pydict() == {
         name: column.tolist() for name, column in columns.items()
     }
@@ -54,13 +54,13 @@ def test_bad_paths_are_refused(tmp_path):
         ("folder.csv", "is a"),
     ]:
         with pytest.raises((ValueError, OSError), match=message):
-            check_table_path(tmp_path / name)
+            check_outputs([], (tmp_path / name, TABLES))
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     (tmp_path / "a.csv").write_text("old")
     with pytest.raises(ValueError, match="shorter"):
-        write_table({"a": np.zeros(2), "b": np.zeros(1)}, tmp_path / "a.csv")
+        save(tmp_path / "a.csv", {"a": np.zeros(2), "b": np.zeros(1)})
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 

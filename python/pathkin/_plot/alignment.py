@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from pathkin._arrays import Floats, Indices
+from pathkin._palette import NOISE_COLOR, PALETTE
 from pathkin._plot.paths import draw_bold, flat_lines, frame_paths
-from pathkin._plot.style import NOISE_COLOR, PALETTE, as_text, axes_or_new
-from pathkin._trajectories import Trajectories
+from pathkin._plot.style import as_text, axes_or_new
+from pathkin._reference import Lines
 
 # More would merge into one shade.
 _MOST_LINKS = 1000
@@ -20,19 +21,18 @@ _MOST_LETTERS = 80
 
 
 def draw_alignment(
-    items: Sequence[Trajectories | list[Any]], pairs: Indices, distance: float, ax: Axes | None
+    items: Lines | Sequence[list[Any]], pairs: Indices, distance: float, ax: Axes | None
 ) -> Axes:
     """Two paths, or two rows of tokens, with their pairs joined."""
     ax = axes_or_new(ax)
-    if paths := [item[0] for item in items if isinstance(item, Trajectories)]:
-        both = Trajectories(paths)
-        lines = flat_lines(both)
+    if isinstance(items, Lines):
+        lines = flat_lines(items)
         for line, color, name in zip(lines, PALETTE, "ab", strict=False):
             draw_bold(ax, line, color, name)
-        frame_paths(ax, both)
+        frame_paths(ax, items)
         ax.legend(frameon=False)
     else:
-        lines = [_draw_tokens(ax, list(item[0]), side) for side, item in enumerate(items)]
+        lines = [_draw_tokens(ax, item, side) for side, item in enumerate(items)]
         ax.set(yticks=[0, -1], yticklabels=["a", "b"], ylim=(-1.5, 0.5), xlabel="position")
 
     is_pair = (pairs >= 0).all(axis=1)

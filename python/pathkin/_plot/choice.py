@@ -7,26 +7,28 @@ import math
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from pathkin._choice import CRITERION_NAMES, RUNNERS_UP, KChoice
-from pathkin._plot.style import PALETTE, axes_or_new
+from pathkin._palette import PALETTE
+from pathkin._plot.style import axes_or_new
 
 _CURVE, _BEST = PALETTE[0], PALETTE[4]
 
 
-def draw_scores(choice: KChoice, ax: Axes | None) -> Axes:
+def draw_scores(
+    scores: dict[int, float], best: list[int], criterion: str, title: str, ax: Axes | None
+) -> Axes:
     """The criterion against k."""
     # An exact fit scores infinity, which is drawn above the rest.
-    top = 1.25 * max(filter(math.isfinite, choice.scores.values()), default=0) or 1
-    heights = {k: score if math.isfinite(score) else top for k, score in choice.scores.items()}
-    ax = _draw_curve(heights, choice.ranked[: 1 + RUNNERS_UP], ax)
-    ax.set_ylabel(CRITERION_NAMES[choice.criterion])
-    ax.set_title(choice._summary(), loc="left")
+    top = 1.25 * max(filter(math.isfinite, scores.values()), default=0) or 1
+    heights = {k: score if math.isfinite(score) else top for k, score in scores.items()}
+    ax = _draw_curve(heights, best, ax)
+    ax.set_ylabel(criterion)
+    ax.set_title(title, loc="left")
     return ax
 
 
-def draw_scree(choice: KChoice, ax: Axes | None) -> Axes:
+def draw_scree(scree: dict[int, float], k: int, ax: Axes | None) -> Axes:
     """The summed squared distances against k."""
-    ax = _draw_curve(choice.scree, [choice.k], ax)
+    ax = _draw_curve(scree, [k], ax)
     ax.set_ylabel("summed squared distance to the medoids")
     ax.set_ylim(bottom=0)
     ax.set_title("Scree curve", loc="left")

@@ -6,15 +6,16 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pathkin._arrays import Indices
+from pathkin._palette import PALETTE
 from pathkin._plot.paths import draw_bold, draw_thin, flat_lines, frame_paths, sample
-from pathkin._plot.style import PALETTE, axes_or_new, cluster_colors
-from pathkin._trajectories import Trajectories
+from pathkin._plot.style import axes_or_new, cluster_colors
+from pathkin._reference import Lines
 
 # More bold lines than this would hide the paths, so only the largest clusters get one.
 _MOST_MEDOIDS = 60
 
 
-def draw_clusters(paths: Trajectories, labels: Indices, medoids: Indices, ax: Axes | None) -> Axes:
+def draw_clusters(paths: Lines, labels: Indices, medoids: Indices, ax: Axes | None) -> Axes:
     """Paths by colour, with the medoids bold."""
     ax = axes_or_new(ax)
     sizes = np.bincount(labels[labels >= 0], minlength=len(medoids))

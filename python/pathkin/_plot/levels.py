@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pathkin._arrays import AnyArray, Floats
-from pathkin._plot.style import PALETTE, axes_or_new, cluster_colors, new_figure
-from pathkin._stream.facility import Facilities
-from pathkin._stream.hierarchy import Hierarchy, Level
+from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._palette import PALETTE
+from pathkin._plot.style import axes_or_new, cluster_colors, new_figure
 from pathkin._wording import count_of
 
 _MOST_PANELS = 4
@@ -19,11 +19,10 @@ _MOST_DOTS = 200_000
 _PANEL_INCHES = 3.2
 
 
-def levels_figure(hierarchy: Hierarchy) -> Figure:
-    """The finest levels, seen along the axis on which the points spread least."""
-    levels = [level for level in hierarchy.levels[:_MOST_PANELS] if len(level) > 1]
-    levels = levels or hierarchy.levels[:1]
-    view = _View(levels[0])
+def levels_figure(centers: Sequence[Floats], finest_weights: AnyArray) -> Figure:
+    """The centres of the finest levels, seen along the axis on which they spread least."""
+    levels = [level for level in centers[:_MOST_PANELS] if len(level) > 1] or centers[:1]
+    view = _View(centers[0], finest_weights)
     figure = new_figure()
     sides = (view.high - view.low + 2 * view.margin)[view.shown]
     height = _PANEL_INCHES * float(np.clip(sides[-1] / sides[0], 0.4, 1.6))
@@ -35,31 +34,29 @@ def levels_figure(hierarchy: Hierarchy) -> Figure:
     return figure
 
 
-def draw_level(level: Level, ax: Axes | None) -> Axes:
+def draw_level(centers: Floats, weights: AnyArray, ax: Axes | None) -> Axes:
     """One level, in its own view."""
     ax = axes_or_new(ax)
-    _View(level).draw(ax, level)
-    ax.set_title(count_of(len(level), "centre"), loc="left")
+    _View(centers, weights).draw(ax, centers)
+    ax.set_title(count_of(len(centers), "centre"), loc="left")
     return ax
 
 
-def draw_facilities(found: Facilities, ax: Axes | None) -> Axes:
+def draw_facilities(points: Floats, labels: Indices, indices: Indices, ax: Axes | None) -> Axes:
     """The points in their facilities' colours."""
     ax = axes_or_new(ax)
-    places = found._points[:, :2]
-    draw_dots(ax, _thinned(places), cluster_colors(_thinned(found.labels)))
-    ax.scatter(*_on_a_plane(places[found.indices]), s=60, facecolors="none", edgecolors="black")
-    ax.set_title(
-        f"{count_of(len(places), 'point')}; facilities: {len(found.indices):,}", loc="left"
-    )
+    places = points[:, :2]
+    draw_dots(ax, _thinned(places), cluster_colors(_thinned(labels)))
+    ax.scatter(*_on_a_plane(places[indices]), s=60, facecolors="none", edgecolors="black")
+    ax.set_title(f"{count_of(len(places), 'point')}; facilities: {len(indices):,}", loc="left")
     return ax
 
 
 class _View:
     """The two axes on which a level spreads most, and the third as a shade."""
 
-    def __init__(self, level: Level) -> None:
-        centers, weights = _thinned(level.centers), _thinned(level.weights.astype(np.float64))
+    def __init__(self, centers: Floats, weights: AnyArray) -> None:
+        centers, weights = _thinned(centers), _thinned(weights.astype(np.float64))
         # By weight, so that a few far outliers do not set the view.
         self.low, self.high = np.quantile(
             centers, [0.005, 0.995], axis=0, weights=weights, method="inverted_cdf"
@@ -68,8 +65,8 @@ class _View:
         self.shown, self.depth = np.sort(widest[:2]), widest[2:3]
         self.margin = 0.08 * float(np.max(self.high - self.low)) or 1.0
 
-    def draw(self, ax: Axes, level: Level) -> None:
-        centers, shade = _thinned(level.centers), None
+    def draw(self, ax: Axes, centers: Floats) -> None:
+        centers, shade = _thinned(centers), None
         for depth in self.depth:
             centers = centers[np.argsort(centers[:, depth])]
             shade = np.clip(centers[:, depth], self.low[depth], self.high[depth])

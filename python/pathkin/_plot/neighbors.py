@@ -5,29 +5,29 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
-from pathkin._arrays import Indices
+from pathkin._arrays import AnyArray, Indices
+from pathkin._palette import PALETTE
 from pathkin._plot.paths import draw_bold, draw_thin, flat_lines, frame_paths
-from pathkin._plot.style import PALETTE, as_text, cluster_colors
-from pathkin._trajectories import Trajectories
+from pathkin._plot.style import as_text, cluster_colors
+from pathkin._reference import Lines
 
 _MOST_IN_BACKGROUND = 2000
 
 
 def draw_neighbors(
-    paths: Trajectories, queries: Trajectories, found: list[Indices], ax: Axes
+    paths: Lines, queries: Lines, query_ids: AnyArray, found: list[Indices], ax: Axes
 ) -> None:
     """The first queries bold, with their neighbours in the same colour, over the rest in grey."""
-    shown = queries[: len(PALETTE)]
-    near = [paths[indices] for indices in found[: len(shown)]]
-    rest = paths[:: len(paths) // _MOST_IN_BACKGROUND + 1]
-    # Flattened together, all lie on one side of the map's seam.
-    lines = iter(flat_lines(Trajectories([p for group in (*near, shown, rest) for p in group])))
+    shown = queries[np.arange(len(queries))[: len(PALETTE)]]
+    near = found[: len(shown)]
+    rest = np.arange(0, len(paths), len(paths) // _MOST_IN_BACKGROUND + 1)
+    lines = iter(flat_lines(paths[np.concatenate(near)] + shown + paths[rest]))
     for color, group in zip(PALETTE, near, strict=False):
         for _ in range(len(group)):
             ax.plot(
                 *next(lines).T, color=color, linewidth=1.1, marker=".", markersize=3, zorder=2.5
             )
-    for color, id in zip(PALETTE, shown.ids, strict=False):
+    for color, id in zip(PALETTE, query_ids, strict=False):
         draw_bold(ax, next(lines), color, as_text(id))
     # The view fits the queries and their neighbours, not the background.
     view = ax.dataLim.frozen()

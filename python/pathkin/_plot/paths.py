@@ -11,9 +11,10 @@ from matplotlib.patches import ArrowStyle
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
 
-from pathkin._arrays import Floats, Indices
-from pathkin._plot.style import PALETTE, as_text, axes_or_new, cluster_colors, frame_map
-from pathkin._trajectories import Trajectories
+from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._palette import PALETTE
+from pathkin._plot.style import as_text, axes_or_new, cluster_colors, frame_map
+from pathkin._reference import Lines
 from pathkin._wording import count_of
 
 # More than this adds only ink, and seconds of drawing.
@@ -22,7 +23,7 @@ _MOST_POINTS = 300_000
 _LEAST_PATHS = 200
 
 
-def draw_paths(paths: Trajectories, ax: Axes | None) -> Axes:
+def draw_paths(paths: Lines, ids: AnyArray, ax: Axes | None) -> Axes:
     """All paths in one colour, or each in its own if they are few."""
     ax = axes_or_new(ax)
     groups = np.zeros(len(paths), np.intp)
@@ -30,7 +31,7 @@ def draw_paths(paths: Trajectories, ax: Axes | None) -> Axes:
     if len(shown):
         lines = flat_lines(paths[shown])
         if len(paths) <= len(PALETTE):
-            for line, color, id in zip(lines, cluster_colors(shown), paths.ids, strict=True):
+            for line, color, id in zip(lines, cluster_colors(shown), ids, strict=True):
                 ax.plot(*line.T, color=color, linewidth=1.2, alpha=0.8, label=as_text(id))
                 _mark_ends(ax, line, color)
             ax.legend(title="id", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
@@ -42,7 +43,7 @@ def draw_paths(paths: Trajectories, ax: Axes | None) -> Axes:
     return ax
 
 
-def sample(paths: Trajectories, groups: Indices) -> Indices:
+def sample(paths: Lines, groups: Indices) -> Indices:
     """The paths to draw, in a fixed random order: all, or the same share of every group.
 
     A small group keeps a few paths, so that it does not vanish.
@@ -62,21 +63,9 @@ def sample(paths: Trajectories, groups: Indices) -> Indices:
     return np.asarray(order[ranks < quotas[codes]])
 
 
-def flat_lines(paths: Trajectories) -> list[Floats]:
-    """Each path as `(n, 2)` points: its first two axes, or a series against its positions."""
-    ends = np.cumsum(paths.lengths)
-    points = paths.points[:, :2]
-    if paths.dimension == 1:
-        positions = np.arange(len(points)) - np.repeat(ends - paths.lengths, paths.lengths)
-        points = np.column_stack([positions, points[:, 0]])
-    if not paths.geographic:
-        return np.split(points, ends[:-1])
-    # The map's seam goes opposite the data, and a path that crosses it runs on past the edge.
-    centre = paths.centroid[0]
-    longitudes = np.unwrap(points[:, 0], period=360)
-    turns = np.round((longitudes[ends - paths.lengths] - centre) / 360)
-    longitudes -= 360 * np.repeat(turns, paths.lengths)
-    return np.split(np.column_stack([longitudes, points[:, 1]]), ends[:-1])
+def flat_lines(paths: Lines) -> list[Floats]:
+    """Each path as `(n, 2)` points. Those of one call lie on one side of a map's seam."""
+    return np.split(paths.flat(), np.cumsum(paths.lengths)[:-1])
 
 
 def draw_thin(ax: Axes, lines: list[Floats], colors: Floats) -> None:
@@ -119,10 +108,10 @@ def _mark_ends(ax: Axes, line: Floats, color: Any) -> None:
         ax.annotate("", xy=tuple(line[-1]), xytext=tuple(tail), arrowprops=arrow, zorder=5)
 
 
-def frame_paths(ax: Axes, paths: Trajectories) -> None:
+def frame_paths(ax: Axes, paths: Lines) -> None:
     """Fit the view to what was drawn, and label the axes."""
-    if paths.dimension > 1:
-        frame_map(ax, geographic=paths.geographic)
+    if paths.points.shape[1] > 1:
+        frame_map(ax, geographic=paths.reference.in_degrees)
     else:
         ax.autoscale_view()
         ax.set(xlabel="position", ylabel="value")

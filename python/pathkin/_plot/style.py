@@ -10,16 +10,10 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from pathkin._arrays import Floats, Indices
+from pathkin._palette import NOISE_COLOR, PALETTE
 
 FIGURE_SIZE = (9.0, 7.0)
 DOTS_PER_INCH = 150
-NOISE_COLOR = "#BBBBBB"
-
-# Okabe and Ito's colours, then Paul Tol's: both sets are made for colour-blind readers.
-PALETTE = (
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"),
-    *("#332288", "#999933", "#882255", "#222222", "#44AA99", "#AA4499"),
-)
 
 
 def cluster_colors(labels: Indices) -> Floats:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 
 from pathkin._arrays import Floats
 from pathkin._plot.paths import draw_thin, flat_lines, frame_paths, sample
 from pathkin._plot.style import axes_or_new, cluster_colors
+from pathkin._reference import Lines
 from pathkin._wording import count_of
 
 
-def draw_trips(paths: Any, stops: Floats, ax: Axes | None) -> Axes:
+def draw_trips(paths: Lines, stops: Floats, ax: Axes | None) -> Axes:
     ax = axes_or_new(ax)
     shown = sample(paths, np.zeros(len(paths), np.intp))
     if len(shown):

@@ -107,6 +107,9 @@ class VPTree:
         if self.paths is None:
             about = {"tokens": to_json(self._alphabet)}
         else:
+            from pathkin._write import check_outputs
+
+            check_outputs(self.paths._files, (path, None))
             ids, columns = column_to_json(self.ids), self.paths.attributes.items()
             attributes = {name: column_to_json(column, str) for name, column in columns}
             about = {"ids": ids.pop("values"), "id_column": ids, "attributes": attributes}

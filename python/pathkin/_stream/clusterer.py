@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from threading import RLock
 from typing import Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from pathkin import _core
@@ -76,13 +77,14 @@ def cluster_stream(
     settings = locals()
     with start_job(threads, progress) as job:
         if is_path(source):
-            return Hierarchy(open_file(source, columns).cluster(out, settings, job))
+            return Hierarchy(open_file(source, columns).cluster(out, settings, job), [source])
         count, blocks = blocks_of(source, columns)
         with closing(_core.Clusterer(out, settings)) as clusterer:
             clusterer.expect(count, job)
             for block in blocks:
                 clusterer.push(block, job)
-            return Hierarchy(clusterer.finish(job))
+            mapped = source.filename if isinstance(source, np.memmap) else None
+            return Hierarchy(clusterer.finish(job), [mapped] if mapped else [])
 
 
 class StreamClusterer:

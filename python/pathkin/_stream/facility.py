@@ -36,7 +36,7 @@ class Facilities:
         """Draw the points by facility, on their first two axes, with the facilities ringed."""
         from pathkin._plot.levels import draw_facilities
 
-        return draw_facilities(self, ax)
+        return draw_facilities(self._points, self.labels, self.indices, ax)
 
     def __repr__(self) -> str:
         counts = f"{len(self.indices):,} for {len(self.labels):,} points"

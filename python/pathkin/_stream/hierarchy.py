@@ -37,8 +37,8 @@ class Level:
         Each centre's position in the next coarser level, or -1 where there is none.
     """
 
-    def __init__(self, core: _core.Level) -> None:
-        self._core = core
+    def __init__(self, core: _core.Level, files: tuple[Path, ...] = ()) -> None:
+        self._core, self._files = core, files
         centers, self.weights, self.indices, self.radii, self.parents = core.arrays()
         self.centers: Floats = centers.reshape(-1, core.dimension)
 
@@ -73,7 +73,7 @@ class Level:
         """Draw the centres, seen along the axis on which they spread least."""
         from pathkin._plot.levels import draw_level
 
-        return draw_level(self, ax)
+        return draw_level(self.centers, self.weights, ax)
 
     def save(self, path: FilePath) -> None:
         """Write the centres, in the format of the extension.
@@ -81,6 +81,9 @@ class Level:
         .ply and .csv also hold the weights, input rows and radii; .npy, .las and .laz only
         coordinates.
         """
+        from pathkin._write import check_outputs
+
+        check_outputs(self._files, (path, None))
         with start_job(None, False) as job:
             self._core.save(path, job)
 
@@ -102,9 +105,11 @@ class Hierarchy:
         The options that it was made with.
     """
 
-    def __init__(self, core: _core.Hierarchy) -> None:
+    def __init__(self, core: _core.Hierarchy, sources: Iterable[FilePath] = ()) -> None:
         self._core = core
-        self.levels: list[Level] = [Level(level) for level in core.levels]
+        # What no level may be saved over.
+        self._files = tuple(Path(file).absolute() for file in (core.folder, *sources))
+        self.levels: list[Level] = [Level(level, self._files) for level in core.levels]
         self.point_count: int = core.point_count
         self.folder: Path = core.folder
         self.params: dict[str, Any] = json.loads(core.settings)
@@ -138,9 +143,11 @@ class Hierarchy:
         """
         if is_path(parts):
             raise TypeError(f"parts must be a list of hierarchies or folders, not {parts!r}")
+        parts = list(parts)
+        sources = [f for p in parts for f in (p._files if isinstance(p, Hierarchy) else [p])]
         cores = [part._core if isinstance(part, Hierarchy) else fspath(part) for part in parts]
         with start_job(threads, progress) as job:
-            return cls(_core.Hierarchy.merge(cores, out, job))
+            return cls(_core.Hierarchy.merge(cores, out, job), sources)
 
     def __repr__(self) -> str:
         sizes = " > ".join(f"{len(level):,}" for level in self.levels)
@@ -176,7 +183,7 @@ class Hierarchy:
         `Level.assign`.
         """
         with start_job(threads, progress) as job:
-            return Level(self._core.reduce(k, seed, job))
+            return Level(self._core.reduce(k, seed, job), self._files)
 
     def select(
         self,
@@ -203,7 +210,7 @@ class Hierarchy:
         if corners is not None and (corners.ndim != 2 or len(corners) != 2):
             raise ValueError(f"box must be (low, high) corners, not of shape {corners.shape}")
         with start_job(threads, progress) as job:
-            return Level(self._core.select(budget, eye, corners, job))
+            return Level(self._core.select(budget, eye, corners, job), self._files)
 
 
 def _level_of(*arrays: AnyArray) -> Level:

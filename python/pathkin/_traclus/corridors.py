@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from numpy.typing import ArrayLike
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices
 from pathkin._job import Progress, start_job
+from pathkin._reference import Lines
 from pathkin._traclus.stages import EntropyCurve, Segments, as_weights
 from pathkin._trajectories import PathsLike, as_trajectories
 
@@ -89,10 +91,11 @@ class Corridors:
     def to_frame(self, *, representatives: bool = False, backend: str | None = None) -> Any:
         """One row a segment: `id`, `cluster`, `first_point`, `last_point` and its two ends.
 
-        With `representatives`, one row a point of those instead: `cluster` and the coordinates.
+        The attributes of its path follow. With `representatives`, one row a point of those
+        instead: `cluster` and the coordinates.
         `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
         """
-        from pathkin._write.tables import make_frame
+        from pathkin._write import make_frame
 
         return make_frame(self._columns(representatives), backend)
 
@@ -104,36 +107,79 @@ class Corridors:
         A line that crosses the antimeridian is cut there. Projected paths are turned into
         degrees, and other planar ones are written as they are.
         """
-        from pathkin._traclus.geojson import feature_collection
-        from pathkin._write import geojson
+        from pathkin import _write
 
-        collection = feature_collection(self, segments=segments)
+        layer = self._layer(segments)
         if path is not None:
-            geojson.save(collection["features"], path)
-        return collection
+            _write.check_outputs(self._parts._paths._files, (path, None))
+        text = "".join(_write.geojson_text(*layer))
+        if path is not None:
+            with _write.replacing(path) as draft:
+                draft.write_text(text, "utf-8")
+        return dict(json.loads(text))
+
+    def save(self, path: str | PathLike[str], *, representatives: bool = False) -> None:
+        """Write the rows of `to_frame` to a .csv, .tsv or .parquet file.
+
+        A .geojson or .gpkg file has the lines of `to_geojson` instead.
+        """
+        self._save(path, representatives)
+
+    def _save(self, path: str | PathLike[str] | None, representatives: bool) -> None:
+        from pathkin._write import LAYERS, is_one_of, save
+
+        lines = None if representatives else self._parts._lines()
+        if is_one_of(LAYERS, path):
+            columns, lines = self._layer(not representatives)
+        else:
+            columns = self._columns(representatives)
+        save(path, columns, lines, inputs=self._parts._paths._files)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the segments by cluster, and the representatives as bold arrows; 3-D from above."""
         from pathkin._plot.corridors import draw_corridors
 
-        return draw_corridors(self, ax)
+        segments, bold = self._parts._lines(), self._representative_lines()
+        return draw_corridors(segments, self.labels, bold, self.support, self._summary(), ax)
+
+    def _representative_lines(self) -> Lines:
+        paths = self._parts._paths
+        return Lines.of(self.representatives, paths._reference, paths.dimension)
 
     def _columns(self, representatives: bool) -> dict[str, AnyArray]:
-        axes = self._parts._paths._axis_names()
+        from pathkin._write import point_columns
+
+        lines = self._representative_lines()
         if representatives:
-            lengths = [len(path) for path in self.representatives]
-            points = np.concatenate([np.empty((0, len(axes))), *self.representatives])
-            clusters = np.repeat(np.arange(len(lengths)), lengths)
-            return {"cluster": clusters, **dict(zip(axes, points.T.copy(), strict=True))}
-        names = [f"{end}_{axis}" for end in ("start", "end") for axis in axes]
-        ends = self.segments.reshape(-1, len(names)).T.copy()
-        return {
-            "id": self.ids,
-            "cluster": self.labels.copy(),
-            "first_point": self.ranges[:, 0].copy(),
-            "last_point": self.ranges[:, 1].copy(),
-            **dict(zip(names, ends, strict=True)),
+            clusters = np.repeat(np.arange(len(lines)), lines.lengths)
+            return {"cluster": clusters, **point_columns(lines.points, lines.reference)}
+        starts = point_columns(self.segments[:, 0], lines.reference, "start_")
+        ends = point_columns(self.segments[:, 1], lines.reference, "end_")
+        return self._segment_columns(starts | ends)
+
+    def _segment_columns(self, more: dict[str, AnyArray]) -> dict[str, AnyArray]:
+        from pathkin._write import with_attributes
+
+        first, last = self.ranges.T
+        ours = {"id": self.ids, "cluster": self.labels, "first_point": first, "last_point": last}
+        attributes = {name: c[self.owners] for name, c in self._parts._paths.attributes.items()}
+        return with_attributes(ours | more, attributes, ["kind", "segments", "paths"])
+
+    def _layer(self, segments: bool) -> tuple[dict[str, AnyArray], Lines]:
+        """The representatives, and under them the segments, each kind with its own columns."""
+        from pathkin._write import stacked
+
+        lines = self._representative_lines()
+        columns = {
+            "kind": np.full(len(lines), "representative"),
+            "cluster": np.arange(len(lines)),
+            "segments": self.sizes,
+            "paths": self.support,
         }
+        if not segments:
+            return columns, lines
+        below = self._segment_columns({"kind": np.full(len(self.labels), "segment")})
+        return stacked(columns, below), lines + self._parts._lines()
 
     def _summary(self) -> str:
         clusters = len(self.representatives)

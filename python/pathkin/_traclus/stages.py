@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices, as_floats
 from pathkin._job import Progress, start_job
+from pathkin._reference import Lines
 from pathkin._trajectories import PathsLike, Trajectories, as_trajectories
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class EntropyCurve(NamedTuple):
         """Draw the entropy against `eps`."""
         from pathkin._plot.corridors import draw_entropy
 
-        return draw_entropy(self, ax)
+        return draw_entropy(self.eps, self.entropy, ax)
 
 
 class DistanceParts(NamedTuple):
@@ -133,7 +134,11 @@ class Segments:
         """Draw the segments; 3-D ones from above. Of very many, a sample is drawn."""
         from pathkin._plot.corridors import draw_segments
 
-        return draw_segments(self, ax)
+        return draw_segments(self._lines(), ax)
+
+    def _lines(self) -> Lines:
+        points = self.segments.reshape(-1, self._paths.dimension)
+        return Lines(points, np.full(len(self.segments), 2), self._paths._reference)
 
     def _options(self, **options: Any) -> dict[str, Any]:
         return {"directed": self.params["directed"], **options}

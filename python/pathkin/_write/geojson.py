@@ -1,83 +1,85 @@
-"""Writing lines as GeoJSON (RFC 7946)."""
+"""Layers as GeoJSON (RFC 7946)."""
 
 from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import pairwise
-from os import PathLike
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from pathkin._arrays import AnyArray, Floats, Indices
-from pathkin._reference import Reference
-from pathkin._write.atomic import replacing
+from pathkin import _core
+from pathkin._arrays import AnyArray, Floats
+from pathkin._reference import Lines, Reference
+from pathkin._write.columns import Columns, as_texts, of_one_type
+from pathkin._write.layer import Layer
 
-if TYPE_CHECKING:
-    from pathkin._trajectories import Trajectories
-
-ENDINGS = (".geojson", ".json")
-
-
-def line_features(
-    points: Floats, lengths: Indices, properties: Mapping[str, AnyArray], space: Trajectories
-) -> Iterator[dict[str, Any]]:
-    """One feature for each run of `lengths` points, which are in the space of those paths."""
-    if points.shape[1] not in (2, 3):
-        raise ValueError(f"GeoJSON holds points of 2 or 3 coordinates, not {points.shape[1]}")
-    on_earth = space.geographic or space.crs is not None
-    if space.crs is not None:
-        points = Reference(crs=space.crs).degrees(points)
-    if on_earth:
-        points = points.copy()
-        points[:, 0] -= 360 * np.round(points[:, 0] / 360)
-    ends = np.cumsum(lengths)
-    jumps = np.flatnonzero(on_earth & (np.abs(np.diff(points[:, 0])) > 180))
-    may_cross = set(np.searchsorted(ends, jumps, "right").tolist())
-    columns = [_values(name, column) for name, column in properties.items()]
-    for index, values in enumerate(zip(*columns, strict=True)):
-        line = points[ends[index] - lengths[index] : ends[index]].tolist()
-        # A line needs two positions.
-        line = line if line[1:] else line * 2
-        parts = _cut_at_antimeridian(line) if index in may_cross else [line]
-        kind, coordinates = ("MultiLineString", parts) if parts[1:] else ("LineString", parts[0])
-        yield {
-            "type": "Feature",
-            "geometry": {"type": kind, "coordinates": coordinates},
-            "properties": dict(zip(properties, values, strict=True)),
-        }
+_ABSENT = object()
 
 
-def save(features: Iterable[dict[str, Any]], path: str | PathLike[str]) -> None:
-    """Write a FeatureCollection, whole or not at all."""
-    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
-        # A feature a line: one call for them all would not answer Ctrl-C.
-        file.write('{"type": "FeatureCollection", "features": [')
-        for index, feature in enumerate(features):
-            file.write((",\n" if index else "\n") + json.dumps(feature, allow_nan=False))
-        file.write("\n]}\n")
+def geojson_text(columns: Columns, lines: Lines, times: Floats | None = None) -> Iterator[str]:
+    """A FeatureCollection in pieces, a feature a line. A masked value is left out of its row."""
+    reference = lines.reference
+    if reference.crs is not None and not reference.in_degrees:
+        placed = Reference(True, dated=reference.dated, zone=reference.zone)
+        lines = Lines(reference.degrees(lines.points), lines.lengths, placed)
+    layer = Layer(lines, times)
+    # In the first edition of GeoJSON, this says that no reference system can be assumed.
+    system = "" if reference.on_earth else '"crs": null, '
+    yield f'{{"type": "FeatureCollection", {system}"features": ['
+    values = [_values(name, column) for name, column in columns.items()]
+    for row, cells in enumerate(zip(*values, strict=True)):
+        named = {name: v for name, v in zip(columns, cells, strict=True) if v is not _ABSENT}
+        geometry, listed = _geometry_and_times(layer, row)
+        properties = json.dumps(named, allow_nan=False)
+        if listed is not None:
+            properties = f'{properties[:-1]}, "times": {listed}}}'
+        comma = "," if row else ""
+        yield f'{comma}\n{{"type": "Feature", "geometry": {geometry}, "properties": {properties}}}'
+    yield "\n]}\n"
 
 
 def _values(name: str, column: AnyArray) -> list[Any]:
+    typed = of_one_type(column)
     # Ids are text, since most readers of JSON would round a long number.
-    if name == "id":
-        return [str(id) for id in column]
-    if column.dtype.kind == "f":
-        return [value if math.isfinite(value) else None for value in column.tolist()]
-    return list(column.tolist())
+    if name == "id" or typed.dtype.kind in "mM":
+        values = as_texts(typed)
+    else:
+        values = typed.tolist()
+        if not all(isinstance(value, int | float | None) for value in values):
+            values = as_texts(typed)
+    return [
+        _ABSENT if masked else None if isinstance(v, float) and not math.isfinite(v) else v
+        for v, masked in zip(values, np.ma.getmaskarray(column).tolist(), strict=True)
+    ]
 
 
-def _cut_at_antimeridian(line: list[list[float]]) -> list[list[list[float]]]:
+def _geometry_and_times(layer: Layer, row: int) -> tuple[str, str | None]:
+    line = layer.points(row)
+    if layer.times is not None:
+        line = np.column_stack([line, layer.seconds(row)])
+    parts = _cut_at_antimeridian(line) if layer.reference.on_earth else [line]
+    lines = [_core.points_as_json(np.array(p[:, : layer.dimension], order="C")) for p in parts]
+    kind = "MultiLineString" if parts[1:] else "LineString"
+    times = None if layer.times is None else _joined([layer.as_json(p[:, -1]) for p in parts])
+    return f'{{"type": "{kind}", "coordinates": {_joined(lines)}}}', times
+
+
+def _joined(arrays: list[str]) -> str:
+    return f"[{','.join(arrays)}]" if arrays[1:] else arrays[0]
+
+
+def _cut_at_antimeridian(line: Floats) -> list[Floats]:
     """Parts that do not cross it, which a map would otherwise draw the long way round."""
-    parts = [line[:1]]
-    for (lon, lat), (next_lon, next_lat) in pairwise(line):
-        if abs(next_lon - lon) > 180:
-            edge = math.copysign(180, lon)
-            width = next_lon + 2 * edge - lon
-            crossing = lat + (next_lat - lat) * (edge - lon) / width if width else lat
-            parts[-1].append([edge, crossing])
-            parts.append([[-edge, crossing]])
-        parts[-1].append([next_lon, next_lat])
+    line = line.copy()
+    line[:, 0] -= 360 * np.round(line[:, 0] / 360)
+    parts = np.split(line, np.flatnonzero(np.abs(np.diff(line[:, 0])) > 180) + 1)
+    for index in range(1, len(parts)):
+        before, after = parts[index - 1][-1], parts[index][0]
+        edge = math.copysign(180, before[0])
+        width = after[0] + 2 * edge - before[0]
+        rest = before[1:] + (after - before)[1:] * ((edge - before[0]) / width if width else 0)
+        parts[index - 1] = np.vstack([parts[index - 1], [edge, *rest]])
+        parts[index] = np.vstack([[-edge, *rest], parts[index]])
     return parts

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import io
+import signal
 import sys
+import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -54,7 +57,7 @@ def main(args: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # As in files, whatever the locale.
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _ending_as_ctrl_c():
             warnings.showwarning = _show_warning
             pathkin.main(args, prog_name="pathkin", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -66,6 +69,29 @@ def main(args: Sequence[str] | None = None) -> None:
         _fail(str(error) or type(error).__name__)
     except click.Abort:
         sys.exit(_INTERRUPTED)
+
+
+@contextmanager
+def _ending_as_ctrl_c() -> Iterator[None]:
+    """Let a kill or a closed terminal remove drafts and scratch files on its way out."""
+    ending = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # `nohup` has set its signal to be ignored, and only the main thread can set any.
+    is_main = threading.current_thread() is threading.main_thread()
+    ours = [each for each in ending if is_main and signal.getsignal(each) == signal.SIG_DFL]
+
+    def handle_all(handler: Any) -> None:
+        for each in ours:
+            signal.signal(each, handler)
+
+    def end(number: int, _: object) -> NoReturn:
+        handle_all(signal.SIG_IGN)  # A second signal must not cut the cleaning short.
+        sys.exit(128 + number)
+
+    handle_all(end)
+    try:
+        yield
+    finally:
+        handle_all(signal.SIG_DFL)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -104,19 +103,3 @@ def reads_trajectories(command: Callable[..., None]) -> Callable[..., None]:
         command(*args, source=source, **given)
 
     return functools.reduce(lambda inner, add: add(inner), reversed(_PARAMETERS), with_source)
-
-
-def refuse_overwriting(source: Source, *outputs: str | os.PathLike[str] | None) -> None:
-    """Refuse an output that is one of the inputs or another output, under any name."""
-    paths = [Path(output) for output in outputs if output is not None]
-    for index, path in enumerate(paths):
-        if any(_is_same_file(path, file) for file in source.files):
-            raise click.UsageError(f"{path} is an input: choose another name for the output")
-        if any(_is_same_file(path, other) for other in paths[:index]):
-            raise click.UsageError(f"{path} is named for two outputs: give each its own file")
-
-
-def _is_same_file(a: Path, b: Path) -> bool:
-    if a.exists() and b.exists():
-        return a.samefile(b)
-    return os.path.realpath(a) == os.path.realpath(b)

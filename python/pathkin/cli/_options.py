@@ -34,12 +34,21 @@ OUTPUT = click.Path(dir_okay=False, path_type=Path)
 threads = click.option("--threads", type=int, help="How many threads.  [default: one a core]")
 seed = click.option("--seed", type=int, default=0, help="Fixes the random choices.")
 plot = click.option("--plot", type=OUTPUT, help="Draw a picture: .png, .svg or .pdf.")
+page = click.option("--map", "page", type=OUTPUT, help="Write a map to explore: an .html file.")
 dtype = click.option(
     "--dtype",
     type=click.Choice(["float64", "float32"]),
     default="float64",
     help="How the distances are held.",
 )
+
+
+def draw(picture: Callable[[Any], object], path: Path | None) -> None:
+    """Save the picture that --plot asks for, if it does."""
+    if path is not None:
+        from pathkin._plot.files import save_picture
+
+        save_picture(picture, path)
 
 
 def criterion(default: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
@@ -10,9 +9,17 @@ from typing import Any, get_args
 import click
 
 from pathkin import _cluster, _core
-from pathkin._write.tables import check_table_path, write_paths
+from pathkin._write import (
+    LAYERS,
+    PAGES,
+    PICTURES,
+    TABLES,
+    check_outputs,
+    require_map_library,
+    together,
+)
 from pathkin.cli import _options
-from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
+from pathkin.cli._input import Source, reads_trajectories
 from pathkin.cli._measure import MeasureChoice, chooses_measure
 
 
@@ -36,8 +43,9 @@ from pathkin.cli._measure import MeasureChoice, chooses_measure
     type=int,
     help="Of more paths than this, k-medoids searches on a sample.  [default: 10000]",
 )
-@click.option("--out", type=_options.OUTPUT, help="A .csv, .tsv, .parquet or .geojson file.")
+@click.option("--out", type=_options.OUTPUT, help="A .csv, .tsv, .parquet, .gpkg or .geojson file.")
 @_options.plot
+@_options.page
 @chooses_measure
 @reads_trajectories
 @_options.dtype
@@ -52,6 +60,7 @@ def cluster(
     points: int,
     out: Path | None,
     plot: Path | None,
+    page: Path | None,
     **options: Any,
 ) -> None:
     """Group the paths in FILE by route.
@@ -61,12 +70,9 @@ def cluster(
     """
     if k is not None and threshold is not None:
         raise click.UsageError("pass either -k, the number of clusters, or --threshold")
-    refuse_overwriting(source, out, plot)
-    check_table_path(out, or_geojson=True)
-    if plot:
-        from pathkin._plot import files
-
-        files.check_picture_path(plot)
+    check_outputs(source.files, (out, TABLES + LAYERS), (plot, PICTURES), (page, PAGES))
+    if page:
+        require_map_library()
 
     paths = source.read()
     result = _cluster.cluster(
@@ -79,9 +85,10 @@ def cluster(
         **options,
     )
     result = replace(result, ids=paths.ids, _paths=paths)
-    with ExitStack() as outputs:
-        if plot:
-            outputs.enter_context(files.saving_picture(result.plot, plot))
-        write_paths(result._columns(), paths, out)
+    with together():
+        _options.draw(result.plot, plot)
+        if page:
+            result.save(page)
+        result._save(out)
     summary = f"{len(paths):,} paths in {result.k:,} clusters, cost {result.cost:.6g}"
     click.echo(f"pathkin: {summary}{result._remarks()}", err=True)

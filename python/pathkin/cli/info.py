@@ -16,6 +16,7 @@ from pathkin._read.rows import Rows
 from pathkin._stream.hierarchy import Hierarchy
 from pathkin._stream.sources import open_file
 from pathkin._trajectories import Trajectories
+from pathkin._write import point_columns
 from pathkin.cli._input import Source, reads_trajectories
 
 _MOST_SHOWN = 3
@@ -70,7 +71,9 @@ def info(source: Source) -> None:
     }
     if paths.attributes:
         facts["columns"] = f"{', '.join(map(repr, paths.attributes))}, with one value a path"
-    _show(facts | _ranges(paths._axis_names(), paths.points.min(axis=0), paths.points.max(axis=0)))
+    axes = point_columns(paths.points, paths._reference)
+    low, high = (np.array([end(axis) for axis in axes.values()]) for end in (np.min, np.max))
+    _show(facts | _ranges(list(axes), low, high))
 
 
 def _is_hierarchy(path: Path) -> bool:

@@ -13,9 +13,15 @@ from pathkin._pairwise import cdist, pdist
 from pathkin._read.names import find_files
 from pathkin._trajectories import Trajectories
 from pathkin._transform import resample
-from pathkin._write.tables import check_table_path, write_table
+from pathkin._write import (
+    TABLES,
+    check_outputs,
+    is_one_of,
+    save,
+    together,
+)
 from pathkin.cli import _options
-from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
+from pathkin.cli._input import Source, reads_trajectories
 from pathkin.cli._measure import MeasureChoice, chooses_measure
 
 # A table takes several times the memory of a matrix, and nothing opens one this long.
@@ -47,11 +53,9 @@ def matrix(
     their ids first appear.
     """
     sources = [source] if against is None else [source, replace(source, files=find_files(against))]
-    for each in sources:
-        refuse_overwriting(each, out, ids)
-    as_array = out is not None and out.suffix.lower() == ".npy"
-    check_table_path(None if as_array else out)
-    check_table_path(ids)
+    inputs = [file for each in sources for file in each.files]
+    check_outputs(inputs, (out, (*TABLES, ".npy")), (ids, TABLES))
+    as_array = is_one_of([".npy"], out)
 
     collections = [each.read() for each in sources]
     measure = choice.build(collections[0])
@@ -66,15 +70,16 @@ def matrix(
     else:
         distances = cdist(items[0], items[1], measure, **options)
 
-    if not as_array:
-        a, b = collections[0].ids, collections[-1].ids
-        if against is None:
-            rows, columns = np.triu_indices(len(a), 1)
-        else:
-            rows, columns = np.indices(distances.shape).reshape(2, -1)
-        write_table({"id_a": a[rows], "id_b": b[columns], "distance": distances.ravel()}, out)
-    if ids is not None:
-        write_table({"id": collections[0].ids}, ids)
+    a, b = collections[0].ids, collections[-1].ids
+    with together():
+        if ids is not None:
+            save(ids, {"id": a})
+        if not as_array:
+            if against is None:
+                rows, columns = np.triu_indices(len(a), 1)
+            else:
+                rows, columns = np.indices(distances.shape).reshape(2, -1)
+            save(out, {"id_a": a[rows], "id_b": b[columns], "distance": distances.ravel()})
 
 
 def _check_table_size(paths: Trajectories, others: Trajectories | None = None) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,10 +15,16 @@ from pathkin._read.names import find_files
 from pathkin._search.neighbors import Neighbors, find
 from pathkin._search.tree import VPTree
 from pathkin._trajectories import Trajectories
-from pathkin._write.atomic import check_writable
-from pathkin._write.tables import check_table_path, write_table
+from pathkin._write import (
+    PICTURES,
+    TABLES,
+    check_outputs,
+    save,
+    together,
+    with_attributes,
+)
 from pathkin.cli import _options
-from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
+from pathkin.cli._input import Source, reads_trajectories
 from pathkin.cli._measure import MeasureChoice, chooses_measure
 
 _INDEX = ".vptree"
@@ -65,9 +70,10 @@ def search(
         raise click.UsageError("pass --query, with a file or an id")
     is_file = len(query) == 1 and Path(query[0]).exists()
     query_source = replace(source, files=find_files(query)) if is_file else None
-    for each in filter(None, (source, query_source)):
-        refuse_overwriting(each, out, plot, save_index)
-    _check_outputs(out, plot, save_index, choice)
+    inputs = [*source.files, *(query_source.files if query_source else ())]
+    check_outputs(inputs, (out, TABLES), (plot, PICTURES), (save_index, [_INDEX]))
+    if save_index and choice.cell is not None:
+        raise click.UsageError("a saved index holds paths, so it cannot be used with --cell")
 
     paths, measure, tree = _searched(source, choice, threads)
     queries, own = _queries(query, query_source, paths)
@@ -87,22 +93,6 @@ def search(
     if save_index and tree is not None:
         tree.save(save_index)
         click.echo(f"pathkin: saved an index of {len(paths):,} paths to {save_index}", err=True)
-
-
-def _check_outputs(
-    out: Path | None, plot: Path | None, index: Path | None, choice: MeasureChoice
-) -> None:
-    check_table_path(out)
-    if plot:
-        from pathkin._plot.files import check_picture_path
-
-        check_picture_path(plot)
-    if index:
-        if index.suffix.lower() != _INDEX:
-            raise click.UsageError(f"the name of an index must end in {_INDEX}, unlike {index}")
-        if choice.cell is not None:
-            raise click.UsageError("a saved index holds paths, so it cannot be used with --cell")
-        check_writable(index)
 
 
 def _searched(
@@ -170,12 +160,13 @@ def _write(
     plot: Path | None,
 ) -> None:
     rows, ranks, indices, distances = listed
-    with ExitStack() as outputs:
+    with together():
         if plot:
-            from pathkin._plot import files, neighbors
+            from pathkin._plot.neighbors import draw_neighbors
 
             groups = np.split(indices, np.searchsorted(rows, np.arange(1, len(queries))))
-            draw = partial(neighbors.draw_neighbors, paths, queries, groups)
-            outputs.enter_context(files.saving_picture(draw, plot))
-        names = {"query": queries.ids[rows], "rank": ranks, "id": paths.ids[indices]}
-        write_table(names | {"distance": distances}, out)
+            lines = paths._lines(), queries._lines()
+            _options.draw(partial(draw_neighbors, *lines, queries.ids, groups), plot)
+        ours = {"query": queries.ids[rows], "rank": ranks, "id": paths.ids[indices]}
+        theirs = {name: column[indices] for name, column in paths.attributes.items()}
+        save(out, with_attributes(ours | {"distance": distances}, theirs))

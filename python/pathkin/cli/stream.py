@@ -18,7 +18,7 @@ from pathkin._job import start_job
 from pathkin._stream.clusterer import cluster_stream
 from pathkin._stream.hierarchy import Hierarchy, Level
 from pathkin._stream.sources import open_file
-from pathkin._write.atomic import check_writable, replacing
+from pathkin._write import PICTURES, check_outputs, replacing, together
 from pathkin.cli import _options
 
 # On a surface, a cost of one diagonal keeps about BLOCK ** (2/3) / 3.6 of a block's points, and
@@ -108,16 +108,18 @@ def stream(
         level = hierarchy.reduce(k, seed=options["seed"], threads=threads)
     elif budget:
         level = hierarchy.select(budget=budget, threads=threads, **focus)
-    if export:
-        level.save(export)
-        click.echo(f"pathkin: wrote {len(level):,} centres to {export}", err=True)
-    elif k or budget:
-        _print(level)
-    if plot:
-        from pathkin._plot.levels import levels_figure
+    with together():
+        if plot:
+            from pathkin._plot.levels import levels_figure
 
-        with replacing(plot) as draft:
-            levels_figure(hierarchy).savefig(draft)
+            centers = [each.centers for each in hierarchy.levels]
+            with replacing(plot) as draft:
+                levels_figure(centers, hierarchy.levels[0].weights).savefig(draft)
+        if export:
+            level.save(export)
+            click.echo(f"pathkin: wrote {len(level):,} centres to {export}", err=True)
+        elif k or budget:
+            _print(level)
 
 
 def _load(folder: Path) -> Hierarchy:
@@ -150,8 +152,6 @@ def _check_outputs(
     file: Path, out: Path | None, export: Path | None, plot: Path | None, dimension: int
 ) -> None:
     for path in filter(None, (export, plot)):
-        if path.exists() and path.samefile(file):
-            raise click.UsageError(f"writing {path} would destroy the input")
         folder = path.resolve().parent
         if path.suffix == ".npy" and folder == (out or file).resolve():
             raise click.UsageError(
@@ -161,11 +161,7 @@ def _check_outputs(
             out.mkdir(parents=True, exist_ok=True)
     if export:
         _core.Level.check_format(export, dimension)
-        check_writable(export)
-    if plot:
-        from pathkin._plot.files import check_picture_path
-
-        check_picture_path(plot)
+    check_outputs([file], (export, None), (plot, PICTURES))
 
 
 def _cost_factor_for(wanted: int, count: int, block_size: int) -> float:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,10 +10,17 @@ import click
 
 from pathkin import retail
 from pathkin._extras import require
-from pathkin._write.atomic import check_writable, replacing
-from pathkin._write.tables import check_table_path, write_table
+from pathkin._write import (
+    LAYERS,
+    PAGES,
+    PICTURES,
+    TABLES,
+    check_outputs,
+    save,
+    together,
+)
 from pathkin.cli import _options
-from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
+from pathkin.cli._input import Source, reads_trajectories
 from pathkin.retail._store import as_store
 
 _TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -82,18 +88,10 @@ def styles(
     It splits each tag's log into visits, cleans them, and clusters them by route. It prints one
     row a visit, with its style. Times are in seconds, and lengths in the log's unit.
     """
-    inputs = replace(source, files=[*source.files, *filter(None, [store])])
-    refuse_overwriting(inputs, out, report, plot)
-    check_table_path(out)
+    inputs = [*source.files, *filter(None, [store])]
+    check_outputs(inputs, (out, TABLES + LAYERS), (report, PAGES), (plot, PICTURES))
     if report:
         require("matplotlib", "plot")
-        if report.suffix.lower() not in (".html", ".htm"):
-            raise click.UsageError(f"cannot write {report}: the name must end in .html")
-        check_writable(report)
-    if plot:
-        from pathkin._plot import files
-
-        files.check_picture_path(plot)
 
     def take(*names: str) -> dict[str, Any]:
         return {"threads": threads} | {name: options.pop(name) for name in names}
@@ -110,11 +108,9 @@ def styles(
     if report:
         maps = retail.occupancy(visits, cell=cell, max_gap=splitting["max_gap"], threads=threads)
     found = retail.shopping_styles(visits, threads=threads, **options)
-    with ExitStack() as outputs:
-        if plot:
-            outputs.enter_context(files.saving_picture(found.plot, plot))
+    with together():
+        _options.draw(found.plot, plot)
         if report:
-            page = found.to_html(occupancy=maps)
-            outputs.enter_context(replacing(report)).write_text(page, "utf-8")
-        write_table(found._columns(), out)
+            found.to_html(report, occupancy=maps)
+        save(out, found._columns(), found.visits._lines())
     click.echo(f"pathkin: {visits._summary()}\npathkin: {found._summary()}", err=True)

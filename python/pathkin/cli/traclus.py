@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import click
 
 from pathkin import _traclus
-from pathkin._write import geojson
-from pathkin._write.tables import check_table_path, write_table
+from pathkin._write import (
+    LAYERS,
+    PICTURES,
+    TABLES,
+    check_outputs,
+    together,
+)
 from pathkin.cli import _options
-from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
+from pathkin.cli._input import Source, reads_trajectories
 
 _CHOSEN = {
     "eps": "Segments within this distance are neighbours.",
@@ -45,7 +49,7 @@ def _takes_parameters(command: Any) -> Any:
 )
 @click.option("--directed/--undirected", default=True, help="Whether to keep two directions apart.")
 @click.option("--representatives", is_flag=True, help="Write only the representatives.")
-@click.option("--out", type=_options.OUTPUT, help="A .csv, .tsv, .parquet or .geojson file.")
+@click.option("--out", type=_options.OUTPUT, help="A .csv, .tsv, .parquet, .gpkg or .geojson file.")
 @_options.plot
 @reads_trajectories
 @_options.threads
@@ -58,21 +62,11 @@ def traclus(
     in that path, and its ends. Parameters that are left out are chosen from the data. Lengths are
     in the data's unit, or in metres for longitude and latitude.
     """
-    refuse_overwriting(source, out, plot)
-    as_geojson = out is not None and out.suffix.lower() in geojson.ENDINGS
-    check_table_path(out, or_geojson=True)
-    if plot:
-        from pathkin._plot import files
-
-        files.check_picture_path(plot)
+    check_outputs(source.files, (out, TABLES + LAYERS), (plot, PICTURES))
 
     found = _traclus.traclus(source.read(), **options)
-    with ExitStack() as outputs:
-        if plot:
-            outputs.enter_context(files.saving_picture(found.plot, plot))
-        if as_geojson:
-            found.to_geojson(out, segments=not representatives)
-        else:
-            write_table(found._columns(representatives), out)
+    with together():
+        _options.draw(found.plot, plot)
+        found._save(out, representatives)
     used = " ".join(f"{_flag(name)} {found.params[name]:.6g}" for name in _CHOSEN)
     click.echo(f"pathkin: {found._summary()}, with {used}", err=True)

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import click
 
 from pathkin import _trips
-from pathkin._write.tables import check_table_path, write_table
+from pathkin._write import LAYERS, PICTURES, TABLES, check_outputs, save, together
 from pathkin.cli import _options
-from pathkin.cli._input import Source, reads_trajectories, refuse_overwriting
+from pathkin.cli._input import Source, reads_trajectories
 from pathkin.cli._options import DURATION, LENGTH, SPEED
 
 _OPTIONS: dict[str, tuple[Any, str]] = {
@@ -70,19 +69,12 @@ def trips(
     It removes wild fixes, cuts each track at its stops and gaps, and leaves out what goes nowhere.
     It prints one row a fix, with the trip's id. A plain number is in the log's own unit.
     """
-    refuse_overwriting(source, out, stops, plot)
-    check_table_path(out)
-    check_table_path(stops)
-    if plot:
-        from pathkin._plot import files
-
-        files.check_picture_path(plot)
+    check_outputs(source.files, (out, TABLES + LAYERS), (stops, TABLES), (plot, PICTURES))
 
     found = _trips.trips(source.read(), threads=threads, **cutting)
-    with ExitStack() as outputs:
-        if plot:
-            outputs.enter_context(files.saving_picture(found.plot, plot))
+    with together():
+        _options.draw(found.plot, plot)
         if stops:
-            write_table(found._stop_columns(), stops)
-        write_table(found._columns(), out)
+            save(stops, found._stop_columns())
+        found._save(out)
     report(found)

@@ -58,7 +58,7 @@ class Occupancy:
 
     def to_frame(self, *, backend: str | None = None) -> Any:
         """One row a cell: its centre `x` and `y`, `dwell`, `visits` and `walkable`."""
-        from pathkin._write.tables import make_frame
+        from pathkin._write import make_frame
 
         x, y = np.meshgrid(*((e[:-1] + e[1:]) / 2 for e in (self.x_edges, self.y_edges)))
         maps = {"dwell": self.dwell, "visits": self.visits, "walkable": self.walkable}
@@ -70,7 +70,10 @@ class Occupancy:
 
         if of not in ("dwell", "visits"):
             raise ValueError(f'of must be "dwell" or "visits", not {of!r}')
-        return draw_occupancy(self, of, ax)
+        values = self.dwell / 60 if of == "dwell" else self.visits
+        spots = (self.hot_spots, self.cold_spots) if of == "dwell" else None
+        edges = self.x_edges, self.y_edges
+        return draw_occupancy(values, edges, spots, vars(self.store), self.geographic, ax)
 
     def __repr__(self) -> str:
         rows, columns = self.dwell.shape

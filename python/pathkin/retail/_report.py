@@ -11,7 +11,8 @@ from html import escape
 from importlib.resources import files
 
 from pathkin._core import VERSION
-from pathkin._plot.style import PALETTE, new_figure
+from pathkin._palette import PALETTE
+from pathkin._plot.style import new_figure
 from pathkin.retail._occupancy import Occupancy, occupancy
 from pathkin.retail._styles import Styles
 from pathkin.retail._visits import RULES, Visits

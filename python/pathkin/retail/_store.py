@@ -77,7 +77,7 @@ class Store:
         """Draw the floor plan."""
         from pathkin._plot.retail import draw_store
 
-        return draw_store(self, ax)
+        return draw_store(vars(self), ax)
 
     def _native(self, times: Floats | None = None) -> _core.Shop:
         """The shop for the core, with its clock set for `times`."""

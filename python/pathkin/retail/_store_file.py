@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pathkin._read.gzipped import opened
-from pathkin._write.atomic import replacing
+from pathkin._write import replacing
 
 AREAS = ("outline", "entrance", "cashier", "shelves")
 _SETTINGS = ("name", "hours", "timezone")

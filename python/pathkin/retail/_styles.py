@@ -19,7 +19,7 @@ from pathkin._clustering import Clustering
 from pathkin._job import Progress, start_job
 from pathkin._measures import Euclidean
 from pathkin._trajectories import PathsLike, Trajectories, as_trajectories
-from pathkin._write.atomic import replacing
+from pathkin._write import check_outputs, make_frame, replacing, with_attributes
 from pathkin.retail._occupancy import Occupancy
 from pathkin.retail._store import Store, StoreLike
 from pathkin.retail._visits import Visits, store_of
@@ -104,8 +104,6 @@ class Styles:
 
     def summary(self, *, backend: str | None = None) -> Any:
         """A data frame with one row a style, whose `medoid` is an id."""
-        from pathkin._write.tables import make_frame
-
         columns = dict(
             zip(Style._fields, map(np.array, zip(*self.styles, strict=True)), strict=True)
         )
@@ -117,9 +115,7 @@ class Styles:
 
         Visits from `extract_visits` or `clean` also have `tag`, `start` and `complete`.
         """
-        from pathkin._write.tables import make_frame
-
-        return make_frame({name: cells.copy() for name, cells in self._columns().items()}, backend)
+        return make_frame(self._columns(), backend)
 
     def _columns(self) -> dict[str, AnyArray]:
         columns = {
@@ -131,8 +127,9 @@ class Styles:
             "length": self.lengths,
         }
         if isinstance(visits := self.visits, Visits):
-            columns |= {"tag": visits.tags, "start": visits.starts, "complete": visits.complete}
-        return columns
+            starts = visits._reference.as_given(visits.starts)
+            columns |= {"tag": visits.tags, "start": starts, "complete": visits.complete}
+        return with_attributes(columns, visits.attributes)
 
     def plot(self, ax: Axes | None = None, *, style: int | None = None) -> Axes:
         """Draw each style's medoid over its members and the floor plan, or only one style's."""
@@ -140,7 +137,8 @@ class Styles:
 
         if style is not None and not (isinstance(style, int | np.integer) and 0 <= style < self.k):
             raise ValueError(f"style must be from 0 to {self.k - 1}, not {style!r}")
-        return draw_styles(self, None if style is None else int(style), ax)
+        lines, only = self.paths._lines(), None if style is None else int(style)
+        return draw_styles(lines, self.labels, self.medoids, vars(self.store), only, ax)
 
     def to_html(
         self, path: str | os.PathLike[str] | None = None, *, occupancy: Occupancy | None = None
@@ -151,6 +149,7 @@ class Styles:
         """
         from pathkin.retail._report import render
 
+        check_outputs(self.visits._files, (path, None))
         page = render(self, occupancy)
         if path is not None:
             with replacing(path) as draft:

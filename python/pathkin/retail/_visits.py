@@ -73,7 +73,7 @@ class Visits(Accounted):
         """Draw the visits over the floor plan."""
         from pathkin._plot.retail import draw_visits
 
-        return draw_visits(self, ax)
+        return draw_visits(self._lines(), vars(self.store), ax)
 
     def _summary(self) -> str:
         kept = f"{len(self):,} visits with {len(self.points):,} fixes"

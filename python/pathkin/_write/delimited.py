@@ -1,0 +1,66 @@
+"""Tables as CSV and TSV."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from pathkin._arrays import AnyArray
+from pathkin._formulas import escape
+from pathkin._wording import count_of, notify
+from pathkin._write.columns import Columns, as_texts, unmasked
+
+_ROWS_AT_ONCE = 65_536
+
+
+def write_delimited(columns: Columns, separator: str, gzipped: bool, path: Path) -> None:
+    """Write a text file."""
+    with path.open("wb") as file:
+        # With no name and no date in the gzip header, equal tables give equal files.
+        stream = gzip.GzipFile("", "wb", 6, file, mtime=0) if gzipped else file
+        with io.TextIOWrapper(stream, "utf-8", newline="") as text:
+            print_delimited(columns, separator, text)
+
+
+def print_delimited(columns: Columns, separator: str, out: TextIO) -> None:
+    """Write the rows, and say if any text had to be kept from running as a formula."""
+    writer = csv.writer(out, delimiter=separator, lineterminator="\n")
+    quoting_writer = csv.writer(out, writer.dialect, quoting=csv.QUOTE_NONNUMERIC)
+    escaped: set[str] = set()
+
+    def inert(texts: list[str | None]) -> list[str]:
+        cells = {text: escape(text or "") for text in set(texts)}
+        escaped.update(text for text, cell in cells.items() if text and text != cell)
+        return [cells[text] for text in texts]
+
+    def write(cells: list[list[Any]]) -> None:
+        # Before Python 3.13, csv leaves a lone carriage return unquoted, and so splits the row.
+        has_return = any("\r" in "".join(c) for c in cells if c and isinstance(c[0], str))
+        (quoting_writer if has_return else writer).writerows(zip(*cells, strict=True))
+
+    write([[name] for name in inert(list(columns))])
+    for start in range(0, max(map(len, columns.values())), _ROWS_AT_ONCE):
+        write([_cells(column[start : start + _ROWS_AT_ONCE], inert) for column in columns.values()])
+    out.flush()
+    if escaped:
+        notify(
+            f"put an apostrophe before {count_of(len(escaped), 'text')} that a spreadsheet would "
+            f"run as a formula, such as {min(escaped)[:40]!r}; pathkin takes it off on reading"
+        )
+
+
+def _cells(column: AnyArray, inert: Callable[[list[str | None]], list[str]]) -> list[Any]:
+    column = unmasked(column)
+    if column.dtype.kind == "b":
+        column = np.where(column, "true", "false")
+    elif column.dtype.kind == "M":
+        return [text or "" for text in as_texts(column)]
+    elif column.dtype.kind not in "iuf":
+        return inert(as_texts(column))
+    return list(column.tolist())

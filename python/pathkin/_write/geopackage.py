@@ -1,0 +1,78 @@
+"""Layers as GeoPackage."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pathkin._arrays import AnyArray
+from pathkin._reference import zone_of
+from pathkin._write.columns import Columns, as_texts, objects, of_one_type
+from pathkin._write.layer import Layer
+
+# Between two batches, their memory is freed and Ctrl-C is heard.
+_POINTS_AT_ONCE = 1_000_000
+_GDAL_UTC = 100
+# The specification's number for an undefined Cartesian system.
+_UNDEFINED = -1
+
+
+def write_geopackage(columns: Columns, layer: Layer, name: str, path: Path) -> None:
+    """One layer of that name. GeoPackage has no lists, so times are JSON text."""
+    import pyogrio
+
+    fields = {key: _field(column) for key, column in columns.items()}
+    batches = np.cumsum(layer.lines.lengths) // _POINTS_AT_ONCE
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "'crs' was not provided")
+            for rows in np.split(np.arange(len(layer)), np.flatnonzero(np.diff(batches)) + 1):
+                batch = {key: column[rows] for key, column in fields.items()}
+                if layer.times is not None:
+                    batch["times"] = objects(layer.as_json(layer.seconds(row)) for row in rows)
+                pyogrio.raw.write(
+                    path,
+                    objects(map(layer.wkb, rows)),
+                    layer=name,
+                    append=path.stat().st_size > 0,
+                    **_arguments(batch, layer),
+                )
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        raise OSError(f"cannot write the layer {name}: {error}") from error
+
+
+def _arguments(fields: Mapping[str, AnyArray], layer: Layer) -> dict[str, Any]:
+    zoned = [key for key, each in fields.items() if each.dtype.kind == "M" and zone_of(each)]
+    return {
+        "fields": list(fields),
+        "field_data": list(map(np.ma.getdata, fields.values())),
+        "field_mask": list(map(np.ma.getmaskarray, fields.values())),
+        "gdal_tz_offsets": {key: np.full(len(fields[key]), _GDAL_UTC) for key in zoned},
+        "driver": "GPKG",
+        "geometry_type": layer.kind,
+        "crs": layer.crs,
+        "layer_options": {"GEOMETRY_NAME": "geometry"}
+        | ({} if layer.crs else {"SRID": _UNDEFINED}),
+    }
+
+
+def _field(column: AnyArray) -> AnyArray:
+    """The column in a type that GeoPackage has, or else as text, which loses no digit."""
+    column = of_one_type(column)
+    kind = column.dtype.kind
+    if kind == "u" and np.ma.getdata(column).max(initial=0) < 2**63:
+        return column.astype(np.int64)
+    if kind in "bifM":
+        return column
+    first = next((value for value in column if value is not None), None)
+    missing = np.equal(column, np.array(None)) if kind == "O" else None
+    if isinstance(first, bool | float):
+        return np.ma.array(column.astype(type(first)), mask=missing)
+    if isinstance(first, date) and not isinstance(first, datetime):
+        return column.astype("datetime64[D]")
+    return objects(as_texts(column))

@@ -1,0 +1,66 @@
+"""Tables as Parquet, and layers as GeoParquet 1.1."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pathkin._database import Database, connect, literal
+from pathkin._reference import zone_of
+from pathkin._write.columns import Columns, of_one_type
+from pathkin._write.layer import Layer
+
+# A group of rows is held in memory until it is written. DuckDB's default is the most.
+_POINTS_A_GROUP = 1_000_000
+_ROWS_A_GROUP = 122_880
+
+
+def write_parquet(columns: Columns, layer: Layer | None, path: Path) -> None:
+    """Each column in its own type, and the geometry after them if there is a layer."""
+    # Under plain names, so that DuckDB has no reason to change any.
+    arrays = {f"c{i}": of_one_type(column) for i, column in enumerate(columns.values())}
+    selected = {
+        name: f"{key}::TIMESTAMPTZ" if array.dtype.kind == "M" and zone_of(array) else key
+        for name, (key, array) in zip(columns, arrays.items(), strict=True)
+    }
+    size = sum(array.nbytes for array in arrays.values())
+    options = "FORMAT parquet, USE_TMP_FILE false"
+    with connect(size + (0 if layer is None else layer.lines.points.nbytes)) as database:
+        if layer is not None:
+            arrays["line"] = np.arange(len(layer))
+            selected |= _line_columns(database, layer)
+            rows = _POINTS_A_GROUP * len(layer) // max(len(layer.lines.points), 1)
+            options += f", ROW_GROUP_SIZE {min(max(rows, 1), _ROWS_A_GROUP)}"
+            options += f", KV_METADATA {{geo: {literal(json.dumps(_geo_metadata(layer)))}}}"
+        database.register("result", {k: np.require(a, None, "C") for k, a in arrays.items()})
+        listed = ", ".join(f"{value} AS {_quoted(name)}" for name, value in selected.items())
+        database.rows(f"COPY (SELECT {listed} FROM result) TO {literal(str(path))} ({options})")
+
+
+def _line_columns(database: Database, layer: Layer) -> dict[str, str]:
+    """Expressions that ask for each line only as its row is written."""
+    columns = {}
+    if layer.times is not None:
+        times = database.define(lambda row: layer.as_json(layer.seconds(row)), "VARCHAR")
+        date = "TIMESTAMP" if layer.reference.zone is None else "TIMESTAMPTZ"
+        columns["times"] = f"{times}(line)::{date if layer.reference.dated else 'DOUBLE'}[]"
+    return columns | {"geometry": f"{database.define(layer.wkb, 'BLOB')}(line)"}
+
+
+def _geo_metadata(layer: Layer) -> dict[str, Any]:
+    about: dict[str, Any] = {"encoding": "WKB", "geometry_types": [layer.kind]}
+    # With no such member the system is lon and lat on WGS 84, and with null it is undefined.
+    if layer.crs is None:
+        about["crs"] = None
+    elif not layer.reference.in_degrees:
+        import pyproj
+
+        about["crs"] = pyproj.CRS(layer.crs).to_json_dict()
+    return {"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": about}}
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
