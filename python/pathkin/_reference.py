@@ -147,6 +147,9 @@ def to_lon_lat(axes: list[Floats], system: Any) -> list[Floats]:
     # As lists, since pyproj takes an array of one value for a number.
     columns: Any = [axis.tolist() if len(axis) == 1 else axis for axis in given]
     placed = transformer.transform(*columns)
+    if system.is_geographic:
+        # What is off the globe stays so, and is dealt with as in any other degrees.
+        return [*np.where(np.isfinite(placed[0]), placed, given), *heights]
     missing = np.isnan(given).any(axis=0)
     if not (np.isfinite(placed[0]) | missing).all():
         raise ValueError(f"some points lie outside the area of {system.name!r}")

@@ -61,6 +61,11 @@ def test_other_datums_become_wgs_84(crs, lon, lat):
     assert pk.cdist(track, track.to_crs(crs), "discrete_frechet").item() < 0.1
 
 
+def test_a_fix_off_the_globe_is_left_out_on_any_datum():
+    with pytest.warns(UserWarning, match="left out 1 row"):
+        assert len(from_frame(lines([(139, 35), (139, 400), (139.1, 35)], crs=4301)).points) == 2
+
+
 @pytest.mark.parametrize(("crs", "unit"), [("EPSG:32631", 1), ("EPSG:2263+5703", 1200 / 3937)])
 def test_heights_count_on_a_map_in_the_unit_of_its_other_axes(crs, unit):
     paths = from_frame(lines(*([(5e5, 2e5, z), (5e5, 2.1e5, z)] for z in (0, 120)), crs=crs))

@@ -28,7 +28,7 @@ def looks_like_degrees(
     """
     rows = np.argsort(paths[:MOST_JUDGED], kind="stable")
     rows = rows[np.isfinite(axes[0][rows]) & np.isfinite(axes[1][rows])]
-    points = np.column_stack([axis[rows] for axis in axes[:2]])
+    points = np.column_stack([axis[rows] for axis in axes[:2]]).clip(-1e100, 1e100)
     if not len(points):
         return False
     # Quantiles, so that a stray fix decides nothing.

@@ -57,6 +57,8 @@ def place(axes: list[Floats], crs: Any, options: Options) -> Placed:
     system = None if crs is None or crs is PLANE else reference_system(crs)
     if system is None or system.is_engineering:
         return Placed(axes[: on_globe if geographic else None if has_z else 2], bool(geographic))
+    if system.is_geocentric and len(axes) < 3:
+        raise ValueError(f"points in {system.name!r}, which is geocentric, need a z")
     has_z = has_z and not np.isnan(axes[2]).any()
     if geographic is None and (system.is_geographic or options.altitude):
         geographic = True
