@@ -101,6 +101,8 @@ impl Warping for Erp {}
 
 impl Metric<Trajectories> for Erp {
     fn name(&self) -> String {
-        format!("erp {}", serde_json::json!(self.gap))
+        let as_json = |&number: &f64| serde_json::Value::from(number).to_string();
+        let gap: Vec<_> = self.gap.iter().map(as_json).collect();
+        format!("erp [{}]", gap.join(", "))
     }
 }
