@@ -3,9 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from pathkin._choice import KChoice
 from pathkin._cluster import agglomerative, choose_k, cluster, kmedoids, linkage, silhouette
-from pathkin._clustering import Clustering
+from pathkin._clustering import Clustering, KChoice
 from pathkin._core import VERSION as __version__
 from pathkin._core import simd_levels
 from pathkin._dbscan import DenseClustering, dbscan

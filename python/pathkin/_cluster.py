@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices, as_floats, precision_name
-from pathkin._choice import Criterion, KChoice
-from pathkin._clustering import Clustering
+from pathkin._clustering import Clustering, Criterion, KChoice
 from pathkin._items import Items, ItemsLike, as_items
 from pathkin._job import Progress, start_job
 from pathkin._measures import MeasureLike, as_measure

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from pathkin._choice import CRITERION_NAMES
+from pathkin._clustering import CRITERION_NAMES
 
 
 class _Quantity(click.ParamType[float]):

@@ -13,9 +13,8 @@ from numpy.typing import ArrayLike
 
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices, as_seconds
-from pathkin._choice import Criterion, KChoice
 from pathkin._cluster import as_candidates
-from pathkin._clustering import Clustering
+from pathkin._clustering import Clustering, Criterion, KChoice
 from pathkin._job import Progress, start_job
 from pathkin._measures import Euclidean
 from pathkin._trajectories import PathsLike, Trajectories, as_trajectories
