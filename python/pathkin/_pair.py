@@ -13,8 +13,7 @@ from pathkin._arrays import Indices
 from pathkin._items import as_natives, unwrapped, wrapped
 from pathkin._job import Progress, start_job
 from pathkin._measures import Measure, MeasureLike, as_measure
-from pathkin._reference import Reference
-from pathkin._trajectories import Trajectories, as_collection, common_reference
+from pathkin._trajectories import GEOGRAPHIC, Trajectories, as_collection, common_reference
 from pathkin._trajectory import Trajectory
 
 if TYPE_CHECKING:
@@ -94,7 +93,7 @@ def align(
 
 
 def _as_pair(a: Any, b: Any, measure: Measure, geographic: bool | None) -> Sequence[_core.Items]:
-    reference, groups = Reference(geographic) if geographic else None, [[a], [b]]
+    reference, groups = GEOGRAPHIC if geographic else None, [[a], [b]]
     if not _core.is_plain((a, b)):
         if isinstance(a, Trajectories) or isinstance(b, Trajectories):
             raise TypeError("pass two single paths, such as T[0]; for many, use cdist")

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 PathsLike: TypeAlias = "Trajectories | Iterable[ArrayLike] | Any"
 
-_PLANAR = Reference()
+PLANAR, GEOGRAPHIC = Reference(), Reference(geographic=True)
 
 
 class Trajectories:
@@ -70,7 +70,7 @@ class Trajectories:
         ids: Iterable[Any] | None = None,
         geographic: bool = False,
     ) -> None:
-        reference, seconds = Reference(True) if geographic else _PLANAR, None
+        reference, seconds = GEOGRAPHIC if geographic else PLANAR, None
         if not _core.is_plain(paths):
             paths = list(_unpacked(paths))
             known = [path for path in paths if isinstance(path, Trajectory)]

@@ -9,13 +9,16 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from html import escape
 from importlib.resources import files
+from typing import Any, TypeAlias
 
 from pathkin._core import VERSION
 from pathkin._palette import PALETTE
 from pathkin._plot.style import new_figure
 from pathkin.retail._occupancy import Occupancy, occupancy
-from pathkin.retail._styles import Styles
 from pathkin.retail._visits import RULES, Visits
+
+# The result of `shopping_styles`, whose module imports this one.
+Styles: TypeAlias = Any
 
 _INCHES = (6.4, 4.4)
 _DOTS_PER_INCH = 130
