@@ -1,4 +1,4 @@
-"""Cluster simulated trips by route, and find the styles in a simulated supermarket's tag log.
+"""Find the routes in a simulated GPS log, and the styles in a simulated supermarket's tag log.
 
 Usage: python examples/demo.py FOLDER
 """
@@ -9,42 +9,18 @@ from pathlib import Path
 
 import numpy as np
 import pathkin as pk
-from matplotlib.figure import Figure
-
-ROUTES = [
-    [(0, 1), (3, 1), (4, 4), (9, 5)],
-    [(0, 7), (3, 6), (4, 4), (9, 3)],
-    [(9, 8), (6, 7), (5, 2), (2, -1)],
-    [(1, 9), (5, 9), (7, 6), (8, 0)],
-    [(9, 1), (6, 0), (2, 3), (1, 8)],
-    [(0, 4), (2, 4), (5, 7), (9, 7)],
-]
-TRIPS = 1200
+from pathkin.cli import main
+from simulated_log import write_log
 
 
-def simulate_trip(corners: list[tuple[int, int]], random: np.random.Generator) -> np.ndarray:
-    """A trip with its own speed, sampling rate, detours and noise."""
-    waypoints = np.array(corners) + random.normal(0, 0.2, (len(corners), 2))
-    progress = np.sort(random.uniform(0, len(corners) - 1, random.integers(25, 120)))
-    axes = [np.interp(progress, range(len(corners)), axis) for axis in waypoints.T]
-    return np.column_stack(axes) + random.normal(0, 0.03, (len(progress), 2))
-
-
-def cluster_trips(folder: Path) -> None:
-    random = np.random.default_rng(0)
-    routes = random.integers(len(ROUTES), size=TRIPS)
-    trips = pk.Trajectories([simulate_trip(ROUTES[route], random) for route in routes])
-
-    start = time.perf_counter()
-    result = pk.cluster(trips)
-    print(f"{result} in {time.perf_counter() - start:.2f} s")
-    right = (routes[result.medoids][result.labels] == routes).sum()
-    print(f"{right} of {TRIPS} simulated trips are on the route of their cluster's medoid")
-
-    figure = Figure(figsize=(8, 6), layout="constrained")
-    result.plot(figure.add_subplot())
-    figure.savefig(folder / "routes.png", dpi=110)
-    print(f"wrote {folder / 'routes.png'}")
+def find_routes(folder: Path) -> None:
+    log, page, picture = folder / "log.csv", folder / "routes.html", folder / "routes.png"
+    write_log(log)
+    print(f"wrote {log}, a simulated raw log of a town's vans")
+    command = ["routes", log, "--map", page, "--plot", picture, "--out", folder / "trips.gpkg"]
+    print("$ pathkin", *command, flush=True)
+    main([str(word) for word in command])
+    print(f"open {page} in a browser, or look at {picture}")
 
 
 def find_shopping_styles(folder: Path) -> None:
@@ -69,6 +45,6 @@ def find_shopping_styles(folder: Path) -> None:
 if __name__ == "__main__":
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else "demo")
     folder.mkdir(parents=True, exist_ok=True)
-    cluster_trips(folder)
+    find_routes(folder)
     print()
     find_shopping_styles(folder)

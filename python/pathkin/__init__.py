@@ -24,6 +24,7 @@ from pathkin._measures import (
 from pathkin._pair import Alignment, align, distance
 from pathkin._pairwise import cdist, pdist
 from pathkin._reading import read
+from pathkin._routes import Routes, average, routes
 from pathkin._search.neighbors import knn, neighbor_graph
 from pathkin._search.tree import VPTree
 from pathkin._stream.clusterer import StreamClusterer, cluster_stream
@@ -56,6 +57,7 @@ __all__ = [
     "KChoice",
     "Level",
     "Measure",
+    "Routes",
     "Segments",
     "StreamClusterer",
     "Trajectories",
@@ -65,6 +67,7 @@ __all__ = [
     "__version__",
     "agglomerative",
     "align",
+    "average",
     "cdist",
     "choose_k",
     "clean",
@@ -85,6 +88,7 @@ __all__ = [
     "read_points",
     "resample",
     "retail",
+    "routes",
     "segment_distance",
     "silhouette",
     "simd_levels",

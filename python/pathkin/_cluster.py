@@ -235,14 +235,14 @@ class Source:
         params = {"method": "kmedoids"} if merges is None else {"k": None, "threshold": None}
         params |= options
         if chosen is None:
-            return self.clustering(arrays, params, linkage=merges)
+            return self.clustering(arrays, params, linkage=merges, _threads=threads)
         ranked, scree, best = chosen
         params["k"] = ranked[0][0]
         by_medoids = self.clustering(best, params | {"method": "kmedoids"})
         choice = KChoice._of(options["criterion"], ranked, scree, by_medoids)
         if merges is not None:
             del params["criterion"]  # It is the choice's, and does not shape the hierarchy.
-        return self.clustering(arrays, params, linkage=merges, choice=choice)
+        return self.clustering(arrays, params, linkage=merges, choice=choice, _threads=threads)
 
     def clustering(self, arrays: _core.Clusters, params: dict[str, Any], **more: Any) -> Clustering:
         labels, medoids, distances, sample_size = arrays

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from pathkin import _core
-from pathkin._arrays import AnyArray, Floats, Indices, as_floats
+from pathkin._arrays import Floats, Indices, as_floats
+from pathkin._groups import Groups
 from pathkin._items import ItemsLike, as_items
 from pathkin._job import Progress, start_job
 from pathkin._palette import PALETTE
@@ -20,11 +20,9 @@ from pathkin._wording import count_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from pathkin._write import Map
-
 
 @dataclass(frozen=True, eq=False)
-class Clustering:
+class Clustering(Groups):
     """A partition of some items, with a typical member for each cluster.
 
     Attributes:
@@ -39,13 +37,7 @@ class Clustering:
             with its nearest medoid.
     """
 
-    labels: Indices
-    medoids: Indices
-    distances: Floats
-    ids: AnyArray
-    params: dict[str, Any]
-    # The items as they were given, and the medoids as they were measured.
-    _paths: Trajectories | None = field(default=None, repr=False)
+    # The medoids as they were measured.
     _medoid_items: ItemsLike = field(default=None, repr=False)
     linkage: Floats | None = field(default=None, kw_only=True)
     choice: KChoice | None = field(default=None, kw_only=True)
@@ -55,16 +47,6 @@ class Clustering:
     def sampled(self) -> bool:
         """Whether the medoids were searched for on a sample."""
         return self.sample_size is not None
-
-    @property
-    def k(self) -> int:
-        """The number of clusters."""
-        return len(self.medoids)
-
-    @property
-    def sizes(self) -> Indices:
-        """The number of items in each cluster."""
-        return np.bincount(self.labels[self.labels >= 0], minlength=self.k)
 
     @property
     def cost(self) -> float:
@@ -100,88 +82,20 @@ class Clustering:
             raise ValueError("a distance is negative or NaN")
         return columns
 
-    def to_frame(self, *, backend: str | None = None) -> Any:
-        """One row an item: `id`, `cluster`, `is_medoid`, `distance` and the paths' attributes.
-
-        `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
-        """
-        from pathkin._write import make_frame
-
-        return make_frame(self._columns(), backend)
-
-    def to_geopandas(self) -> Any:
-        """The rows of `to_frame` as a GeoDataFrame, with each path as it was given."""
-        from pathkin._write import make_geoframe
-
-        return make_geoframe(self._columns(), self._given_paths()._lines())
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the rows of `to_frame` to a .csv, .tsv, .parquet, .gpkg or .geojson file.
-
-        The last three have each path, as it was given, for its row's geometry. An .html file gets
-        the map of `explore`.
-        """
-        self._save(path)
-
-    def _save(self, path: str | PathLike[str] | None) -> None:
-        from pathkin._write import save
-
-        if self._paths is None:
-            return save(path, self._columns())
-        lines, inputs = self._paths._lines(), self._paths._files
-        return save(path, self._columns(), lines, inputs=inputs, page=self.explore)
-
-    def _columns(self) -> dict[str, AnyArray]:
-        from pathkin._write import with_attributes
-
-        columns = {
-            "id": self.ids,
-            "cluster": self.labels,
-            "is_medoid": np.isin(np.arange(len(self.labels)), self.medoids),
-            "distance": self.distances,
-        }
-        return with_attributes(columns, {} if self._paths is None else self._paths.attributes)
-
-    def _given_paths(self) -> Trajectories:
-        if self._paths is None:
-            raise ValueError("only a clustering of paths can be drawn or given geometry")
-        return self._paths
-
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the paths by cluster, with each medoid bold and an arrow at its end."""
         from pathkin._plot.clusters import draw_clusters
 
         return draw_clusters(self._given_paths()._lines(), self.labels, self.medoids, ax)
 
-    def explore(self, *, tiles: str | None = None) -> Map:
-        """A map to pan, zoom, hover over and filter, which a notebook shows and `save` writes.
-
-        `tiles` is the address of street tiles, with `{z}`, `{x}` and `{y}`, in place of
-        OpenStreetMap's. None is fetched until the viewer switches them on.
-        """
-        from pathkin._write import explore, with_attributes
-
-        paths, sizes = self._given_paths(), self.sizes
-        measures = {"length": paths.travelled}
-        if (durations := paths.durations) is not None:
-            measures["duration"] = durations
-        columns = {"id": self.ids, **measures, "distance": self.distances}
-        summary = {"paths": sizes, "share": sizes / len(paths)}
-        summary |= {name: column[self.medoids] for name, column in measures.items()}
+    @property
+    def _prominent(self) -> Indices:
         # While there is a colour for each, clusters keep the ones that `plot` gives them.
-        order = np.argsort(-sizes, kind="stable") if self.k > len(PALETTE) else np.arange(self.k)
-        return explore(
-            paths._lines(),
-            self.labels,
-            self.medoids,
-            columns=with_attributes(columns, paths.attributes),
-            summary=summary,
-            order=order,
-            title=f"{count_of(len(paths), 'path')} in {count_of(self.k, 'cluster')}",
-            noun="cluster",
-            inputs=paths._files,
-            tiles=tiles,
-        )
+        is_many = self.k > len(PALETTE)
+        return np.argsort(-self.sizes, kind="stable") if is_many else np.arange(self.k)
+
+    def _headline(self) -> str:
+        return f"{count_of(len(self.labels), 'path')} in {count_of(self.k, 'cluster')}"
 
     def plot_dendrogram(self, ax: Axes | None = None) -> Axes:
         """Draw the top of the hierarchy and its cut, with clusters in the colours of `plot`."""

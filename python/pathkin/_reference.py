@@ -14,6 +14,7 @@ from pathkin._extras import require
 LON_LAT = "OGC:CRS84"
 _LON_LAT_HEIGHT = "EPSG:4979"
 EARTH_RADIUS = 6_371_008.8
+_LENGTHS = ("length", "spread", "radius", "gap", "outlier_score")
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,20 @@ class Reference:
         if self.crs is None:
             return points
         return np.column_stack(to_lon_lat(list(points.T), reference_system(self.crs)))
+
+    def in_words(self, name: str, value: float) -> str:
+        """A figure for a reader. A length or a duration has its unit, where that is known."""
+        if name == "share":
+            return f"{value:.1%}"
+        if name in _LENGTHS and self.in_degrees:
+            if value < 1000:
+                return f"{value:.0f} m" if value >= 10 else f"{value:.2g} m"
+            return f"{value / 1000:,.{int(value < 1e5)}f} km"
+        if name == "duration" and self.dated:
+            units = (("days", 86400), ("h", 3600), ("min", 60))
+            unit, size = next((each for each in units if value >= 2 * each[1]), ("s", 1))
+            return f"{value / size:.{0 if value >= 10 * size else 1}f} {unit}"
+        return f"{value:,.0f}" if 1000 <= abs(value) < 1e16 else f"{value:.4g}"
 
     def as_given(self, seconds: Floats) -> AnyArray:
         """Times as they came: as dates, or as plain numbers."""

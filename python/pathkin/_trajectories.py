@@ -277,11 +277,19 @@ class Trajectories:
         """One row a path: `id`, `start` and `end` if there are times, attributes and geometry."""
         from pathkin._write import make_geoframe, with_attributes
 
-        columns, offsets = {"id": self.ids}, self._native.offsets
-        if (times := self._native.times) is not None:
-            columns["start"] = self._reference.as_given(times[offsets[:-1]])
-            columns["end"] = self._reference.as_given(times[offsets[1:] - 1])
-        return make_geoframe(with_attributes(columns, self._attributes), self._lines())
+        columns = with_attributes({"id": self.ids, **self._spans()}, self._attributes)
+        return make_geoframe(columns, self._lines())
+
+    def _spans(self) -> dict[str, AnyArray]:
+        """When each path starts and ends, if there are times."""
+        if (times := self._native.times) is None:
+            return {}
+        offsets, as_given = self._native.offsets, self._reference.as_given
+        return {"start": as_given(times[offsets[:-1]]), "end": as_given(times[offsets[1:] - 1])}
+
+    def _measures(self) -> dict[str, AnyArray]:
+        durations = {} if (seconds := self.durations) is None else {"duration": seconds}
+        return {"length": self.travelled, **durations, **self._spans()}
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the paths to a file from which `read` gives them back.

@@ -88,10 +88,7 @@ pub fn routes(trips: &Trajectories, options: &RouteOptions, runtime: &Runtime) -
     let outlines = Outlines::new(trips, POINTS, options.directed, runtime)?;
     runtime.install(|| {
         let everywhere = Neighborhoods::of_all(&outlines, runtime)?;
-        let radius = match options.radius {
-            Some(radius) => radius,
-            None => radius::usual(&outlines, &everywhere, min_trips)?,
-        };
+        let radius = options.radius.unwrap_or_else(|| radius::usual(&outlines));
         let medoids = cover::cover(&outlines, &everywhere, radius, min_trips, runtime)?;
         let reached = members::reach(&outlines, &medoids, &everywhere, radius)?;
         let clustering = members::settle(&medoids, &reached, trips.len(), min_trips);

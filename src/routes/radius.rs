@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::gap::Outlines;
 use super::neighbors::Neighborhoods;
 use super::outliers::most_tried;
+use crate::trips::survey::quantile;
 use crate::{Result, Space, Trajectories};
 
 /// The radius as a share of the usual trip's extent. Trips that are this close look alike when
@@ -18,15 +19,17 @@ pub(super) fn usual_min_trips(count: usize) -> usize {
     2 + (count.max(2) - 1).ilog10() as usize
 }
 
-pub(super) fn usual(outlines: &Outlines, _: &Neighborhoods<'_>, _: usize) -> Result<f64> {
-    let extents = (0..outlines.len())
-        .into_par_iter()
-        .map(|path| extent(outlines.forward(), path));
-    let mut extents: Vec<_> = extents.filter(|&extent| extent > 0.0).collect();
-    extents.sort_unstable_by(f64::total_cmp);
-    Ok(round_up(
-        SHARE * extents.get(extents.len() / 2).unwrap_or(&0.0),
-    ))
+/// A share of the trips' mean extent. The longest tenth count as no longer than the rest, so that a
+/// few flights do not widen a city's routes.
+pub(super) fn usual(outlines: &Outlines) -> f64 {
+    let paths = (0..outlines.len()).into_par_iter();
+    let extents: Vec<_> = paths.map(|path| extent(outlines.forward(), path)).collect();
+    let moving = || extents.iter().copied().filter(|&extent| extent > 0.0);
+    let Some(most) = quantile(moving(), 0.9) else {
+        return 0.0;
+    };
+    let total: f64 = moving().map(|extent| extent.min(most)).sum();
+    round_up(SHARE * total / moving().count() as f64)
 }
 
 /// A radius within which a quarter of the paths have enough others to make a route.

@@ -167,24 +167,12 @@ def _packed_columns(columns: Columns, rows: Indices, reference: Reference) -> by
 def _readable(name: str, column: AnyArray, reference: Reference) -> list[str]:
     column = unmasked(column)
     if column.dtype.kind == "f":
-        return ["" if math.isnan(v) else _quantity(name, v, reference) for v in column.tolist()]
+        return ["" if math.isnan(v) else reference.in_words(name, v) for v in column.tolist()]
     if column.dtype.kind == "M":
         zone = "" if zone_of(column) is None else " UTC"
         texts = np.datetime_as_string(column, "s").tolist()
         return ["" if text == "NaT" else text.replace("T", " ") + zone for text in texts]
     return [(text or "")[:_LONGEST_TEXT] for text in as_texts(column)]
-
-
-def _quantity(name: str, value: float, reference: Reference) -> str:
-    if name == "share":
-        return f"{value:.1%}"
-    if name in ("length", "spread") and reference.in_degrees:
-        return f"{value:.0f} m" if value < 1000 else f"{value / 1000:,.1f} km"
-    if name == "duration" and reference.dated:
-        units = (("days", 86400), ("h", 3600), ("min", 60))
-        unit, size = next((each for each in units if value >= 2 * each[1]), ("s", 1))
-        return f"{value / size:.3g} {unit}"
-    return f"{value:.0f}" if 1000 <= abs(value) < 1e16 else f"{value:.4g}"
 
 
 def _packed(value: Any) -> bytes:

@@ -1,0 +1,182 @@
+"""What clusters and routes can both tell of their paths."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from pathkin import _core
+from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._job import start_job
+from pathkin._trajectories import Trajectories
+
+if TYPE_CHECKING:
+    from pathkin._write import Map
+
+
+@dataclass(frozen=True, eq=False)
+class Groups(ABC):
+    """Items in groups, each with a medoid. `Clustering` and `Routes` describe the attributes."""
+
+    _NOUN: ClassVar[str] = "cluster"
+
+    labels: Indices
+    medoids: Indices
+    distances: Floats
+    ids: AnyArray
+    params: dict[str, Any]
+    # The items as they were given, if they are paths.
+    _paths: Trajectories | None = field(default=None, repr=False)
+    # For what is worked out on first use.
+    _threads: int | None = field(default=None, repr=False, kw_only=True)
+
+    @property
+    def k(self) -> int:
+        """The number of groups."""
+        return len(self.medoids)
+
+    @property
+    def sizes(self) -> Indices:
+        """The number of items in each group."""
+        return np.bincount(self.labels[self.labels >= 0], minlength=self.k)
+
+    @cached_property
+    def outlier_scores(self) -> Floats:
+        """For each path, its mean gap to the five paths that are nearest to it. Higher is odder."""
+        with start_job(self._threads, None) as job:
+            return _core.outlier_scores(self._given_paths()._native, self._directed, job)
+
+    @cached_property
+    def averages(self) -> Trajectories:
+        """The mean path of each group, with 32 points, as `pathkin.average` makes it."""
+        paths, groups = self._given_paths(), (self.labels, self.medoids, self.distances)
+        with start_job(self._threads, None) as job:
+            means = _core.averages(paths._native, groups, self._directed, job)
+        return Trajectories._wrap(means, range(self.k), paths._reference, files=paths._files)
+
+    def summary(self, *, backend: str | None = None) -> Any:
+        """One row a group, as a frame. `backend` is as in `to_frame`.
+
+        After the group's number come `trips`, their `share` of all paths, how many `owners` made
+        them, their median `length` and `duration`, their `spread` (the mean distance to the
+        medoid), and the id of the `medoid`. Paths that have no `owner` attribute each count as one.
+        """
+        from pathkin._write import make_frame
+
+        return make_frame({name: column.copy() for name, column in self._summary.items()}, backend)
+
+    @cached_property
+    def _summary(self) -> dict[str, AnyArray]:
+        paths, groups = self._given_paths(), (self.labels, self.medoids, self.distances)
+        numbers: dict[Any, int] = {}
+        names = paths.attributes.get("owner", np.arange(len(paths))).tolist()
+        owners = np.array([numbers.setdefault(str(name), len(numbers)) for name in names], np.intp)
+        with start_job(self._threads, False) as job:
+            rows = np.reshape(_core.summarize(paths._native, groups, owners, job), (-1, 6))
+        trips, share, movers, length, duration, spread = rows.T
+        return {
+            self._NOUN: np.arange(self.k),
+            "trips": trips.astype(np.int64),
+            "share": share,
+            "owners": movers.astype(np.int64),
+            "length": length,
+            "duration": duration,
+            "spread": spread,
+            "medoid": self.ids[self.medoids],
+        }
+
+    def to_frame(self, *, backend: str | None = None) -> Any:
+        """One row an item: `id`, its group, `is_medoid`, `distance`, and the paths' attributes.
+
+        Routes also give `outlier_score`, `length`, and `start`, `end` and `duration` if timed.
+        `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
+        """
+        from pathkin._write import make_frame
+
+        return make_frame(self._columns(), backend)
+
+    def to_geopandas(self) -> Any:
+        """The rows of `to_frame` as a GeoDataFrame, with each path as it was given."""
+        from pathkin._write import make_geoframe
+
+        return make_geoframe(self._columns(), self._given_paths()._lines())
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the rows of `to_frame` to a .csv, .tsv, .parquet, .gpkg or .geojson file.
+
+        The last three have each path, as it was given, for its row's geometry. An .html file gets
+        the map of `explore`.
+        """
+        self._save(path)
+
+    def _save(self, path: str | PathLike[str] | None) -> None:
+        from pathkin._write import save
+
+        if self._paths is None:
+            return save(path, self._columns())
+        lines, inputs = self._paths._lines(), self._paths._files
+        return save(path, self._columns(), lines, inputs=inputs, page=self.explore)
+
+    def _columns(self) -> dict[str, AnyArray]:
+        from pathkin._write import with_attributes
+
+        columns = {
+            "id": self.ids,
+            self._NOUN: self.labels,
+            "is_medoid": np.isin(np.arange(len(self.labels)), self.medoids),
+            "distance": self.distances,
+            **self._details(),
+        }
+        return with_attributes(columns, {} if self._paths is None else self._paths.attributes)
+
+    def _details(self) -> dict[str, AnyArray]:
+        return {}
+
+    def explore(self, *, tiles: str | None = None) -> Map:
+        """A map to pan, zoom, hover over and filter, which a notebook shows and `save` writes.
+
+        `tiles` is the address of street tiles, with `{z}`, `{x}` and `{y}`, in place of
+        OpenStreetMap's. None is fetched until the viewer switches them on.
+        """
+        from pathkin._write import explore, with_attributes
+
+        paths = self._given_paths()
+        columns = {"id": self.ids, **self._hover()}
+        listed = ["trips", "share", "length"] + ["duration"] * (paths.durations is not None)
+        return explore(
+            paths._lines(),
+            self.labels,
+            self.medoids,
+            columns=with_attributes(columns, paths.attributes),
+            summary={name: self._summary[name] for name in listed},
+            order=self._prominent,
+            title=self._headline(),
+            noun=self._NOUN,
+            inputs=paths._files,
+            tiles=tiles,
+        )
+
+    def _hover(self) -> dict[str, AnyArray]:
+        return {**self._given_paths()._measures(), "distance": self.distances}
+
+    @property
+    @abstractmethod
+    def _prominent(self) -> Indices:
+        """The groups in the order in which they take the palette's colours."""
+
+    @abstractmethod
+    def _headline(self) -> str: ...
+
+    @property
+    def _directed(self) -> bool:
+        return bool(self.params.get("directed", True))
+
+    def _given_paths(self) -> Trajectories:
+        if self._paths is None:
+            raise ValueError("this needs a clustering of paths, not of strings or of a matrix")
+        return self._paths

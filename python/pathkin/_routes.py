@@ -1,0 +1,178 @@
+"""The routes that are travelled again and again, and mean paths."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pathkin import _core
+from pathkin._arrays import AnyArray, Indices
+from pathkin._groups import Groups
+from pathkin._items import as_items
+from pathkin._job import Progress, start_job
+from pathkin._measures import DTW
+from pathkin._palette import PALETTE
+from pathkin._trajectories import PathsLike, as_trajectories
+from pathkin._trajectory import Trajectory
+from pathkin._wording import count_of, notify
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Routes(Groups):
+    """The routes among some trips.
+
+    Attributes:
+        labels: Each trip's route, numbered from the busiest down; -1 for a one-off.
+        medoids: For each route, the position of the trip that stands for it.
+        distances: Each trip's gap to its medoid, never over the radius; NaN for a one-off.
+        ids: Each trip's id.
+        params: `radius`, `min_trips` and `directed`, as they were given or chosen.
+        suggested_radius: If there is no route, a radius that finds some.
+    """
+
+    _NOUN = "route"
+
+    suggested_radius: float | None = field(default=None, kw_only=True)
+
+    def predict(
+        self, Y: PathsLike, *, threads: int | None = None, progress: Progress = None
+    ) -> Indices:
+        """For each of `Y`, the route with the nearest medoid; -1 if none is within the radius."""
+        both = as_items(DTW(), Y, self._given_paths()[self.medoids])
+        (trips, medoids), radius = map(as_trajectories, both), self.params["radius"]
+        with start_job(threads, progress) as job:
+            return _core.assign_routes(trips._native, medoids._native, radius, self._directed, job)
+
+    def _details(self) -> dict[str, AnyArray]:
+        return {"outlier_score": self.outlier_scores, **self._given_paths()._measures()}
+
+    def _hover(self) -> dict[str, AnyArray]:
+        return {
+            **self._given_paths()._measures(),
+            "gap": self.distances,
+            "outlier_score": self.outlier_scores,
+        }
+
+    @property
+    def _prominent(self) -> Indices:
+        """By the distance travelled, since by trips short hops would lead. The busiest is first."""
+        travel = self._summary["trips"] * self._summary["length"]
+        travel[:1] = np.inf
+        return np.argsort(-travel, kind="stable")
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw all trips, with the busiest and the most travelled routes bold and named."""
+        from pathkin._plot.routes import draw_routes
+
+        captions = {int(route): self._caption(route) for route in self._prominent[: len(PALETTE)]}
+        lines, titles = self._given_paths()._lines(), (self._headline(), self._rule())
+        return draw_routes(lines, self.labels, self.medoids, captions, titles, self._directed, ax)
+
+    def _caption(self, route: int) -> str:
+        """Such as "31 trips, 4.2 km, 12 min"."""
+        summary, reference = self._summary, self._given_paths()._reference
+        # Times that are plain numbers may be in any unit.
+        names = ["length", "duration"] if reference.dated else ["length"]
+        figures = [
+            reference.in_words(name, summary[name][route])
+            for name in names
+            if not np.isnan(summary[name][route])
+        ]
+        return ", ".join([count_of(summary["trips"][route], "trip"), *figures])
+
+    def _in_words(self, radius: float) -> str:
+        return self._given_paths()._reference.in_words("radius", radius)
+
+    def _headline(self) -> str:
+        trips = count_of(len(self.labels), "trip")
+        if not self.k:
+            return f"No repeated route among {trips}"
+        verb, share = "carries" if self.k == 1 else "carry", np.mean(self.labels >= 0)
+        return f"{count_of(self.k, 'route')} {verb} {np.floor(100 * share):.0f}% of {trips}"
+
+    def _rule(self) -> str:
+        least, radius = self.params["min_trips"], self._in_words(self.params["radius"])
+        rule = f"A route is {count_of(least, 'trip')} or more within {radius} of a typical one"
+        if self.suggested_radius is not None:
+            return f"{rule}; a radius of {self._in_words(self.suggested_radius)} finds some"
+        return rule + ("" if self._directed else ", in either direction")
+
+    def _verdict(self) -> str:
+        return "; ".join(text[0].lower() + text[1:] for text in (self._headline(), self._rule()))
+
+    def __repr__(self) -> str:
+        return f"<Routes: {self._verdict()}>"
+
+
+def routes(
+    X: PathsLike,
+    *,
+    radius: float | None = None,
+    min_trips: int | None = None,
+    directed: bool = True,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Routes:
+    """Find the routes that are travelled again and again, and leave out the one-offs.
+
+    `X` has one path a trip, so cut a raw log with `pathkin.trips` first. Trips are compared by
+    their gap, which is about the mean distance between them: two parallel lines that are 100 m
+    apart have a gap of 100 m. Speed, sampling rate and jitter while standing do not count. It
+    holds no matrix, and gives the same result on any number of threads.
+
+    Args:
+        radius: The greatest gap from a trip to the medoid of its route, in the data's unit or in
+            metres on the globe. By default it is 8% of a usual trip's extent, and if that finds no
+            route, a warning suggests another.
+        min_trips: The fewest trips that make a route. By default it is 2 among up to 10 trips, 3
+            among up to 100, and so on.
+        directed: Whether there and back are two routes.
+    """
+    found = find_routes(X, radius, min_trips, directed, threads, progress)
+    if radius is None and not found.k:
+        notify(found._verdict())
+    return found
+
+
+def find_routes(
+    X: PathsLike,
+    radius: float | None,
+    min_trips: int | None,
+    directed: bool,
+    threads: int | None,
+    progress: Progress,
+) -> Routes:
+    """`routes` without its warning."""
+    trips = as_trajectories(X)
+    with start_job(threads, progress) as job:
+        found = _core.routes(trips._native, radius, min_trips, directed, job)
+    (labels, medoids, gaps, _), radius, min_trips, wider = found
+    params = {"radius": radius, "min_trips": min_trips, "directed": directed}
+    return Routes(
+        labels, medoids, gaps, trips.ids, params, trips, _threads=threads, suggested_radius=wider
+    )
+
+
+def average(
+    X: PathsLike,
+    *,
+    points: int = 32,
+    directed: bool = True,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Trajectory:
+    """The mean of some paths, as a `(points, d)` array, by DTW barycentre averaging (DBA).
+
+    The paths are resampled by length and aligned, so their corners are averaged with corners and
+    not cut. Geographic paths are averaged on the sphere. With `directed=False`, each path is first
+    turned to run as the first one does.
+    """
+    paths = as_trajectories(X)
+    with start_job(threads, progress) as job:
+        mean = _core.average(paths._native, points, directed, job)
+    return paths._wrap(mean, range(1), paths._reference, files=paths._files)[0]
