@@ -33,7 +33,7 @@ test-rust:
 	cargo test --release --workspace
 
 test-python: $(VENV)/test.installed
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -rfEs
 
 lint-rust:
 	cargo fmt --all --check

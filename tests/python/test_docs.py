@@ -16,7 +16,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r'(?:\]\(|src=")(?!\w+:)([^)"#\s]*)(?:#([^)"\s]*))?')
 FILE_NAME = re.compile(r"[^-].*\.[a-z]+")
-OUTPUTS = {"--out", "--plot", "--export", "--report", "--save-index"}
+OUTPUTS = {"--out", "--plot", "--map", "--export", "--report", "--save-index"}
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 

@@ -16,6 +16,7 @@ COMMANDS = {
     "a.tsv.gz": ["traclus", "--out"],
     "a.parquet": ["traclus", "--out"],
     "a.geojson": ["traclus", "--out"],
+    "a.gpkg": ["traclus", "--out"],
     "a.svg": ["traclus", "--plot"],
     "a.html": ["styles", "-k", 1, "--report"],
 }
@@ -41,8 +42,8 @@ def test_a_command_on_a_full_disk(command, log, save, name):
     with room_for(100):
         status, _, error = command(*COMMANDS[name], out, log)
     assert (status, error.count("\n")) == (2, 1)
-    assert "File too large" in error
-    assert name in error or name == "a.parquet"
+    assert "File too large" in error or name == "a.gpkg"
+    assert name in error or name in ("a.parquet", "a.gpkg")
     assert texts(out.parent) == {name: "old"}
 
 
@@ -91,3 +92,28 @@ def test_a_kill_in_a_write_leaves_only_a_hidden_draft(simulated, save):
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGXFSZ
     shown = {name: text for name, text in texts(out.parent).items() if name[0] != "."}
     assert shown == {"a.toml": "old"}
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_leaves_no_draft(save, tmp_path, number):
+    file = save("id,x,y\n" + "".join(f"{i},{i},0\n" for i in range(400)))
+    script = "from pathkin.cli import main; main()"
+    arguments = [sys.executable, "-c", script, "matrix", file, "--id", "id"]
+    arguments += ["--ids", tmp_path / "ids.csv"]
+    # Under `nohup`, the command would inherit a signal that is ignored.
+    before = signal.signal(number, signal.SIG_DFL)
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
+        signal.signal(number, before)
+        # The rows fill the pipe, so the command waits there with its other output drafted.
+        process.stdout.readline()
+        assert len(list(tmp_path.glob(".pathkin-*"))) == 1
+        process.send_signal(number)
+        process.communicate()
+    assert (process.returncode, list(tmp_path.iterdir())) == (128 + number, [file])
+
+
+def test_outputs_appear_together_or_not_at_all(command, log, tmp_path):
+    outputs = ["--plot", tmp_path / "a.svg", "--map", tmp_path / "a.html"]
+    with room_for(2_000_000):
+        status, _, error = command("cluster", log, "-k", 1, "--out", tmp_path / "a.csv", *outputs)
+    assert (status, "a.html" in error, texts(tmp_path)) == (2, True, {})

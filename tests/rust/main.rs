@@ -11,6 +11,7 @@ mod routes;
 mod runtime;
 mod search;
 mod shapes;
+mod simplify;
 mod streams;
 mod traclus;
 mod trajectories;

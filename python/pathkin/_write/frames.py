@@ -45,6 +45,8 @@ def make_geoframe(columns: Columns, lines: Lines) -> Any:
 
 
 def _for_pandas(pandas: Any, column: AnyArray) -> Any:
+    if column.dtype == object and (typed := of_one_type(column)).dtype.kind in "iu":
+        column = typed
     if np.ma.is_masked(column) and column.dtype.kind in "biu":
         values = pandas.array(np.ma.getdata(column))
         values[np.ma.getmaskarray(column)] = None

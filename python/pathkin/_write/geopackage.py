@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shutil
+import tempfile
 import warnings
 from collections.abc import Mapping
 from datetime import date, datetime
@@ -24,6 +26,17 @@ _UNDEFINED = -1
 
 def write_geopackage(columns: Columns, layer: Layer, name: str, path: Path) -> None:
     """One layer of that name. GeoPackage has no lists, so times are JSON text."""
+    if set(str(path.parent)) & set("!?"):
+        # pyogrio would take the path for a URL, and write somewhere else.
+        with tempfile.TemporaryDirectory() as folder:
+            (plain := Path(folder, path.name)).touch()
+            _write_batches(columns, layer, name, plain)
+            shutil.copyfile(plain, path)
+    else:
+        _write_batches(columns, layer, name, path)
+
+
+def _write_batches(columns: Columns, layer: Layer, name: str, path: Path) -> None:
     import pyogrio
 
     fields = {key: _field(column) for key, column in columns.items()}

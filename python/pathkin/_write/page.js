@@ -39,7 +39,7 @@ function fit() {
   const leaders = picked.size ? bold : bulkOf(bold.length ? bold : paths);
   const labels = new Set(leaders.map((path) => path.label));
   const members = bold.length ? paths.filter((path) => labels.has(path.label)) : leaders;
-  const box = members.length ? boxAround([{ box: boxAround(members, 0.05) }, ...leaders]) : [0, 0, 1, 1];
+  const box = members.length ? boxAround([{ box: boxAround(members, 0.02) }, ...leaders]) : [0, 0, 1, 1];
   const pixels = [map.clientWidth || 1, map.clientHeight || 1];
   const units = pixels.map((size, axis) => (box[axis + 2] - box[axis]) / size);
   [layout.xaxis.range, layout.yaxis.range] = pixels.map((size, axis) => {
@@ -59,7 +59,7 @@ function boldTraces() {
     const farthest = fromEnd.reduce((a, b) => Math.max(a, b));
     const behind = points[fromEnd.findLastIndex((each) => each >= 0.05 * farthest)];
     const angle = (Math.atan2(end[0] - behind[0], behind[1] - end[1]) * 180) / Math.PI;
-    const marker = { color, angle, opacity: 1, symbol: ["circle", "triangle-up"], size: [9, 14], line: { color: "white", width: 1 } };
+    const marker = { color, angle, opacity: 1, symbol: ["circle", "arrow"], size: [9, 19], line: { color: "white", width: 1 } };
     return [
       { x, y, mode: "lines", line: { color: "white", width: 5.5 } },
       { x, y, mode: "lines", line: { color, width: 3.2 } },
@@ -136,7 +136,7 @@ async function redraw() {
 
 // A change to the plot would disturb a drag or a zoom that is under way.
 function stopDrawing() {
-  [drawn, drawing] = [null, drawing + 1];
+  [drawn, drawing, map.ariaBusy] = [null, drawing + 1, "true"];
   point(null);
 }
 
@@ -149,9 +149,9 @@ async function update({ refit }) {
   const members = paths.filter((path) => isLeading.has(path.label));
   // What is not picked stays as a faint ground, which shows where the rest is.
   layers = picked.size
-    ? [{ paths: strays.concat(minor), colorOf: () => "#D8D8D8", strength: 0.5 }]
+    ? [{ paths: strays.concat(minor), colorOf: () => "#CCCCCC", strength: 0.5 }]
     : [{ paths: strays, colorOf: () => STRAY, strength: order.length ? 0.45 : 1 }, { paths: minor, colorOf: () => MINOR, strength: 0.6 }];
-  layers.push({ paths: members, colorOf, strength: picked.size ? 1 : 0.7 });
+  layers.push({ paths: members, colorOf, strength: 0.65 });
   hoverable = picked.size ? members : members.concat(minor, strays);
   for (const box of element("groups").querySelectorAll("input")) {
     box.checked = picked.has(+box.value);
