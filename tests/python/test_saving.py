@@ -138,7 +138,8 @@ def test_ids_and_attributes_keep_their_types(tmp_path, kind):
     for table in tables:
         assert table["id"].to_pylist() == values.to_pylist()
         assert table["also"].to_pylist() == [values[0].as_py(), None]
-    for table in (*map(gpd.read_file, tmp_path.glob("a.g*")), pd.read_csv(tmp_path / "a.csv")):
+    text = pd.read_csv(tmp_path / "a.csv", dtype=str)
+    for table in (text, *map(gpd.read_file, tmp_path.glob("a.g*"))):
         assert (table["id"].nunique(), table["also"].isna().tolist()) == (2, [False, True])
 
 

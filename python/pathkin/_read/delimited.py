@@ -10,6 +10,7 @@ import numpy as np
 
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats
+from pathkin._formulas import unescape
 from pathkin._job import start_job
 from pathkin._read.array_table import ArrayTable
 from pathkin._read.columns import Columns, Options
@@ -35,7 +36,7 @@ class TextTable(ArrayTable):
 
     def __init__(self, found: dict[str, Any], options: Options) -> None:
         super().__init__({}, options)
-        self.names, self._times = found["names"], found["times"]
+        self.names, self._times = list(map(unescape, found["names"])), found["times"]
         self._numbers: dict[int, Floats] = dict(found["numbers"])
         self._texts = {
             column: Labels(values, groups, lengths)

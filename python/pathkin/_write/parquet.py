@@ -26,9 +26,11 @@ def write_parquet(columns: Columns, layer: Layer | None, path: Path) -> None:
         name: f"{key}::TIMESTAMPTZ" if array.dtype.kind == "M" and zone_of(array) else key
         for name, (key, array) in zip(columns, arrays.items(), strict=True)
     }
-    size = sum(array.nbytes for array in arrays.values())
+    # A layer gets the database of one thread, since on several DuckDB would hold all the lines
+    # in memory to keep them in order.
+    size = sum(array.nbytes for array in arrays.values()) if layer is None else 0
     options = "FORMAT parquet, USE_TMP_FILE false"
-    with connect(size + (0 if layer is None else layer.lines.points.nbytes)) as database:
+    with connect(size) as database:
         if layer is not None:
             arrays["line"] = np.arange(len(layer))
             selected |= _line_columns(database, layer)
