@@ -34,8 +34,8 @@ pub(super) fn read_tracks<'py>(
     let logs = job.run(py, |runtime| gps::read(&files, format, runtime))?;
     let tracks = || logs.iter().flat_map(|log| &log.tracks);
     let column = |value: fn(&Fix) -> f64| {
-        let fixes = tracks().flat_map(|track| &track.fixes);
-        fixes.map(value).collect::<Vec<_>>().into_pyarray(py)
+        let values = tracks().flat_map(|track| &track.fixes).map(value);
+        values.collect::<Vec<_>>().into_pyarray(py)
     };
     let properties = |track: &Track| track.properties.iter().into_py_dict(py);
     Ok(Tracks {
