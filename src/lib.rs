@@ -22,6 +22,7 @@
 //! | Trips and stops in a raw log | [`trips`] |
 //! | Distances | [`distance`], [`pdist`], [`cdist`], [`align`] |
 //! | Nearest neighbours | [`search()`], [`neighbor_graph`], [`VPTree`] |
+//! | The routes that trips repeat, odd trips and mean paths | [`routes`] |
 //! | Clusters of paths | [`cluster()`], [`kmedoids`], [`agglomerative`], [`dbscan`], [`choose_k`] |
 //! | Shared stretches of paths | [`traclus`] |
 //! | Shoppers in a store | [`retail`] |

@@ -60,10 +60,12 @@ class Routes(Groups):
 
     @property
     def _prominent(self) -> Indices:
-        """By the distance travelled, since by trips short hops would lead. The busiest is first."""
+        """The busiest and those with the most distance travelled, or short hops would lead."""
         travel = self._summary["trips"] * self._summary["length"]
         travel[:1] = np.inf
-        return np.argsort(-travel, kind="stable")
+        is_minor = np.ones(self.k, bool)
+        is_minor[np.argsort(-travel, kind="stable")[: len(PALETTE)]] = False
+        return np.argsort(is_minor, kind="stable")
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw all trips, with the busiest and the most travelled routes bold and named."""
@@ -76,14 +78,13 @@ class Routes(Groups):
     def _caption(self, route: int) -> str:
         """Such as "31 trips, 4.2 km, 12 min"."""
         summary, reference = self._summary, self._given_paths()._reference
+        length, duration = (summary[name][route] for name in ("length", "duration"))
+        parts = [count_of(summary["trips"][route], "trip"), reference.in_words("length", length)]
+        parts[1] += "" if reference.in_degrees else " long"
         # Times that are plain numbers may be in any unit.
-        names = ["length", "duration"] if reference.dated else ["length"]
-        figures = [
-            reference.in_words(name, summary[name][route])
-            for name in names
-            if not np.isnan(summary[name][route])
-        ]
-        return ", ".join([count_of(summary["trips"][route], "trip"), *figures])
+        if reference.dated and not np.isnan(duration):
+            parts.append(reference.in_words("duration", duration))
+        return ", ".join(parts)
 
     def _in_words(self, radius: float) -> str:
         return self._given_paths()._reference.in_words("radius", radius)
@@ -127,7 +128,7 @@ def routes(
 
     Args:
         radius: The greatest gap from a trip to the medoid of its route, in the data's unit or in
-            metres on the globe. By default it is 8% of a usual trip's extent, and if that finds no
+            metres on the globe. By default it is 7% of a usual trip's extent, and if that finds no
             route, a warning suggests another.
         min_trips: The fewest trips that make a route. By default it is 2 among up to 10 trips, 3
             among up to 100, and so on.

@@ -10,7 +10,7 @@ use crate::{Result, Space, Trajectories};
 
 /// The radius as a share of the usual trip's extent. Trips that are this close look alike when
 /// they are drawn whole.
-const SHARE: f64 = 0.08;
+const SHARE: f64 = 0.07;
 /// The paths whose neighbours are looked at.
 const SAMPLE: usize = 256;
 
@@ -19,8 +19,9 @@ pub(super) fn usual_min_trips(count: usize) -> usize {
     2 + (count.max(2) - 1).ilog10() as usize
 }
 
-/// A share of the trips' mean extent. The longest tenth count as no longer than the rest, so that a
-/// few flights do not widen a city's routes.
+/// A share of the trips' mean extent. Each weighs as much as its extent, so that many short hops do
+/// not split the long routes. The longest tenth count as no longer than the rest, so that a few
+/// flights do not widen a city's routes.
 pub(super) fn usual(outlines: &Outlines) -> f64 {
     let paths = (0..outlines.len()).into_par_iter();
     let extents: Vec<_> = paths.map(|path| extent(outlines.forward(), path)).collect();
@@ -28,8 +29,9 @@ pub(super) fn usual(outlines: &Outlines) -> f64 {
     let Some(most) = quantile(moving(), 0.9) else {
         return 0.0;
     };
-    let total: f64 = moving().map(|extent| extent.min(most)).sum();
-    round_up(SHARE * total / moving().count() as f64)
+    let shares = || moving().map(|extent| extent.min(most) / most);
+    let weighted: f64 = shares().map(|share| share * share).sum();
+    round_up(SHARE * most * weighted / shares().sum::<f64>())
 }
 
 /// A radius within which a quarter of the paths have enough others to make a route.

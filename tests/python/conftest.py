@@ -7,6 +7,7 @@ import pathkin as pk
 import pytest
 from hypothesis import settings
 from pathkin.cli import main
+from simulated_log import write_log
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -22,6 +23,13 @@ def real_data():
     if not folder.is_dir():
         pytest.skip(f"no real data at {folder}; set PATHKIN_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def demo_log(tmp_path_factory):
+    """The simulated raw log that `make demo` writes."""
+    write_log(path := tmp_path_factory.mktemp("demo") / "log.csv")
+    return path
 
 
 @pytest.fixture(params=pk.simd_levels())

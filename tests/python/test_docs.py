@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from itertools import pairwise, takewhile
 from pathlib import Path
 
@@ -16,7 +17,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r'(?:\]\(|src=")(?!\w+:)([^)"#\s]*)(?:#([^)"\s]*))?')
 FILE_NAME = re.compile(r"[^-].*\.[a-z]+")
-OUTPUTS = {"--out", "--plot", "--map", "--export", "--report", "--save-index"}
+OUTPUTS = {"--summary", "--out", "--plot", "--map", "--export", "--report", "--save-index"}
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -59,11 +60,12 @@ def run_shell(block, command):
 
 
 @each_page
-def test_examples_run(page, tmp_path, monkeypatch, command, request):
+def test_examples_run(page, tmp_path, monkeypatch, command, request, demo_log):
     matplotlib.use("agg")
     request.addfinalizer(lambda: plt.close("all"))
     monkeypatch.chdir(tmp_path)
     Path("trips.csv").write_text(trips_csv())
+    shutil.copytree(demo_log.parent, "demo")
     text, namespace = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
     for block in BLOCK.finditer(text):
         language, source = block.groups()

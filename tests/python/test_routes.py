@@ -2,8 +2,6 @@
 
 import io
 import pickle
-import sys
-from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -11,9 +9,6 @@ import pandas as pd
 import pathkin as pk
 import pytest
 from matplotlib.figure import Figure
-
-sys.path.append(str(Path(__file__).parents[2] / "examples"))
-from simulated_log import write_log
 
 EAST, NORTH = np.linspace([0, 0], [1000, 0], 101), np.linspace([0, 0], [0, 1000], 101)
 
@@ -27,15 +22,8 @@ def gap(a, b):
 
 
 @pytest.fixture(scope="module")
-def log(tmp_path_factory):
-    """The raw log of the demo."""
-    write_log(path := tmp_path_factory.mktemp("town") / "log.csv")
-    return path
-
-
-@pytest.fixture(scope="module")
-def found(log):
-    return pk.routes(pk.trips(pk.read(log)))
+def found(demo_log):
+    return pk.routes(pk.trips(pk.read(demo_log)))
 
 
 def test_routes_go_from_the_busiest_down_and_leave_out_one_offs():
@@ -163,14 +151,26 @@ def test_the_picture_names_the_main_routes_and_leaves_a_far_one_out_of_view():
     ax = Figure().add_subplot()
     pk.routes([*near, EAST + 1e6, EAST + 1e6], min_trips=2).plot(ax).figure.savefig(io.BytesIO())
     captions = [text.get_text() for text in ax.get_legend().get_texts()]
-    assert captions == ["0: 4 trips, 1,000", "1: 3 trips, 1,000", "2: 2 trips, 1,000 (elsewhere)"]
+    assert captions == [
+        "0: 4 trips, 1,000 long",
+        "1: 3 trips, 1,000 long",
+        "2: 2 trips, 1,000 long (elsewhere)",
+    ]
     assert ax.get_xlim()[1] < 2000
 
 
-def test_the_command_goes_from_a_raw_log_to_every_output(command, log, found, tmp_path):
+def test_routes_too_short_to_see_get_a_close_up():
+    hops = [EAST / 50 + np.array([500, 300 + y]) for y in (0, 0.1, 0.2)]
+    ax = pk.routes([EAST, EAST + 1, *hops], radius=2, min_trips=2).plot(Figure().add_subplot())
+    (close_up,) = ax.child_axes
+    assert [text.get_text() for text in close_up.texts] == ["0"]
+    assert np.ptp(close_up.get_xlim()) < 100
+
+
+def test_the_command_goes_from_a_raw_log_to_every_output(command, demo_log, found, tmp_path):
     files = {"--map": "a.html", "--plot": "a.svg", "--out": "a.gpkg", "--summary": "a.parquet"}
     status, output, error = command(
-        "routes", log, *(w for o, f in files.items() for w in (o, tmp_path / f))
+        "routes", demo_log, *(w for o, f in files.items() for w in (o, tmp_path / f))
     )
     assert (status, output) == (0, "")
     assert f"{found.k} routes carry" in error
@@ -178,10 +178,12 @@ def test_the_command_goes_from_a_raw_log_to_every_output(command, log, found, tm
     assert (trips["route"].tolist(), "fleet" in trips) == (found.labels.tolist(), True)
     assert summary.geometry.tolist() == trips.geometry[found.medoids].tolist()
 
-    status, output, _ = command("routes", log, "--radius", "0.1km", "--undirected", "--no-split")
-    assert (status, len(pd.read_csv(io.StringIO(output)))) == (0, len(pk.read(log)))
-    assert command("routes", log, "--no-split", "--max-gap", "1h")[0] == 2
-    assert command("routes", log, "--out", log)[0] == 2
+    status, output, _ = command(
+        "routes", demo_log, "--radius", "0.1km", "--undirected", "--no-split"
+    )
+    assert (status, len(pd.read_csv(io.StringIO(output)))) == (0, len(pk.read(demo_log)))
+    assert command("routes", demo_log, "--no-split", "--max-gap", "1h")[0] == 2
+    assert command("routes", demo_log, "--out", demo_log)[0] == 2
 
 
 @pytest.mark.filterwarnings("ignore:left out")

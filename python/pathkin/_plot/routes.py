@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.lines import Line2D
-from matplotlib.path import Path
-from matplotlib.patheffects import AbstractPathEffect
-from matplotlib.transforms import IdentityTransform
+from matplotlib.transforms import Bbox
 
 from pathkin._arrays import Floats, Indices
 from pathkin._palette import PALETTE
 from pathkin._plot.paths import flat_lines, frame_paths, sample
 from pathkin._plot.style import axes_or_new
+from pathkin._plot.transit import TransitLine, evenly
 from pathkin._reference import Lines
 
 _TRAFFIC_COLOR = "#8E959C"
@@ -27,6 +26,17 @@ _WIDTHS = (2.0, 4.5)
 # A route is out of the view if taking it in would make the view this many times wider.
 _MOST_WIDENING = 3.0
 _MARGIN = 0.08
+# A route that spans less than this share of the view is hidden by its own number.
+_LEAST_SPAN = 1 / 25
+
+
+@dataclass(frozen=True, eq=False)
+class _Route:
+    number: int
+    color: str
+    width: float
+    medoid: Floats
+    trips: Sequence[Floats]
 
 
 def draw_routes(
@@ -38,40 +48,70 @@ def draw_routes(
     directed: bool,
     ax: Axes | None,
 ) -> Axes:
-    """`captions` has the routes to draw bold, the one that matters most first."""
-    ax, featured = axes_or_new(ax), list(captions)
-    groups = np.where(np.isin(labels, featured), labels, -1)
+    """`captions` has the routes to draw bold, the uppermost first."""
+    ax, numbers = axes_or_new(ax), list(captions)
+    groups = np.where(np.isin(labels, numbers), labels, -1)
     drawn = sample(trips, groups)
-    lines = flat_lines(trips[np.concatenate([medoids[featured], drawn])])
-    bold, thin = lines[: len(featured)], lines[len(featured) :]
-    for group, color in zip([-1, *featured], [_TRAFFIC_COLOR, *PALETTE], strict=False):
-        members = [thin[position] for position in np.flatnonzero(groups[drawn] == group)]
-        _draw_faint(ax, members, color, _TRAFFIC_INK if group < 0 else _ROUTE_INK)
+    lines = flat_lines(trips[np.concatenate([drawn, medoids[numbers]])])
 
-    sizes = np.array([np.count_nonzero(labels == route) for route in featured])
+    def members(group: int) -> list[Floats]:
+        return [lines[position] for position in np.flatnonzero(groups[drawn] == group)]
+
+    sizes = np.array([np.count_nonzero(labels == number) for number in numbers])
     widths = np.interp(np.sqrt(sizes / sizes.max(initial=1)), (0, 1), _WIDTHS)
-    in_view, keys = _in_one_view(bold), {}
-    for rank, route in enumerate(featured):
-        pen = {"color": PALETTE[rank], "linewidth": widths[rank]}
-        effects = [_TransitLine(directed=directed)]
-        ax.plot(*bold[rank].T, path_effects=effects, zorder=4 - rank / 20, **pen)
-        caption = f"{route}: {captions[route]}" + ("" if rank in in_view else " (elsewhere)")
-        keys[route] = Line2D([], [], label=caption, **pen)
-    if featured:
-        ax.ignore_existing_data_limits = True
-        ax.update_datalim(np.concatenate([bold[rank] for rank in in_view]))
-        ax.margins(_MARGIN)
-        title = "Route" if len(featured) == len(medoids) else "Routes with the most travel"
-        place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "alignment": "left"}
-        handles = [keys[route] for route in sorted(keys)]
-        ax.legend(
-            handles=handles, title=title, frameon=False, fontsize=9, handlelength=1.4, **place
-        )
-    frame_paths(ax, trips)
-    _number_routes(ax, featured, bold)
+    looks = zip(numbers, PALETTE, widths, lines[len(drawn) :], strict=False)
+    routes = [_Route(*look, members(look[0])) for look in looks]
+
+    def draw_view(view: Axes, fitted: Sequence[_Route]) -> None:
+        _draw_faint(view, members(-1), _TRAFFIC_COLOR, _TRAFFIC_INK)
+        for rank, route in enumerate(routes):
+            _draw_faint(view, route.trips, route.color, _ROUTE_INK)
+            pen: dict[str, Any] = {"color": route.color, "linewidth": route.width}
+            effects = [TransitLine(directed=directed)]
+            view.plot(*route.medoid.T, path_effects=effects, zorder=4 - rank / 20, **pen)
+        if fitted:
+            view.ignore_existing_data_limits = True
+            view.update_datalim(np.concatenate([route.medoid for route in fitted]))
+            view.margins(_MARGIN)
+        frame_paths(view, trips)
+
+    in_view = _near_each_other(routes)
+    draw_view(ax, in_view)
+    short = _near_each_other([r for r in in_view if _span([r]) < _LEAST_SPAN * _span(in_view)])
+    if short:
+        close_up = ax.inset_axes((1.04, 0, 0.4, 0.4))
+        close_up.set_axes_locator(lambda _, renderer: _below_legend(ax, renderer))
+        draw_view(close_up, short)
+        close_up.set(xticks=[], yticks=[], xlabel="", ylabel="")
+        close_up.set_title("Close-up", loc="left", fontsize=10)
+        close_up.spines[:].set(visible=True, color="0.3")
+        close_up.margins(4 * _MARGIN)
+        _write_numbers(close_up, short, _span(short) / 4)
+        ax.indicate_inset(close_up.viewLim.bounds, edgecolor="0.1", alpha=1, zorder=5)
+    _write_numbers(
+        ax, [route for route in in_view if route not in short], np.ptp(ax.get_xlim()) / 20
+    )
+
+    for route in routes:
+        caption = f"{route.number}: {captions[route.number]}"
+        caption += "" if route in in_view else " (elsewhere)"
+        ax.plot([], [], color=route.color, linewidth=route.width, label=caption)
+    if routes:
+        title = "Routes" if len(routes) == len(medoids) else "Main routes"
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "alignment": "left"}
+        ax.legend(title=title, frameon=False, fontsize=9, handlelength=1.4, **place)
     ax.set_title(titles[0], loc="left", pad=22, fontweight="bold")
     ax.annotate(titles[1], (0, 1), (0, 7), "axes fraction", "offset points", color="0.3", size=9)
     return ax
+
+
+def _below_legend(ax: Axes, renderer: Any) -> Bbox:
+    """The room for a close-up, as a share of the figure."""
+    legend, view = ax.get_legend() or ax, ax.get_window_extent(renderer)
+    above = legend.get_window_extent(renderer)
+    height = np.clip(above.y0 - view.y0 - renderer.points_to_pixels(24), 1, 1.3 * above.width)
+    room = Bbox.from_bounds(above.x0, view.y0, above.width, height)
+    return room.transformed(ax.figure.transSubfigure.inverted())
 
 
 def _draw_faint(ax: Axes, lines: Sequence[Floats], color: str, ink: float) -> None:
@@ -82,92 +122,45 @@ def _draw_faint(ax: Axes, lines: Sequence[Floats], color: str, ink: float) -> No
         ax.add_collection(faint)
 
 
-def _in_one_view(lines: Sequence[Floats]) -> list[int]:
-    """Which lines to show, so that one in another city does not shrink the rest to dots."""
-    boxes = np.array([[line.min(axis=0), line.max(axis=0)] for line in lines])
+def _span(routes: Sequence[_Route]) -> float:
+    """The longer side of the box around some routes."""
+    return float(np.ptp(np.concatenate([route.medoid for route in routes]), axis=0).max())
 
-    def span(chosen: Any) -> float:
-        return float((boxes[chosen, 1].max(axis=0) - boxes[chosen, 0].min(axis=0)).max())
 
-    def around(first: int) -> list[int]:
+def _near_each_other(routes: Sequence[_Route]) -> list[_Route]:
+    """The most routes that suit one view. One in another city would shrink the rest to dots."""
+    usual = float(np.median([_span([route]) for route in routes] or 0))
+
+    def around(first: _Route) -> list[_Route]:
         chosen = [first]
-        for other in sorted(
-            set(range(len(lines))) - {first}, key=lambda other: span([first, other])
-        ):
-            if span([*chosen, other]) <= _MOST_WIDENING * max(span(chosen), usual):
+        for other in sorted(routes, key=lambda other: _span([first, other])):
+            if _span([*chosen, other]) <= _MOST_WIDENING * max(
+                _span(chosen), usual, _span([other])
+            ):
                 chosen.append(other)
-        return chosen
+        return [route for route in routes if route in chosen]
 
-    usual = np.median([span([index]) for index in range(len(lines))]) if lines else 0
-    return max(map(around, range(len(lines))), key=len, default=[])
+    return max(map(around, routes), key=len, default=[])
 
 
-def _number_routes(ax: Axes, routes: Sequence[int], lines: Sequence[Floats]) -> None:
-    """Put each route's number on it, where it is farthest from other routes and their numbers."""
-    stretch = (1, 1 if ax.get_aspect() == "auto" else ax.get_aspect())
-    spots = [_evenly(line, 41) for line in lines]
+def _write_numbers(ax: Axes, routes: Sequence[_Route], room: float) -> None:
+    """Put each route's number on it, `room` away from other numbers and routes if it can be."""
+    aspect = ax.get_aspect()
+    stretch = (1, 1 if aspect == "auto" else aspect)
+    spots = [evenly(route.medoid, 101) for route in routes]
+
+    def clearance(places: Floats, others: Sequence[Floats]) -> Floats:
+        apart = (places[:, None] - np.vstack([*others, [np.inf, 0]])) * stretch
+        return np.asarray(np.linalg.norm(apart, axis=2).min(axis=1).clip(max=room))
+
     taken: list[Floats] = []
-    for rank, (route, color) in enumerate(zip(routes, PALETTE, strict=False)):
-        own = spots[rank][4:-4]
-
-        def clearance(others: Sequence[Floats], own: Floats = own) -> Floats:
-            apart = (own[:, None] - np.vstack([*others, [np.inf, 0]])) * stretch
-            return np.asarray(np.linalg.norm(apart, axis=2).min(axis=1))
-
-        room = np.ptp(ax.get_xlim()) / 15
-        from_lines = clearance(spots[:rank] + spots[rank + 1 :])
-        score = 3 * np.minimum(clearance(taken), room) + np.minimum(from_lines, room)
-        # Of equally clear spots, the one nearest the middle.
-        taken.append(own[np.argmax(score - 1e-3 * room * abs(np.linspace(-1, 1, len(own))))])
-        badge = {"boxstyle": "round,pad=0.25,rounding_size=0.6", "fc": color, "ec": "white"}
-        text = {"color": "white", "size": 8.5, "weight": "bold", "ha": "center", "va": "center"}
-        ax.annotate(str(route), tuple(taken[-1]), bbox=badge, zorder=6, **text)
-
-
-def _evenly(line: Floats, count: int) -> Floats:
-    along = np.r_[0, np.linalg.norm(np.diff(line, axis=0), axis=1).cumsum()]
-    marks = np.linspace(0, along[-1], count)
-    return np.column_stack([np.interp(marks, along, axis) for axis in line.T])
-
-
-class _TransitLine(AbstractPathEffect):
-    """A smooth line with a white edge. If it has a direction, it keeps to the right and ends in an
-    arrow, so that the way there does not hide the way back."""
-
-    def __init__(self, *, directed: bool) -> None:
-        super().__init__()
-        self._directed = directed
-
-    def draw_path(self, renderer: Any, gc: Any, path: Any, affine: Any, fill: Any = None) -> None:
-        width = renderer.points_to_pixels(gc.get_linewidth())
-        line = _smooth(affine.transform(path.vertices), renderer.points_to_pixels(1.5))
-        heading = np.gradient(line, axis=0)
-        heading /= np.maximum(np.linalg.norm(heading, axis=1, keepdims=True), 1e-9)
-        right = heading[:, ::-1] * (1, -1)
-        if self._directed:
-            line = line + 0.6 * width * right
-        size = width + renderer.points_to_pixels(2)
-        ahead, aside = size * heading[-1], 0.9 * size * right[-1]
-        head = line[-1] + np.array(
-            [1.4 * ahead, aside - 0.4 * ahead, -aside - 0.4 * ahead, 1.4 * ahead]
-        )
-        pen = renderer.new_gc()
-        pen.copy_properties(gc)
-        pen.set_capstyle("round")
-        for color, edge in (((1, 1, 1, 1), 1.4), (gc.get_rgb(), 0)):
-            pen.set_foreground(color)
-            pen.set_linewidth(gc.get_linewidth() + edge)
-            renderer.draw_path(pen, Path(line), IdentityTransform())
-            if self._directed:
-                pen.set_linewidth(edge)
-                renderer.draw_path(pen, Path(head, closed=True), IdentityTransform(), color)
-        pen.restore()
-
-
-def _smooth(line: Floats, step: float) -> Floats:
-    """Points about `step` apart, without the jitter that is too small to see."""
-    length = np.linalg.norm(np.diff(line, axis=0), axis=1).sum()
-    line = _evenly(line, int(np.clip(length / step, 3, 5000)))
-    for _ in range(4):
-        line[1:-1] = (line[:-2] + 2 * line[1:-1] + line[2:]) / 4
-    return line
+    for rank, route in enumerate(routes):
+        places = spots[rank][8:-8]
+        # A line is hidden by those above it, and hides those below.
+        score = 6 * clearance(places, taken) + 2 * clearance(places, spots[:rank])
+        score += clearance(places, spots[rank + 1 :])
+        score -= 0.3 * room * abs(np.linspace(-1, 1, len(places)))
+        taken.append(places[np.argmax(score)])
+        box = {"boxstyle": "round,pad=0.25,rounding_size=0.6", "fc": route.color, "ec": "white"}
+        text: dict[str, Any] = {"size": 8.5, "weight": "bold", "ha": "center", "va": "center"}
+        ax.annotate(str(route.number), tuple(taken[-1]), bbox=box, color="white", zorder=6, **text)
