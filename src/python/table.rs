@@ -313,6 +313,8 @@ pub(super) fn rows_without_position<'py>(
 }
 
 /// The rows whose times were mended, their new times, the paths that zigzag, and whether times repeat.
+type Review = (Vec<usize>, Vec<f64>, Vec<usize>, bool);
+
 #[pyfunction]
 pub(super) fn review_order<'py>(
     ids: Ids<'py>,
@@ -320,7 +322,7 @@ pub(super) fn review_order<'py>(
     geographic: bool,
     times: PyReadonlyArray1<'py, f64>,
     job: &Job,
-) -> PyResult<(Vec<usize>, Vec<f64>, Vec<usize>, bool)> {
+) -> PyResult<Review> {
     let times = times.as_slice()?;
     let found = with_fixes(&ids, &axes, geographic, |fixes| {
         job.run_sized(ids.values.py(), times.len(), |runtime| {

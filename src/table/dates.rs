@@ -72,7 +72,7 @@ pub(super) fn date(text: &str) -> [Option<i64>; 2] {
 
 /// A time of day in microseconds, and the text after it. Hours may run on, as a duration's do.
 pub(super) fn clock(text: &str) -> Option<(i64, &str)> {
-    let mut rest = text;
+    let mut rest = Some(text).filter(|text| text.len() < 100)?;
     let mut digits_after = |marks: &[char]| {
         let text = if marks.is_empty() {
             rest
@@ -105,7 +105,9 @@ pub(super) fn clock(text: &str) -> Option<(i64, &str)> {
             (hours, rest) = (hours % 12 + offset, rest[2..].trim_start());
         }
     }
-    Some((hours * 3600 * SECOND + micros, rest))
+    // A spreadsheet's date comes with midnight, which the time from another column then follows.
+    let later = (hours == 0 && micros == 0).then(|| clock(rest)).flatten();
+    later.or(Some((hours * 3600 * SECOND + micros, rest)))
 }
 
 /// A zone that has one meaning. Abbreviations such as BST have several.

@@ -21,8 +21,9 @@ pub(super) const NOT_UTF8: &str = "this is not UTF-8 text: save it in UTF-8";
 static SHAPE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?is)|([\[({]|(multi)?(point|linestring) ?[(zme]|srid=|0[01][0-9a-f]{8}).*")
 });
-static UNIT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)[\[(].*|.*(deg|°).*|[kcmuµ]?m|met(er|re)s?|ft|feet|px|pixels?"));
+static UNIT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)[\[(].*|.*(deg|°).*|-+|[kcmuµ]?m|met(er|re)s?|ft|feet|px|pixels?")
+});
 
 pub(crate) struct Layout {
     pub separator: u8,
@@ -49,7 +50,10 @@ impl Layout {
         let cells = SEPARATORS.map(|separator| Cells::split(&mut head.to_vec(), separator));
         let mut splits = Vec::new();
         for (cells, separator) in cells.iter().zip(SEPARATORS) {
-            let cells = cells.as_ref().filter(|_| !head.contains(&0));
+            // UTF-16 without its mark would pass for UTF-8, but starts with a zero or has one soon.
+            let cells = cells
+                .as_ref()
+                .filter(|_| !head.iter().take(4).any(|&byte| byte == 0));
             let rows: Vec<_> = cells.ok_or(Fault::new(NOT_UTF8, None))?.rows().collect();
             if rows.is_empty() {
                 return Ok(None);

@@ -31,6 +31,7 @@ pub use labels::{Labels, Texts};
 pub(crate) use layout::Layout;
 pub use names::Role;
 pub use numbers::Numbers;
+pub(crate) use numbers::{decimal_mark, number};
 pub use order::{OrderFindings, review_order};
 pub use polylines::{Polylines, parse_polylines};
 pub use positions::rows_without_position;

@@ -10,15 +10,30 @@ pub(super) fn is_missing(cell: &str) -> bool {
     cell.len() < 5 && MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
-/// A number with either decimal mark.
-pub(super) fn number(cell: &str) -> Option<f64> {
-    let respelled = || cell.trim().replacen(',', ".", 1).replace('\u{2212}', "-");
-    let could_be = |_: &_| cell.len() < 400 && cell.trim().ends_with(|c: char| c.is_ascii_digit());
-    cell.parse().ok().or_else(|| {
-        Some(())
-            .filter(could_be)
-            .and_then(|()| respelled().parse().ok())
-    })
+/// A number with either decimal mark. Before that mark, others may separate thousands.
+pub(crate) fn number(cell: &str) -> Option<f64> {
+    if let Ok(value) = cell.parse() {
+        return Some(value);
+    }
+    let cell = cell.trim();
+    let (whole, fraction) = cell.rsplit_once(['.', ',']).unwrap_or((cell, "0"));
+    let mark = if decimal_mark(cell) == Some(',') {
+        '.'
+    } else {
+        ','
+    };
+    let groups: Vec<_> = whole.split([mark, '\u{a0}', '\u{202f}']).collect();
+    let is_whole = fraction.ends_with(|last: char| last.is_ascii_digit()) && !whole.is_empty();
+    let is_grouped = groups.len() == 1
+        || (groups[0].chars().count() <= 4 && groups[1..].iter().all(|group| group.len() == 3));
+    let text = format!("{}.{fraction}", groups.concat()).replace('\u{2212}', "-");
+    text.parse().ok().filter(|_| is_whole && is_grouped)
+}
+
+pub(crate) fn decimal_mark(cell: &str) -> Option<char> {
+    cell.bytes()
+        .rfind(|byte| b".,".contains(byte))
+        .map(char::from)
 }
 
 pub(super) fn is_number(cell: &str) -> bool {
@@ -38,7 +53,10 @@ fn could_be_grouped(cell: &str, mark: char) -> bool {
         .trim_start_matches(['-', '+'])
         .split_once(mark)
         .unwrap_or_default();
-    (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
+    (1..=3).contains(&whole.len())
+        && !whole.starts_with('0')
+        && rest.len() == 3
+        && whole.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Reads cells with either decimal mark, and notes what they show. A missing number is NaN.
@@ -82,8 +100,8 @@ impl Numbers {
 
     fn note_marks(&mut self, cell: &str, value: f64) -> f64 {
         let place = || (self.values.len(), cell.into());
-        match cell.bytes().find(|byte| b".,".contains(byte)) {
-            Some(b'.') => {
+        match decimal_mark(cell) {
+            Some('.') => {
                 self.point.get_or_insert_with(place);
                 self.sure_point |= !could_be_grouped(cell, '.');
             }

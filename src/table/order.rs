@@ -3,6 +3,8 @@
 //! Rows that are out of order make a shorter path once they are sorted. If sorting makes it longer,
 //! either the clock went back or the rows are those of several movers.
 
+use std::cmp::Ordering;
+
 use jiff::Timestamp;
 use jiff::civil::Weekday;
 use jiff::tz::Offset;
@@ -30,17 +32,24 @@ pub struct OrderFindings {
     pub repeats: bool,
 }
 
-/// Looks into every path whose times do not rise from row to row.
+/// Looks into every path whose times go back, or repeat in a quarter of its rows.
 pub fn review_order(fixes: Fixes<'_>, times: &[f64], runtime: &Runtime) -> Result<OrderFindings> {
-    let mut latest = vec![f64::NEG_INFINITY; fixes.path_count];
-    let mut irregular: Vec<Option<Vec<usize>>> = vec![None; fixes.path_count];
+    // For each path: its latest time, and a sum that stays low unless times go back or often repeat.
+    let mut paths = vec![(f64::NEG_INFINITY, 0.0); fixes.path_count];
     for (path, rows) in fixes.runs() {
+        let (latest, doubt) = &mut paths[path];
         for &time in &times[rows] {
-            if time <= std::mem::replace(&mut latest[path], time) {
-                irregular[path] = Some(Vec::new());
-            }
+            *doubt += match time.partial_cmp(&std::mem::replace(latest, time)) {
+                Some(Ordering::Greater) => -1.0,
+                Some(Ordering::Equal) => 3.0,
+                _ => f64::INFINITY,
+            };
         }
     }
+    let mut irregular: Vec<_> = paths
+        .iter()
+        .map(|&(_, doubt)| (doubt > 0.0).then(Vec::new))
+        .collect();
     let mut findings = OrderFindings::default();
     if irregular.iter().any(Option::is_some) {
         for (path, rows) in fixes.runs() {
@@ -78,7 +87,7 @@ fn review(
     };
 
     // Where times go back often, the rows have no order worth keeping.
-    if !backs.is_empty() && 4 * backs.len() <= count {
+    if !backs.is_empty() && 3 * backs.len() <= count {
         let (as_given, as_sorted) = (length(rows, 1), length(&sorted, 1));
         let ordinary = ORDINARY * as_given / (count - 1) as f64;
         let summer_ends = as_sorted > as_given * (1.0 + 1e-9)
@@ -89,7 +98,9 @@ fn review(
             !by_days && fixes.step(rows[at - 1], rows[at]) <= ordinary
         };
         let is_clock = shown.iter().any(|&time| time > EARLIEST_DATE);
-        let is_faulty = is_clock && as_sorted > as_given + ordinary && backs.iter().all(goes_on);
+        let is_rare = 4 * backs.len() <= count;
+        let is_faulty =
+            is_rare && is_clock && as_sorted > as_given + ordinary && backs.iter().all(goes_on);
         if summer_ends || is_faulty {
             for ((&row, mended), shown) in rows.iter().zip(mend(&shown)).zip(shown) {
                 if mended != shown {
@@ -101,7 +112,7 @@ fn review(
         }
         findings
             .zigzags
-            .extend((as_sorted > 2.0 * as_given).then_some(path));
+            .extend((is_rare && as_sorted > 2.0 * as_given).then_some(path));
     }
 
     let instants = sorted.chunk_by(|&a, &b| times[a] == times[b]).count();

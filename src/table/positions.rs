@@ -16,7 +16,12 @@ const REGION_OF_ORIGIN: f64 = 20.0;
 /// If most rows are off the globe, the axes are at fault, so those rows stay and are refused later.
 pub fn rows_without_position(fixes: Fixes<'_>) -> Vec<usize> {
     let (mut rows, mut off_globe, mut at_origin) = (Vec::new(), Vec::new(), false);
-    for axis in fixes.axes {
+    // Mostly there are none, which a loop with no early exit shows soonest.
+    for axis in fixes
+        .axes
+        .iter()
+        .filter(|axis| axis.iter().fold(false, |any, v| any | v.is_nan()))
+    {
         rows.extend((0..axis.len()).filter(|&row| axis[row].is_nan()));
     }
     if let (true, [lon, lat, ..]) = (fixes.geographic, fixes.axes) {

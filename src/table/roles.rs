@@ -265,7 +265,8 @@ impl Finder<'_> {
             roles.t = self.with_date_and_clock(&roles.t);
             self.take(&roles.t);
             if roles.t.is_empty() {
-                roles.sequence = first(self.candidates(Role::Sequence));
+                roles.sequence =
+                    first(self.candidates(Role::Sequence)).filter(|&at| self.counts_rows(at));
                 self.take(roles.sequence.as_slice());
                 let is_timely =
                     |name: &str| name == "when" || is_clock_name(name) || is_date_name(name);
@@ -289,6 +290,13 @@ impl Finder<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether a column numbers the points, and not the paths as `sequence` also may.
+    fn counts_rows(&self, column: usize) -> bool {
+        let cells = (self.sample)(column);
+        number(&self.example(column)).is_some()
+            && 2 * cells.chunk_by(String::eq).count() > cells.len()
     }
 
     /// Whether a column that is named like an id holds something else, as `track` may a heading.
@@ -339,14 +347,22 @@ impl Finder<'_> {
         if let [Some(year), Some(month), Some(day)] = parts {
             return vec![year, month, day, clock];
         }
-        let is_day = |text: String| !text.is_empty() && !text.contains(':');
+        let is_day =
+            |text: String| !text.is_empty() && (!text.contains(':') || text.ends_with(" 00:00:00"));
+        let whole = dates
+            .iter()
+            .copied()
+            .find(|&date| is_date(&self.example(date)));
         dates.retain(|&date| date != clock && is_day(self.example(date)));
         // Of `UTC Date` and `Local Date`, the one that is named like the clock.
         let twin = self.plain[clock].replace("time", "date");
         let likeness =
             |&date: &usize| (self.plain[date] != twin, !self.plain[date].contains("date"));
         let date = dates.into_iter().min_by_key(likeness);
-        date.map_or(t.to_vec(), |date| vec![date, clock])
+        let whole = whole.filter(|_| !t.is_empty()).map(|column| vec![column]);
+        date.map(|date| vec![date, clock])
+            .or(whole)
+            .unwrap_or(t.to_vec())
     }
 }
 

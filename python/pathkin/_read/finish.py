@@ -113,6 +113,9 @@ def _in_sequence(rows: Rows, codes: list[int]) -> Rows:
     places = np.zeros(len(rows.ids.values), np.intp)
     places[codes] = np.arange(len(codes))
     order = np.lexsort((rows.sequence, places[rows.ids.codes]))
+    # Numbers that mostly repeat within a path do not order it.
+    if 4 * np.count_nonzero(np.diff(rows.sequence[order]) == 0) > len(order):
+        return rows
     ids = Labels(rows.ids.values, rows.ids.codes[order])
     return replace(rows, ids=ids, axes=[axis[order] for axis in rows.axes])
 

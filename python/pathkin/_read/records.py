@@ -12,7 +12,7 @@ from pathkin._database import connect, file_literal, literal
 from pathkin._read.columns import Options, find_columns
 from pathkin._read.gzipped import is_gzipped, opened
 from pathkin._read.lines import take_table
-from pathkin._read.rows import Rows
+from pathkin._read.rows import NoPoints, Rows
 from pathkin._read.sql_table import SqlTable
 
 _RECORDS = re.compile(rb"\A[\s\xef\xbb\xbf]*\[|\}\s*\n\s*\{")
@@ -24,8 +24,11 @@ _MILLISECONDS = (1e11, 4.1e12)
 def holds_records(file: Path) -> bool:
     """Whether a JSON file is anything but the one object that GeoJSON is."""
     with opened(file, "rb") as stream:
-        has_lines = file.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
-        return has_lines or bool(_RECORDS.search(stream.read(_PIECE_BYTES)))
+        start = stream.read(_PIECE_BYTES)
+    if not start.strip(b"\xef\xbb\xbf[] \t\r\n") and len(start) < _PIECE_BYTES:
+        raise NoPoints("the file is empty")
+    has_lines = file.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
+    return has_lines or bool(_RECORDS.search(start))
 
 
 def read_records(file: Path, options: Options, name: str) -> Rows:
@@ -42,12 +45,7 @@ def read_records(file: Path, options: Options, name: str) -> Rows:
         # Dates stay text, since DuckDB would guess the order of day and month, and drop zones.
         as_text = re.compile(r"\b(TIMESTAMP( WITH TIME ZONE|_NS)?|DATE|TIME|UUID)(?=[,)\[]|$)")
         types = (f"{literal(n)}: {literal(as_text.sub('VARCHAR', kind))}" for n, kind in described)
-        opened_up = (
-            f"unnest(#{at})"
-            if kind.startswith("STRUCT") and kind.endswith(")") and n != "geometry"
-            else f"#{at}"
-            for at, (n, kind) in enumerate(described, 1)
-        )
+        opened_up = (_opened_up(at, *column) for at, column in enumerate(described, 1))
         database.rows(
             f"CREATE TEMP TABLE records AS SELECT {', '.join(opened_up)} "
             f"FROM read_json({source}, records = true, columns = {{{', '.join(types)}}})"
@@ -57,3 +55,12 @@ def read_records(file: Path, options: Options, name: str) -> Rows:
     if rows.times is not None and _MILLISECONDS[0] < np.nanmedian(rows.times) < _MILLISECONDS[1]:
         return replace(rows, times=rows.times / 1000, dated=True, zone="UTC")
     return rows
+
+
+def _opened_up(position: int, name: str, kind: str) -> str:
+    """SQL for a column: an object's members, or text without surrounding spaces, or as it is."""
+    if kind.startswith("STRUCT") and kind.endswith(")") and name != "geometry":
+        return f"unnest(#{position})"
+    # A column that mixes numbers and text has the type JSON.
+    cell = {"JSON": "trim(#{} ->> '$')", "VARCHAR": "trim(#{})"}.get(kind, "#{}").format(position)
+    return '{} AS "{}"'.format(cell, name.replace('"', '""'))

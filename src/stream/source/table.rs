@@ -5,7 +5,7 @@ use std::path::Path;
 use super::lines::Lines;
 use super::text::{Claim, Format, NO_ROWS, Parsed, TextPoints, not_a_number};
 use super::{PointSource, extension};
-use crate::table::{Cells, Layout, Options, Row, cloud, count_lines};
+use crate::table::{Cells, Layout, Options, Row, cloud, count_lines, decimal_mark, number};
 use crate::{Error, Result};
 
 /// What a spreadsheet's last row may be called, though its numbers are no point.
@@ -101,18 +101,23 @@ impl Table {
             ));
         }
         for cell in self.columns.iter().map(|&column| row.get(column)) {
-            let value = match self.decimal_comma {
-                false => cell.parse(),
-                true if cell.contains('.') => {
-                    return Err(format!(
-                        "{cell:?} has a point, where other numbers have a comma; save them all \
-                         with decimal points and no thousands separators"
-                    ));
-                }
-                true => cell.replace(',', ".").parse(),
+            let value = match cell.parse() {
+                Ok(value) if !self.decimal_comma => value,
+                _ => self.respelled(cell)?,
             };
-            values.push(value.map_err(|_| not_a_number(cell))?);
+            values.push(value);
         }
         Ok(())
+    }
+
+    fn respelled(&self, cell: &str) -> Result<f64, String> {
+        match (decimal_mark(cell), self.decimal_comma) {
+            (Some('.'), true) => Err(format!(
+                "{cell:?} has a point, where other numbers have a comma; save them all with \
+                 decimal points"
+            )),
+            (Some(','), false) => Err(not_a_number(cell)),
+            _ => number(cell).ok_or_else(|| not_a_number(cell)),
+        }
     }
 }
