@@ -165,7 +165,7 @@ class _FrameTable(ArrayTable):
     def _array(self, column: int, rows: int | None = None) -> AnyArray:
         series = self._columns[column][:rows]
         dtype = series.dtype
-        if dtype.is_numeric() and dtype != nw.Float64:
+        if dtype == nw.Decimal:
             series = series.cast(nw.Float64)
         elif isinstance(dtype, nw.Datetime) and dtype.time_zone:
             series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)

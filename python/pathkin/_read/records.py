@@ -61,6 +61,5 @@ def _opened_up(position: int, name: str, kind: str) -> str:
     """SQL for a column: an object's members, or text without surrounding spaces, or as it is."""
     if kind.startswith("STRUCT") and kind.endswith(")") and name != "geometry":
         return f"unnest(#{position})"
-    # A column that mixes numbers and text has the type JSON.
-    cell = {"JSON": "trim(#{} ->> '$')", "VARCHAR": "trim(#{})"}.get(kind, "#{}").format(position)
-    return '{} AS "{}"'.format(cell, name.replace('"', '""'))
+    quoted = name.replace('"', '""')
+    return f'trim(#{position}) AS "{quoted}"' if kind == "VARCHAR" else f"#{position}"

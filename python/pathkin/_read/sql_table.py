@@ -46,7 +46,7 @@ class SqlTable(ArrayTable):
         if rows is not None or self._is(column, (*_NUMBERS, *_DATES, "BOOLEAN")):
             return super().labels(column, rows)
         # An enumeration numbers the labels without making a Python object for every row.
-        text = f"coalesce(c{column}::VARCHAR, '')"
+        text = self._text(column)
         distinct = f"SELECT DISTINCT {text} FROM points"
         self.database.rows(f"CREATE OR REPLACE TEMP TYPE label AS ENUM ({distinct})")
         kind = self.types[column] if self._is(column, _OBJECTS) else "VARCHAR"
@@ -77,13 +77,18 @@ class SqlTable(ArrayTable):
     def _is(self, column: int, kinds: tuple[str, ...]) -> bool:
         return self.types[column].startswith(kinds) and not self.types[column].endswith("]")
 
+    def _text(self, column: int) -> str:
+        # A column that mixes numbers and text has the type JSON.
+        cast = " ->> '$'" if self.types[column] == "JSON" else "::VARCHAR"
+        return f"coalesce(c{column}{cast}, '')"
+
     def _floats(self, expression: str, table: str = "points") -> Floats:
         query = f"SELECT coalesce(({expression})::DOUBLE, 'nan'::DOUBLE) FROM {table}"
         return np.asarray(self.database.arrays(query)[0], np.float64)
 
     def _array(self, column: int, rows: int | None = None) -> AnyArray:
         is_plain = self._is(column, (*_NUMBERS, *_DATES, "BOOLEAN"))
-        cell = f"c{column}" if is_plain else f"coalesce(c{column}::VARCHAR, '')"
+        cell = f"c{column}" if is_plain else self._text(column)
         limit = "" if rows is None else f"LIMIT {rows}"
         (values,) = self.database.arrays(f"SELECT {cell} FROM points {limit}")
         return values.astype("datetime64[D]") if self.types[column] == "DATE" else values
