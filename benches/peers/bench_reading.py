@@ -92,9 +92,10 @@ def small_files(folder: Path) -> None:
 
 
 def geolife(folder: Path) -> None:
-    places = np.random.default_rng(0).normal(0, 1e-4, (PLT_ROWS, 2)).cumsum(axis=0) + (39.9, 116.3)
+    places = np.random.default_rng(0).normal(0, 1e-4, (PLT_ROWS, 2)).cumsum(axis=0)
     rows = "".join(
-        f"{lat:.6f},{lon:.6f},0,492,{39744.12 + 5 * i / 86_400:.10f},2008-10-23,02:53:04\r\n"
+        f"{39.9 + lat:.6f},{116.3 + lon:.6f},0,492,{39744.12 + 5 * i / 86_400:.10f},"
+        "2008-10-23,02:53:04\r\n"
         for i, (lat, lon) in enumerate(places)
     )
     for number in range(PLT_FILES):

@@ -81,4 +81,4 @@ def read(
         names=names,
         skip=skip,
     )
-    return Trajectories._of(read_files(find_files(path_or_paths), options, per_file))
+    return Trajectories._from_found(read_files(find_files(path_or_paths), options, per_file))

@@ -135,10 +135,10 @@ class Trajectories:
         columns = {"id": id, "t": t, "x": x, "y": y, "z": z, "lon": lon, "lat": lat}
         spelling = {"time_format": time_format, "decimal_comma": decimal_comma}
         space = {"geographic": geographic, "altitude": altitude, "altitude_scale": altitude_scale}
-        return cls._of(read_frame(df, geometry=geometry, **columns, **space, **spelling))
+        return cls._from_found(read_frame(df, geometry=geometry, **columns, **space, **spelling))
 
     @staticmethod
-    def _of(found: Found) -> Trajectories:
+    def _from_found(found: Found) -> Trajectories:
         """Group what a reader has found."""
         rows, brought = found.rows, (found.attributes, found.files)
         points = (rows.axes, rows.times, found.reference, rows.ids.lengths)

@@ -53,7 +53,7 @@ impl Layout {
             // UTF-16 without its mark would pass for UTF-8, but starts with a zero or has one soon.
             let cells = cells
                 .as_ref()
-                .filter(|_| !head.iter().take(4).any(|&byte| byte == 0));
+                .filter(|_| !head.iter().take(8).any(|&byte| byte == 0));
             let rows: Vec<_> = cells.ok_or(Fault::new(NOT_UTF8, None))?.rows().collect();
             if rows.is_empty() {
                 return Ok(None);

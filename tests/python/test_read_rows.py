@@ -232,7 +232,7 @@ def test_columns_that_are_constant_along_each_path_are_attributes(read):
     own = {"name": ["Ann", None], "size": [3, 4], "weight": [0.5, None], "laden": [True, False]}
     columns = {"trip": [1, 2] * 3, "x": range(6), "y": range(6), "speed": [1, 1, 1, 1, 1, 2]}
     found = read(columns | {name: values * 3 for name, values in own.items()}).attributes
-    assert {name: column.dtype.kind for name, column in found.items()} == dict(zip(own, "Oifb", strict=True))
+    assert [column.dtype.kind for column in found.values()] == list("Oifb")
     np.testing.assert_equal(
         {k: v.tolist() for k, v in found.items()}, own | {"weight": [0.5, np.nan]}
     )
@@ -321,3 +321,28 @@ def test_movingpandas_with_naive_times_or_a_fix_in_the_repeated_hour(zone):
     paths = from_frame(trajectory)
     assert paths.times[0].tolist() == [time.timestamp() for time in when]
     assert (paths._reference.zone, paths.attributes) == (zone, {})
+
+
+@pytest.mark.filterwarnings("ignore:put an apostrophe")
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv.gz", "a.parquet"])
+@pytest.mark.parametrize("t", [False, "when"])
+def test_saved_paths_read_back_the_same(tmp_path, name, t):
+    own = {
+        "trip_id": [5, 5],
+        "user_id": ["=a", "'=a"],
+        "timestamp": [NOON, NOON + 9],
+        "x": [0.5, 2.0],
+        "day": [date(2024, 1, 31), None],
+        "laden": [True, False],
+    }
+    when = [datetime(2024, 1, 31, 12, minute, 0, 250, UTC) for minute in range(6)]
+    columns = fixes(WALK * 2, id=["-a", "007"] * 3, when=when)
+    frame = pl.DataFrame(columns | {name: values * 3 for name, values in own.items()})
+    paths = from_frame(frame, id="id", t=t, lon="lon", lat="lat")
+    paths.save(tmp_path / name)
+    again = pk.read(tmp_path / name)
+    assert (contents(again), again._reference) == (contents(paths), paths._reference)
+    np.testing.assert_equal(again.times, paths.times)
+    assert {name: column.tolist() for name, column in again.attributes.items()} == own
+    with pytest.raises(ValueError, match="input"):
+        again.save(tmp_path / name)

@@ -102,6 +102,8 @@ def _of_moving(trajectories: Any, options: Options) -> tuple[Any, Options]:
     ids = np.fromiter((trajectory.id for trajectory in trajectories), object)
     if options.id is None and len(set(ids)) < len(ids):
         raise ValueError("two trajectories have one id: give each its own")
+    if options.id is None:
+        points = points.drop(columns=trajectories[0].get_traj_id_col(), errors="ignore")
     points["index id"] = np.repeat(ids, list(map(len, frames)))
     known = {"id": "index id", "t": "index time"}
     unset: Any = {role: name for role, name in known.items() if getattr(options, role) is None}

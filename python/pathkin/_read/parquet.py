@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from pathkin._database import connect, file_literal
@@ -28,6 +29,13 @@ def read_parquet(file: Path, options: Options, name: str) -> Rows:
         encodings, shapes = {}, None
         if described := database.rows(query):
             encodings = geoarrow.of_geoparquet(described[0][0])
+            # Saved paths start with their id, which an attribute such as trip_id must not outrank.
+            writer = f"SELECT created_by FROM parquet_file_metadata({file_literal(file)})"
+            is_saved = table.names[0] == "id" and "DuckDB" in str(database.rows(writer))
+            if is_saved and options.id is None and table.names[-1] == "geometry":
+                once = "SELECT count(DISTINCT c0) = count(*) FROM points"
+                has_lines = b"LineString" in described[0][0] and database.rows(once)[0][0]
+                options = replace(options, id="id") if has_lines else options
             # GeoParquet keeps the box around each geometry under this name.
             table.names = ["" if each == "bbox" else each for each in table.names]
         elif any(kind.startswith("GEOMETRY") for kind in table.types):

@@ -26,7 +26,7 @@ class Source:
     per_file: bool | None
 
     def read(self) -> Trajectories:
-        return Trajectories._of(self.find())
+        return Trajectories._from_found(self.find())
 
     def find(self) -> Found:
         return read_files(self.files, self.options, self.per_file)

@@ -53,7 +53,7 @@ def info(source: Source) -> None:
     folder that `stream` wrote.
     """
     found = source.find()
-    rows, paths = found.rows, Trajectories._of(found)
+    rows, paths = found.rows, Trajectories._from_found(found)
     lengths = paths.lengths
     facts = {
         "files": _some(map(str, source.files), len(source.files)),
