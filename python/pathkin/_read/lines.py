@@ -21,10 +21,10 @@ from pathkin._read.columns import (
 from pathkin._read.ids import refuse_damaged_ids
 from pathkin._read.labels import Labels
 from pathkin._read.notice import Notice, option
-from pathkin._read.points import take_rows
+from pathkin._read.points import attributes_of, describe, take_rows
 from pathkin._read.rows import NoPoints, Rows, SharedId
 from pathkin._read.shapes import Shapes, unreadable
-from pathkin._read.source import Table, Times, attributes_of, describe, joined_labels, refuse_gaps
+from pathkin._read.source import Table, Times, joined_labels, refuse_gaps
 from pathkin._read.space import Placed, place, wants_elevation
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from pathkin._read.columns import NO_ALTITUDE, Columns, Options, find_columns
 from pathkin._read.labels import Labels
 from pathkin._read.notice import Notice, option
 from pathkin._read.rows import NoPoints, Rows
-from pathkin._read.source import Table, attributes_of, describe, joined_labels
+from pathkin._read.source import Table, joined_labels
 from pathkin._wording import notify
 
 
@@ -76,6 +77,19 @@ def _are_lon_lat(table: Table, axes: list[int]) -> bool:
     except ValueError:
         return False
     return found.geographic and found.axes == [0, 1]
+
+
+def attributes_of(table: Table, columns: Columns, ids: Labels | None) -> dict[str, Labels | None]:
+    """Every named column that has no role."""
+    left_over = (at for at, name in enumerate(table.names) if name and at not in columns.used)
+    return {table.names[at]: table.attribute(at, ids) for at in left_over}
+
+
+def describe(names: Sequence[str], columns: Columns) -> dict[str, str]:
+    """The names of the columns that have a role."""
+    points = [at for at in (*columns.axes, columns.geometry, columns.position) if at is not None]
+    roles = {"id": columns.id, "t": columns.t, "points": points}
+    return {role: ", ".join(repr(names[i]) for i in used) for role, used in roles.items() if used}
 
 
 def _split_pairs(table: Table, column: int, options: Options) -> list[Floats]:

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from pathkin._arrays import AnyArray, Floats
 from pathkin._read.labels import Labels
 from pathkin._read.shapes import Shapes
 from pathkin._wording import count_of
-
-if TYPE_CHECKING:
-    from pathkin._read.columns import Columns
 
 
 class Times(NamedTuple):
@@ -51,19 +48,6 @@ class Table(Protocol):
 def joined_labels(table: Table, columns: Sequence[int]) -> Labels:
     """The labels of one column, or of several together."""
     return reduce(Labels.joined, map(table.labels, columns))
-
-
-def attributes_of(table: Table, columns: Columns, ids: Labels | None) -> dict[str, Labels | None]:
-    """Every named column that has no role."""
-    left_over = (at for at, name in enumerate(table.names) if name and at not in columns.used)
-    return {table.names[at]: table.attribute(at, ids) for at in left_over}
-
-
-def describe(names: Sequence[str], columns: Columns) -> dict[str, str]:
-    """The names of the columns that have a role."""
-    points = [at for at in (*columns.axes, columns.geometry, columns.position) if at is not None]
-    roles = {"id": columns.id, "t": columns.t, "points": points}
-    return {role: ", ".join(repr(names[i]) for i in used) for role, used in roles.items() if used}
 
 
 def refuse_gaps(gaps: AnyArray, what: str, advice: str, files: Labels | None = None) -> None:
