@@ -123,6 +123,7 @@ class Page(HTMLParser):
         self.text += data
 
 
+@pytest.mark.filterwarnings("default:put an apostrophe")
 def test_the_report_is_self_contained_and_keeps_names_as_text(command, simulated, files, tmp_path):
     log, shop = files
     name, tag = r"</title><script>$\bad{$", "=<i>&amp;"

@@ -64,5 +64,5 @@ fn the_budget_goes_to_the_largest_bend_of_any_line() {
 fn no_step_could_go_the_other_way_round_the_earth() {
     let east = |step| [(f64::from(step) + 280.0) % 360.0 - 180.0, 0.0];
     let equator: Vec<_> = (0..=300).map(east).collect();
-    assert_eq!(kept(&equator, &[301], Space::Geographic, 9), [0, 150, 300]);
+    assert_eq!(kept(&equator, &[301], Space::Geographic, 2), [0, 150, 300]);
 }

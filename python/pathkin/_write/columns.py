@@ -120,7 +120,9 @@ def as_texts(column: AnyArray) -> list[Any]:
     present = ~np.isnat(column)
     # All values get the digits that any needs, since pandas takes the format from the first.
     units: Any = ("s", "ms", "us", "ns")
-    unit = next((u for u in units if (column.astype(f"M8[{u}]") == column)[present].all()), "ns")
+    unit: Any = next(
+        (u for u in units if (column.astype(f"M8[{u}]") == column)[present].all()), "ns"
+    )
     texts = np.datetime_as_string(column, unit, "naive" if zone_of(column) is None else "UTC")
     return list(np.where(present, texts, np.array(None)).tolist())
 

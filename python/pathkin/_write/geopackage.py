@@ -83,9 +83,8 @@ def _field(column: AnyArray) -> AnyArray:
     if kind in "bifM":
         return column
     first = next((value for value in column if value is not None), None)
-    missing = np.equal(column, np.array(None)) if kind == "O" else None
     if isinstance(first, bool | float):
-        return np.ma.array(column.astype(type(first)), mask=missing)
+        return np.ma.array(column.astype(type(first)), mask=np.equal(column, np.array(None)))
     if isinstance(first, date) and not isinstance(first, datetime):
         return column.astype("datetime64[D]")
     return objects(as_texts(column))

@@ -5,7 +5,7 @@ const [about, columns] = await Promise.all([unpack("about"), unpack("columns")])
 const { noun, order, palette, metresADegree, isSeries } = about;
 const paths = unpackPaths(about);
 const map = element("map");
-const [STRAY, MINOR, LISTED_AT_ONCE, MOST_BOLD] = ["#999999", "#5F7F9E", 200, 60];
+const [STRAY, MINOR, LISTED_AT_ONCE, MOST_BOLD] = ["#999999", "#8FA6BD", 200, 60];
 const strayName = noun === "route" ? "One-off" : "Noise";
 const ranks = new Map(order.map((label, rank) => [label, rank]));
 const picked = new Set();
