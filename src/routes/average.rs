@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use super::gap::{Outlines, POINTS};
 use crate::trajectory::sphere;
 use crate::{
-    Clustering, Collection, DtwCost, EARTH_RADIUS, Error, Measure, Result, Runtime, Space, Step,
-    Trajectories, align, distance,
+    Alignment, Clustering, Collection, DtwCost, EARTH_RADIUS, Error, Measure, Result, Runtime,
+    Space, Step, Trajectories, align, distance,
 };
 
 const MOST_ROUNDS: usize = 10;
@@ -99,15 +99,18 @@ impl<'a> Averager<'a> {
         let turn = |&member: &usize| self.turned_like(leader, member);
         let members: Vec<_> = members.par_iter().map(turn).collect::<Result<_>>()?;
         let points = self.outlines.forward().item_len(leader);
-        let in_step = |_: Member<'_>| Ok(((0..points).map(|i| Step::Both(i, i)).collect(), 0.0));
-        let (mut mean, _) = self.pooled(&members, &in_step)?;
+        let in_step = |_: Member<'_>| {
+            Ok(Alignment {
+                steps: (0..points).map(|i| Step::Both(i, i)).collect(),
+                distance: 0.0,
+            })
+        };
+        let (mut mean, _) = self.pooled(&members, in_step)?;
         let mut earlier = f64::INFINITY;
         for _ in 0..MOST_ROUNDS {
-            let aligned = |member: Member<'_>| {
-                let alignment = align((&mean, 0), member, self.measure, self.runtime)?;
-                Ok((alignment.steps, alignment.distance))
-            };
-            let (next, cost) = self.pooled(&members, &aligned)?;
+            let aligned =
+                |member: Member<'_>| align((&mean, 0), member, self.measure, self.runtime);
+            let (next, cost) = self.pooled(&members, aligned)?;
             mean = next;
             if cost >= (1.0 - LEAST_GAIN) * earlier {
                 break;
@@ -131,7 +134,7 @@ impl<'a> Averager<'a> {
     fn pooled(
         &self,
         members: &[Member<'_>],
-        pair: &(dyn Fn(Member<'_>) -> Result<(Vec<Step>, f64)> + Sync),
+        pair: impl Fn(Member<'_>) -> Result<Alignment> + Sync,
     ) -> Result<(Trajectories, f64)> {
         let forward = self.outlines.forward();
         // For each point of the mean: how many were paired with it, and their sum on each axis.
@@ -140,7 +143,7 @@ impl<'a> Averager<'a> {
         let pool = |batch: &[Member<'_>]| {
             let (mut sums, mut total) = empty();
             for &(way, member) in batch {
-                let (steps, cost) = pair((way, member))?;
+                let Alignment { steps, distance } = pair((way, member))?;
                 let path = way.path(member);
                 for step in steps {
                     if let Step::Both(own, theirs) = step {
@@ -153,7 +156,7 @@ impl<'a> Averager<'a> {
                             .for_each(|(sum, x)| *sum += x);
                     }
                 }
-                total += cost;
+                total += distance;
             }
             Ok((sums, total))
         };
