@@ -6,15 +6,16 @@ use super::blocks;
 use super::spikes::SpeedLimit;
 use crate::{Result, Runtime};
 
-/// A track has come back from its jumps if they are this many times as long as the way it has gone.
-const COMING_BACK: f64 = 8.0;
+/// Two stretches are one if they are themselves, or the jumps between them are, this many times as
+/// long as the way from one to the other.
+const NEGLIGIBLE: f64 = 8.0;
 /// A small jump says little about a long time. A glitch lasts at most this many times as long as
 /// its jumps would have taken at the limit.
 const PATIENCE: f64 = 50.0;
 
-/// Fixes with no jump among them, as positions in the track.
+/// A part of a track that hangs together. `first` and `last` are fixes.
 struct Stretch {
-    parts: Vec<Range<usize>>,
+    positions: Range<usize>,
     first: usize,
     last: usize,
     len: usize,
@@ -51,45 +52,60 @@ impl SpeedLimit<'_> {
             return Ok(run);
         }
         let edges = [&[0], &jumps[..], &[run.len()]].concat();
-        let (mut kept, mut reached) = (Vec::new(), 0);
-        for edge in edges.windows(2).filter(|edge| edge[1] - edge[0] > 2) {
+        let mut parts: Vec<_> = edges.windows(2).map(|edge| edge[0]..edge[1]).collect();
+        parts.retain(|part| part.len() > 2);
+        let (mut kept, mut dropped, mut reached) = (Vec::new(), Vec::new(), 0);
+        for part in &parts {
             runtime.check()?;
-            let part = edge[0]..edge[1];
             let jumped_from = std::mem::replace(&mut reached, part.end - 1);
             let next = Stretch {
+                positions: part.clone(),
                 first: run[part.start],
                 last: run[part.end - 1],
                 len: part.len(),
                 reach: self.fixes.reach(&run[part.clone()]),
                 way_in: self.fixes.length(&run[jumped_from..=part.start]),
                 earlier: None,
-                parts: Vec::from([part]),
             };
-            self.add(&mut kept, next);
+            self.add(&mut kept, next, &mut dropped);
         }
         while self.is_last_misplaced(&kept, None) {
-            kept.pop();
+            dropped.extend(kept.pop().map(|last| last.positions));
         }
         if kept.is_empty() {
             return Ok(run);
         }
-        let parts = kept.into_iter().flat_map(|stretch| stretch.parts);
-        Ok(parts.map(|part| &run[part]).collect::<Vec<_>>().concat())
+        dropped.sort_unstable_by_key(|positions| positions.start);
+        let (mut dropped, mut until) = (dropped.into_iter().peekable(), 0);
+        parts.retain(|part| {
+            while let Some(positions) = dropped.next_if(|next| next.start <= part.start) {
+                until = positions.end.max(until);
+            }
+            part.start >= until
+        });
+        let parts: Vec<_> = parts.into_iter().map(|part| &run[part]).collect();
+        Ok(parts.concat())
     }
 
-    fn add(&self, kept: &mut Vec<Stretch>, mut next: Stretch) {
-        while let Some(last) = kept.last_mut() {
-            let (bridge, way_in) = (self.fixes.distance(last.last, next.first), last.way_in);
-            if self.allows(last.last, next.first) && COMING_BACK * bridge <= next.way_in {
+    fn add(&self, kept: &mut Vec<Stretch>, mut next: Stretch, dropped: &mut Vec<Range<usize>>) {
+        while let Some(last) = kept.last() {
+            let bridge = NEGLIGIBLE * self.fixes.distance(last.last, next.first);
+            let has_come_back = bridge <= next.way_in && self.allows(last.last, next.first);
+            if has_come_back || bridge <= last.reach.min(next.reach) {
                 let farthest = self.fixes.distance(last.first, next.last);
-                last.reach = last.reach.max(next.reach).max(farthest);
-                (last.last, last.len) = (next.last, last.len + next.len);
-                return last.parts.extend(next.parts);
-            }
-            if !self.is_last_misplaced(kept, Some(&next)) {
+                next = Stretch {
+                    positions: last.positions.start..next.positions.end,
+                    last: next.last,
+                    len: last.len + next.len,
+                    reach: last.reach.max(next.reach).max(farthest),
+                    ..*last
+                };
+            } else if self.is_last_misplaced(kept, Some(&next)) {
+                next.way_in += last.way_in;
+                dropped.push(last.positions.clone());
+            } else {
                 break;
             }
-            next.way_in += way_in;
             kept.pop();
         }
         next.earlier = kept.last().map(|last| {

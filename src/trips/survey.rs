@@ -64,7 +64,11 @@ impl Survey {
         if median(speeds.iter().copied()) < Some(ceiling) {
             speeds.retain(|&speed| speed < ceiling);
         }
-        let top_speed = top(&speeds);
+        // Where moves are too brief to fill a window, no speed is kept up, yet they are no errors.
+        let steps = windows.iter().flat_map(|window| &window.steps);
+        let all_speeds = steps.map(|(length, time)| length / time.max(tick));
+        let common = quantile(all_speeds.filter(|speed| speed.is_finite()), 0.75);
+        let top_speed = top(&speeds).map(|top| top.max(common.unwrap_or(0.0) / 2.0));
         let times_top = |factor: f64| top_speed.map_or(f64::INFINITY, |top| factor * top);
         let (speed_limit, detour_limit) = match earthly {
             Some(second) => (
