@@ -15,6 +15,7 @@ mod simplify;
 mod streams;
 mod traclus;
 mod trajectories;
+mod trips;
 
 use proptest::test_runner::{Config, RngSeed};
 
