@@ -30,7 +30,7 @@ static WHOLE_DEGREES: LazyLock<[(f64, f64); 721]> =
 /// many times quicker than four calls of trigonometry.
 #[inline(always)]
 pub(crate) fn to_vector_quickly(point: &[f64]) -> [f64; 3] {
-    let anchor = [point[0], point[1]].map(WholeDegree::near);
+    let anchor = [WholeDegree::near(point[0]), WholeDegree::near(point[1])];
     turned(anchor, point)
 }
 

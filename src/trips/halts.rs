@@ -139,10 +139,13 @@ impl Splitter<'_> {
         } else if limits.is_radius_given && limits.is_stop_given {
             fixes.time(after)
         } else {
-            // The time that it takes to get to the next fix was not spent here.
+            // The time that it takes to get to the next fix was not spent here. The rest is a
+            // guess, so it is rounded down to whole ticks.
             let left = fixes.time(after) - away / (limits.pace / 2.0);
-            if left - last >= TURNAROUND * limits.min_stop {
-                left
+            let tick = self.speed_limit.tick.max(f64::MIN_POSITIVE);
+            let waited = (left - last) - (left - last) % tick;
+            if waited >= TURNAROUND * limits.min_stop {
+                last + waited
             } else {
                 last
             }
@@ -156,10 +159,10 @@ impl Splitter<'_> {
         const PROBES: usize = 64;
         let (fixes, limits) = (self.speed_limit.fixes, &self.limits);
         let away = |at: usize| fixes.distance_from(&halt.centre, run[at]);
-        let (come, half) = (trip.start..halt.fixes.start, away(trip.start) / 2.0);
+        let (come, midway) = (trip.start..halt.fixes.start, away(trip.start) / 2.0);
         let stride = come.len().div_ceil(PROBES).max(1);
         let place = 4.0 * limits.stop_radius;
-        if 2.0 * half <= place {
+        if 2.0 * midway <= place {
             return come.step_by(stride).any(|at| away(at) > 3.0 * place);
         }
         // Where the way in, or the way out, is half as far from the halt as the trip's start is.
@@ -167,8 +170,8 @@ impl Splitter<'_> {
             let far = way
                 .step_by(stride)
                 .take(4 * PROBES)
-                .find(|&at| away(at) >= half)?;
-            let (mut point, share) = (fixes.vector(run[far]), half / away(far));
+                .find(|&at| away(at) >= midway)?;
+            let (mut point, share) = (fixes.vector(run[far]), midway / away(far));
             for (point, centre) in point.iter_mut().zip(&halt.centre) {
                 *point = share * (*point - centre);
             }
@@ -176,8 +179,8 @@ impl Splitter<'_> {
         };
         let way_in = halfway(&mut come.rev());
         let way_out = halfway(&mut (halt.fixes.end..trip.end));
-        way_in
-            .zip(way_out)
-            .is_some_and(|(way_in, way_out)| squared_chord(&way_in, &way_out).sqrt() <= half / 2.0)
+        way_in.zip(way_out).is_some_and(|(way_in, way_out)| {
+            squared_chord(&way_in, &way_out).sqrt() <= midway / 2.0
+        })
     }
 }

@@ -99,6 +99,7 @@ impl Splitter<'_> {
         let (mut length, mut seen) = (0.0, 0.0);
         trip[if may_be_wild { trip.len() - 1 } else { 0 }..]
             .iter()
+            .rev()
             .any(is_clear)
             && (1..trip.len()).any(|to| {
                 let step = fixes.distance(trip[to - 1], trip[to]);

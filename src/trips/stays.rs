@@ -26,9 +26,14 @@ impl Stay {
         is_cut: impl Fn(usize) -> bool,
         centre: &mut Vec<f64>,
     ) -> (usize, usize) {
-        let (radius, far, follows) = match self {
-            Self::NearFirst { radius } => (radius, radius, false),
-            Self::NearMean { radius, far } => (radius, far, true),
+        let (radius, far) = match self {
+            Self::NearMean { radius, far } => (radius, far),
+            Self::NearFirst { radius } => {
+                let has_left =
+                    |&at: &usize| is_cut(at) || fixes.are_beyond(run[0], run[at], radius);
+                let left = (1..run.len()).find(has_left);
+                return left.map_or((run.len(), run.len()), |at| (at, at + 1));
+            }
         };
         centre.clear();
         fixes.with_vector(run[0], |first| centre.extend_from_slice(first));
@@ -41,10 +46,8 @@ impl Stay {
                         return away > far * far || position + 1 - len >= LEAVING;
                     }
                     len = position + 1;
-                    if follows {
-                        count += 1.0;
-                        shift(centre, point, 1.0 / count);
-                    }
+                    count += 1.0;
+                    shift(centre, point, 1.0 / count);
                     false
                 });
             if has_left {
