@@ -23,7 +23,7 @@ def draw_trips(paths: Lines, stops: Floats, ax: Axes | None) -> Axes:
         *lines, flat_dots = np.split(both.flat(), np.cumsum(paths.lengths[shown]))
         if lines:
             draw_thin(ax, lines, cluster_colors(shown))
-        ax.scatter(*flat_dots.T, s=4, c="black", linewidths=0, zorder=3, rasterized=True)
+        ax.plot(*flat_dots.T, ".", markersize=3, color="black", zorder=3, rasterized=True)
     frame_paths(ax, paths)
     ax.set_title(f"{count_of(len(paths), 'trip')} and {count_of(len(stops), 'stop')}", loc="left")
     return ax
