@@ -5,8 +5,14 @@ use std::ops::RangeInclusive;
 
 use crate::{Error, Result};
 
-/// A finite number above 0, such as a radius or a factor. Its inverse is finite too.
+/// A finite number above 0, such as a cost or a factor.
 pub(crate) fn positive(name: &'static str, value: impl Into<Option<f64>>) -> Result<()> {
+    let holds = |value: f64| value > 0.0 && value.is_finite();
+    number(name, value.into(), "a finite number above 0", holds)
+}
+
+/// A positive number whose inverse is finite too.
+pub(crate) fn divisor(name: &'static str, value: impl Into<Option<f64>>) -> Result<()> {
     let holds = |value: f64| value > 0.0 && value.is_normal();
     number(name, value.into(), "a finite number above 0", holds)
 }

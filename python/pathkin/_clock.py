@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from datetime import datetime, tzinfo
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -16,6 +15,8 @@ _QUARTER = 900
 
 def time_zone(name: str) -> tzinfo:
     """The zone of a name such as "Europe/Paris", or of an offset such as "+02:00"."""
+    from zoneinfo import ZoneInfo  # It is slow to load, and few calls need it.
+
     fixed = datetime.strptime(name, "%z").tzinfo if name.startswith(("+", "-")) else None
     return fixed or ZoneInfo(name)
 

@@ -37,8 +37,7 @@ impl SegmentIndex<'_> {
     /// # Errors
     /// Unless `eps` is positive and rising.
     pub fn entropy(&self, eps: &[f64], runtime: &Runtime) -> Result<EntropyCurve> {
-        eps.iter()
-            .try_for_each(|&eps| check::positive("eps", eps))?;
+        eps.iter().try_for_each(|&eps| check::divisor("eps", eps))?;
         if let Some(pair) = eps.windows(2).find(|pair| pair[0] >= pair[1]) {
             return Err(Error::option("eps", "rising", pair));
         }

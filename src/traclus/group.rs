@@ -22,8 +22,8 @@ impl SegmentIndex<'_> {
     /// # Errors
     /// Unless `eps` and `min_lines` are positive.
     pub fn group(&self, eps: f64, min_lines: f64, runtime: &Runtime) -> Result<Vec<Option<u32>>> {
-        check::positive("eps", eps)?;
-        check::positive("min_lines", min_lines)?;
+        check::divisor("eps", eps)?;
+        check::divisor("min_lines", min_lines)?;
         runtime.plan(3 * self.order.len() as u64);
         let cores = self.cores(eps, min_lines, runtime)?;
         let clusters = self.number(&self.link(cores, eps, runtime)?);

@@ -49,7 +49,7 @@ impl Partitioning {
 /// If the paths are not 2-D or 3-D, `precision` is not positive, or another value is negative.
 pub fn partition(paths: &Trajectories, rule: Partitioning, runtime: &Runtime) -> Result<Segments> {
     check_dimension(paths)?;
-    check::positive("precision", rule.precision)?;
+    check::divisor("precision", rule.precision)?;
     check::length("cost_advantage", rule.cost_advantage)?;
     check::length("min_length", rule.min_length)?;
     let points = paths.cartesian();

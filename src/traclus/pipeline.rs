@@ -66,8 +66,8 @@ pub enum Shortfall {
 /// If the paths are not 2-D or 3-D, or an option is out of range. Finding nothing is no error:
 /// see [`Corridors::shortfall`].
 pub fn traclus(paths: &Trajectories, options: &Options, runtime: &Runtime) -> Result<Corridors> {
-    check::positive("eps", options.eps)?;
-    check::positive("min_lines", options.min_lines)?;
+    check::divisor("eps", options.eps)?;
+    check::divisor("min_lines", options.min_lines)?;
     check::length("smoothing", options.smoothing)?;
     let extent = options.extent(paths)?;
     let partitioning = options.partitioning_at(paths, extent, runtime)?;

@@ -28,7 +28,7 @@ pub fn representatives(
     sweep: Sweep,
     runtime: &Runtime,
 ) -> Result<Vec<Vec<f64>>> {
-    check::positive("min_lines", sweep.min_lines)?;
+    check::divisor("min_lines", sweep.min_lines)?;
     check::length("smoothing", sweep.smoothing)?;
     let (clusters, _) = segments.members(labels)?;
     map_range(runtime, clusters.len(), &|cluster| {

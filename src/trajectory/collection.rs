@@ -126,7 +126,7 @@ impl Trajectories {
         if reference.space != self.space() {
             return Err(Error::SpaceMismatch);
         }
-        check::positive("altitude_scale", reference.altitude_scale)?;
+        check::divisor("altitude_scale", reference.altitude_scale)?;
         Ok(Self { reference, ..self })
     }
 

@@ -22,7 +22,7 @@ pub fn symbolize(
     vocabulary: &mut Vocabulary<Vec<i64>>,
     runtime: &Runtime,
 ) -> Result<Sequences> {
-    check::positive("cell", cell)?;
+    check::divisor("cell", cell)?;
     let extent = match paths.space() {
         Space::Planar => paths.largest_magnitude(),
         Space::Geographic => TAU * EARTH_RADIUS,

@@ -49,6 +49,8 @@ CALLS = ON_PATHS | {
     "extract_visits": lambda x, **o: retail.extract_visits(x.shop.log, x.shop.store, **o).lengths,
     "clean": lambda x, **o: retail.clean(x.visits, x.shop.store, **o).lengths,
     "trips": lambda x, **o: pk.trips(x.shop.log, **o).lengths,
+    "routes": lambda x, **o: pk.routes(x.T, radius=4, **o).labels,
+    "average": lambda x, **o: pk.average(x.T, **o),
     "occupancy": lambda x, **o: retail.occupancy(x.visits, x.shop.store, **o).visits,
     "shopping_styles": lambda x, **o: retail.shopping_styles(x.visits, k=3, **o).labels,
     "facility_location": lambda x, **o: pk.facility_location(x.cloud, **o).labels,
@@ -121,7 +123,6 @@ def test_a_callback_that_raises_stops_the_call_and_no_later_one(name, x, expecte
 
 
 def test_small_calls_work_on_any_number_of_threads(walks):
-    """The first few hundred threads do such work themselves, and later ones hand it over."""
     T, found = walks(5), []
     for _ in range(300):
         thread = threading.Thread(target=lambda: found.append(pk.resample(T, 3).points))

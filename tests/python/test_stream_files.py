@@ -51,6 +51,7 @@ def write_las(path, points, version="1.2"):
 @pytest.mark.filterwarnings("ignore:loadtxt. input contained no data")
 def test_real_files_read_as_other_libraries_read_them(real_data):
     paths = sorted((real_data / "clouds").iterdir())
+    paths = [path for path in paths if path.suffix in (".ply", ".xyz", ".las", ".laz")]
     assert len(paths) >= 8
     for path in paths:
         assert_array_equal(pk.read_points(path), reference(path), err_msg=path.name)
@@ -263,11 +264,13 @@ def test_exports_carry_weights_and_rows(tmp_path):
 
 
 @pytest.mark.parametrize("dimension", [1, 2, 5])
-def test_a_saved_table_reads_back_and_may_replace_its_source(tmp_path, dimension):
+def test_a_saved_table_reads_back_and_never_replaces_its_source(tmp_path, dimension):
     path = tmp_path / "a.npy"
     np.save(path, np.random.default_rng(0).random((500, dimension)))
     mapped, level = np.load(path, mmap_mode="r"), pk.cluster_stream(path).levels[0]
-    for target in (path, tmp_path / "a.csv"):
+    with pytest.raises(ValueError, match="is an input"):
+        level.save(path)
+    for target in (tmp_path / "b.npy", tmp_path / "a.csv"):
         level.save(target)
         assert_array_equal(pk.read_points(target), mapped[level.indices])
 
@@ -326,7 +329,7 @@ def test_info_describes_clouds_and_hierarchies(command, save, tmp_path):
         (["-k", 5, "--budget", 5], "not both"),
         (["-k", 100_001], "number of points, 100,000"),
         (["--export", "a.stl"], ".ply"),
-        (["--export", "cloud.npy"], "destroy the input"),
+        (["--export", "cloud.npy"], "is an input"),
         (["--export", "missing/a.ply"], "no folder"),
         (["--plot", "a.ply"], ".png"),
         (["--budget", 5, "--viewpoint", "1,2"], "3 numbers"),
