@@ -146,7 +146,7 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
         }
         for (lane, path) in paths[..members.len()].iter().enumerate() {
             let mut points = path[shared * dimension..].chunks_exact(dimension);
-            let mut point = &path[path.len() - dimension..];
+            let mut point = path.rchunks_exact(dimension).next().unwrap_or(&[0.0]);
             for record in records[(1 + shared) * record_len..].chunks_exact_mut(record_len) {
                 point = points.next().unwrap_or(point);
                 for axis in 0..dimension {
