@@ -9,6 +9,8 @@ use ndarray::Array2;
 use pathkin::retail::{
     self, CleanOptions, OccupancyOptions, Simulation, StyleOptions, VisitOptions,
 };
+use pathkin::routes::{self, RouteOptions};
+use pathkin::trips::{self, TripOptions};
 use pathkin::{
     ChooseK, Collection, Criterion, Cut, Dbscan, DiscreteFrechet, Distances, Dtw, Edit, Edr, Erp,
     Euclidean, FacilityOptions, Focus, Frechet, Hausdorff, Hierarchy, KMedoids, Lcss, Linkage,
@@ -96,6 +98,8 @@ impl Job {
                 pathkin::symbolize(&x, self.radius(), &mut Vocabulary::default(), runtime)
             }),
             "cluster" => self.time(|| pathkin::cluster(&x, (k > 0).then_some(k), runtime)),
+            "routes" => self.time(|| routes::routes(&x, &RouteOptions::default(), runtime)),
+            "average" => self.time(|| routes::average(&x, 32, true, runtime)),
             "traclus" => self.time(|| traclus::traclus(&x, &options, runtime)),
             "partition" => {
                 self.time(|| traclus::partition(&x, options.partitioning(&x, runtime)?, runtime))
@@ -204,6 +208,8 @@ impl Job {
         let cleaned = clean()?.paths;
         match self.call() {
             "datasets.supermarket" => self.time(simulate),
+            "trips" => self.time(|| trips::trips(&made.log, &TripOptions::default(), runtime)),
+            "clean" => self.time(|| trips::clean(&made.log, None, runtime)),
             "retail.extract_visits" => self.time(extract),
             "retail.clean" => self.time(clean),
             "retail.occupancy" => self.time(|| {

@@ -1,4 +1,4 @@
-"""TRACLUS and retail. Their peers are too slow for these sizes, and are timed apart."""
+"""Trips, routes, TRACLUS and retail. Their peers are timed apart."""
 
 from __future__ import annotations
 
@@ -12,6 +12,19 @@ from wide.case import CASES, Setting, Work, case
 
 def some_trips(at: Setting) -> inputs.Paths:
     return inputs.usual_trips(at, at.count(5, 300))
+
+
+@case("routes")
+def _(at: Setting) -> Work:
+    paths = inputs.usual_trips(at, at.count(12, 3000))
+    rust, command = {"call": "routes", "x": paths}, ["routes", paths, "--no-split"]
+    return Work(partial(pk.routes, paths), rust=rust, command=command)
+
+
+@case("average")
+def _(at: Setting) -> Work:
+    paths = some_trips(at)
+    return Work(partial(pk.average, paths), rust={"call": "average", "x": paths})
 
 
 @case("traclus")
@@ -40,6 +53,8 @@ def retail(name: str, at: Setting) -> Work:
     cleaned = pk.retail.clean(visits, made.store)
     calls = {
         "datasets.supermarket": partial(pk.datasets.supermarket, **options),
+        "trips": partial(pk.trips, made.log),
+        "clean": partial(pk.clean, made.log),
         "retail.extract_visits": partial(pk.retail.extract_visits, made.log, made.store),
         "retail.clean": partial(pk.retail.clean, visits, made.store),
         "retail.occupancy": partial(pk.retail.occupancy, cleaned, made.store),
@@ -49,9 +64,12 @@ def retail(name: str, at: Setting) -> Work:
     if name == "retail.shopping_styles":
         log, shop = made.save(at.folder)
         command = ["styles", log, "--store", shop]
+    if name == "trips":
+        command = ["trips", made.log, "--out", at.folder / "trips.parquet"]
     return Work(calls[name], rust={"call": name, **options}, command=command)
 
 
-CASES["datasets.supermarket"] = partial(retail, "datasets.supermarket")
+for name in ("datasets.supermarket", "trips", "clean"):
+    CASES[name] = partial(retail, name)
 for name in ("extract_visits", "clean", "occupancy", "shopping_styles"):
     CASES[f"retail.{name}"] = partial(retail, f"retail.{name}")

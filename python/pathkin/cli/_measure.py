@@ -13,6 +13,7 @@ from pathkin._items import ItemsLike
 from pathkin._measures import MEASURES, Measure
 from pathkin._trajectories import Trajectories, common_reference
 from pathkin._transform import symbolize
+from pathkin.cli import _options
 
 _SETTINGS = ("eps", "gap", "window", "cost", "match", "normalize")
 
@@ -71,7 +72,9 @@ _OPTIONS = [
         default="dtw",
         help="How to compare two paths.",
     ),
-    click.option("--eps", type=float, help="lcss, edr: how near points match; metres for lon/lat."),
+    click.option(
+        "--eps", type=_options.LENGTH, help="lcss, edr: how near points match; metres for lon/lat."
+    ),
     click.option(
         "--gap", type=_point, metavar="X,Y", help="erp: the gap.  [default: the centroid]"
     ),
@@ -79,7 +82,9 @@ _OPTIONS = [
     click.option("--cost", type=click.Choice(["distance", "squared"]), help="dtw: a pair's cost."),
     click.option("--match", type=click.Choice(["ball", "axis"]), help="lcss, edr: shape of eps."),
     click.option("--normalize", is_flag=True, default=None, help="dtw, edr: divide by length."),
-    click.option("--cell", type=float, help="edit, lcss: compare the grid cells of this width."),
+    click.option(
+        "--cell", type=_options.LENGTH, help="edit, lcss: compare the grid cells of this width."
+    ),
 ]
 
 

@@ -26,7 +26,9 @@ from pathkin.cli._measure import MeasureChoice, chooses_measure
 @click.command()
 @click.option("-k", type=int, help="The number of clusters.  [default: chosen by --criterion]")
 @_options.criterion("eigengap")
-@click.option("--threshold", type=float, help="Instead of -k: the height to cut a linkage at.")
+@click.option(
+    "--threshold", type=_options.LENGTH, help="Instead of -k: the height to cut a linkage at."
+)
 @click.option(
     "--method",
     type=click.Choice(["kmedoids", *get_args(_cluster.Linkage)]),

@@ -39,7 +39,9 @@ _USUAL_K = 5
     help="A file of paths, or the id of a path in FILE; repeat it for more ids.",
 )
 @click.option("-k", type=click.IntRange(min=1), help=f"How many to find.  [default: {_USUAL_K}]")
-@click.option("--radius", type=float, help="Instead of -k: find all this near; metres for lon/lat.")
+@click.option(
+    "--radius", type=_options.LENGTH, help="Instead of -k: find all this near; metres for lon/lat."
+)
 @click.option(
     "--save-index", type=_options.OUTPUT, help=f"Write a {_INDEX} file, to pass as FILE next time."
 )

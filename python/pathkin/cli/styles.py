@@ -54,15 +54,24 @@ def _seconds(text: str) -> list[float]:
     metavar="SECONDS,...",
     help="Cluster shorter and longer visits apart.",
 )
-@click.option("--max-gap", default=300.0, help="A longer silence ends a visit.")
-@click.option("--max-stop", default=600.0, help="A tag that stands for longer is parked.")
-@click.option("--tolerance", type=float, help=f"How far a tag must go to move.{_FROM_DATA}")
+@click.option(
+    "--max-gap", type=_options.DURATION, default=300.0, help="A longer silence ends a visit."
+)
+@click.option(
+    "--max-stop",
+    type=_options.DURATION,
+    default=600.0,
+    help="A tag that stands for longer is parked.",
+)
+@click.option(
+    "--tolerance", type=_options.LENGTH, help=f"How far a tag must go to move.{_FROM_DATA}"
+)
 @click.option("--complete-only", is_flag=True, help="Only visits from entrance to cashier.")
-@click.option("--max-speed", type=float, help=f"Faster steps are errors.{_FROM_DATA}")
-@click.option("--margin", type=float, help=f"How far outside a fix may be.{_FROM_DATA}")
+@click.option("--max-speed", type=_options.SPEED, help=f"Faster steps are errors.{_FROM_DATA}")
+@click.option("--margin", type=_options.LENGTH, help=f"How far outside a fix may be.{_FROM_DATA}")
 @click.option("--min-fixes", default=5, help="Leave out visits with fewer.")
-@click.option("--min-step", type=float, help=f"Shorter moves add no length.{_FROM_DATA}")
-@click.option("--cell", type=float, help=f"The side of a heat map's cell.{_FROM_DATA}")
+@click.option("--min-step", type=_options.LENGTH, help=f"Shorter moves add no length.{_FROM_DATA}")
+@click.option("--cell", type=_options.LENGTH, help=f"The side of a heat map's cell.{_FROM_DATA}")
 @click.option(
     "--time-unit",
     type=click.Choice(list(_TICKS_A_SECOND)),
