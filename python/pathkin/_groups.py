@@ -14,6 +14,7 @@ from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices
 from pathkin._job import start_job
 from pathkin._trajectories import Trajectories
+from pathkin._trajectory import Origin
 
 if TYPE_CHECKING:
     from pathkin._write import Map
@@ -32,6 +33,8 @@ class Groups(ABC):
     params: dict[str, Any]
     # The items as they were given, if they are paths.
     _paths: Trajectories | None = field(default=None, repr=False)
+    # What the paths brought, where their points stay on a cluster.
+    _origin: Origin | None = field(default=None, repr=False, kw_only=True)
     # For what is worked out on first use.
     _threads: int | None = field(default=None, repr=False, kw_only=True)
 
@@ -118,7 +121,7 @@ class Groups(ABC):
         from pathkin._write import save
 
         if self._paths is None:
-            return save(path, self._columns())
+            return save(path, self._columns(), inputs=self._origin.files if self._origin else ())
         lines, inputs = self._paths._lines(), self._paths._files
         return save(path, self._columns(), lines, inputs=inputs, page=self.explore)
 
@@ -132,7 +135,8 @@ class Groups(ABC):
             "distance": self.distances,
             **self._details(),
         }
-        return with_attributes(columns, {} if self._paths is None else self._paths.attributes)
+        brought = self._origin if self._paths is None else self._paths
+        return with_attributes(columns, {} if brought is None else brought.attributes)
 
     def _details(self) -> dict[str, AnyArray]:
         return {}

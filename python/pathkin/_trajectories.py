@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
-from itertools import chain
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
@@ -24,13 +23,12 @@ from pathkin._arrays import (
     as_path,
     as_seconds,
     first_value,
-    join_columns,
 )
 from pathkin._foreign import is_frame, is_geometry
 from pathkin._job import start_job
 from pathkin._read.shapes import line_points
 from pathkin._reference import Lines, Reference, zone_of
-from pathkin._trajectory import Origin, Trajectory
+from pathkin._trajectory import Origin, Trajectory, joined
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -76,7 +74,8 @@ class Trajectories:
             known = [path for path in paths if isinstance(path, Trajectory)]
             reference = common_reference(*known) or reference
             if known and len(known) == len(paths):
-                self._inherit([path._origin for path in known])
+                _, own, self._attributes, self._files = joined([path._origin for path in known])
+                self._ids = as_ids(own)
                 timed = [path.times for path in known if path.times is not None]
                 if len(timed) == len(known):
                     seconds = list(map(np.ascontiguousarray, timed))
@@ -95,16 +94,6 @@ class Trajectories:
                 raise ValueError(f"there are {len(self._ids)} ids for {len(paths)} paths")
         with naming_paths(self._ids):
             self._native = _core.Paths(paths, seconds, reference, as_path)
-
-    def _inherit(self, origins: list[Origin]) -> None:
-        """Take what these paths kept of their collections. An attribute that one lacks is None."""
-        lacking = np.array([None])
-        self._ids = as_ids(join_columns([origin.ids for origin in origins]))
-        self._files = tuple(dict.fromkeys(chain(*{id(o.files): o.files for o in origins}.values())))
-        self._attributes = {
-            name: join_columns([origin.attributes.get(name, lacking) for origin in origins])
-            for name in dict.fromkeys(name for origin in origins for name in origin.attributes)
-        }
 
     @classmethod
     def from_frame(
@@ -303,7 +292,12 @@ class Trajectories:
         from pathkin import _write
 
         if not _write.has_geometry(path, lines := self._lines()):
-            return _write.save(path, self._columns(), inputs=self._files)
+            numbers = {}
+            if len(set(map(str, self.ids.tolist()))) < len(self):
+                # Rows are read back by their id, which would join paths that share one.
+                numbers["trajectory"] = np.arange(len(self)).repeat(self.lengths)
+            rows = _write.with_attributes(numbers, self._columns())
+            return _write.save(path, rows, inputs=self._files)
         columns = _write.with_attributes({"id": self.ids}, self._attributes, ["times"])
         return _write.save(path, columns, lines, inputs=self._files, times=self._native.times)
 
@@ -316,7 +310,8 @@ class Trajectories:
             columns["t"] = self._reference.as_given(times)
         columns |= point_columns(self.points, self._reference)
         attributes = {name: column.repeat(lengths) for name, column in self._attributes.items()}
-        return with_attributes(columns, attributes)
+        # An attribute of that name would be read back as a coordinate.
+        return with_attributes(columns, attributes, [] if self._reference.in_degrees else ["z"])
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the paths; 3-D ones from above. Of very many, a sample is drawn."""

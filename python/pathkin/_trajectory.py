@@ -2,23 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 
-from pathkin._arrays import AnyArray, Floats, first_value
+from pathkin._arrays import AnyArray, Floats, first_value, join_columns
 from pathkin._reference import Reference
 
 
 class Origin(NamedTuple):
-    """What a path keeps of its collection. Each column has one row, and so keeps its type."""
+    """What paths keep of their collection. Even for one path these are columns, for their type."""
 
     reference: Reference
     ids: AnyArray
     attributes: Mapping[str, AnyArray]
     files: tuple[Path, ...]
+
+
+def joined(origins: Sequence[Origin]) -> Origin:
+    """The rows of all, with the reference of the first. An attribute that one lacks is None."""
+
+    def column(origin: Origin, name: str) -> AnyArray:
+        found = origin.attributes.get(name)
+        return np.full(len(origin.ids), None) if found is None else found
+
+    names = dict.fromkeys(name for origin in origins for name in origin.attributes)
+    attributes = {name: join_columns([column(each, name) for each in origins]) for name in names}
+    files = dict.fromkeys(chain(*{id(each.files): each.files for each in origins}.values()))
+    ids = join_columns([each.ids for each in origins])
+    return Origin(origins[0].reference, ids, attributes, tuple(files))
 
 
 class Trajectory(np.ndarray[Any, np.dtype[np.float64]]):

@@ -94,6 +94,15 @@ def test_kmedoids(items, measure):
     assert pooled.sample_size == 60
 
 
+def test_kmedoids_keeps_what_the_partitions_brought(tmp_path):
+    (first := tmp_path / "a.csv").write_text("id,x,y,mode\n1,0,0,bus\n1,1,0,bus\n")
+    (second := tmp_path / "b.csv").write_text("id,x,y\n2,0,5\n2,1,5\n3,0,6\n3,1,6\n")
+    found = pkd.kmedoids([dask.delayed(pk.read)(file) for file in (first, second)], "dtw", k=2)
+    assert found.to_frame(backend="polars")["mode"].to_list() == ["bus", None, None]
+    with pytest.raises(ValueError, match="is an input"):
+        found.save(second)
+
+
 def test_progress_ends_at_the_total(clouds):
     for call in (
         lambda **options: pkd.gather(pkd.pdist(PATHS, "dtw", tile=64), **options),

@@ -10,13 +10,15 @@ from distributed import get_client
 from numpy.typing import DTypeLike
 
 from pathkin import _cluster, _core
-from pathkin._arrays import AnyArray, Floats, Indices, join_columns
+from pathkin._arrays import Floats, Indices
 from pathkin._clustering import Clustering
 from pathkin._items import ItemsLike
 from pathkin._job import Progress, start_job
 from pathkin._measures import Measure, MeasureLike, as_measure
+from pathkin._reference import Reference
 from pathkin._search import neighbors
 from pathkin._trajectories import Trajectories, as_ids
+from pathkin._trajectory import Origin, joined
 from pathkin.dask._partitions import Part, Partitions, at_least, spread
 from pathkin.dask._tasks import on_this_worker, results, submit
 
@@ -61,9 +63,9 @@ def kmedoids(
         if len(drawn) < len(items):
             found = _extended(found, drawn, items, measure, job)
     starts = zip(items.futures, items.starts, strict=True)
-    ids = get_client().gather([submit(_ids, part, start) for part, start in starts])
+    origin = joined(get_client().gather([submit(_origin, part, start) for part, start in starts]))
     paths = X if isinstance(X, Trajectories) else None
-    whole: Clustering = replace(found, ids=as_ids(join_columns(ids)), _paths=paths)
+    whole: Clustering = replace(found, ids=as_ids(origin.ids), _paths=paths, _origin=origin)
     return whole
 
 
@@ -84,8 +86,10 @@ def _extended(
     return replace(found, labels=labels, medoids=medoids, distances=distances, sample_size=size)
 
 
-def _ids(part: Part, start: int) -> AnyArray:
-    return part.ids if isinstance(part, Trajectories) else np.arange(start, start + len(part))
+def _origin(part: Part, start: int) -> Origin:
+    if isinstance(part, Trajectories):
+        return Origin(part._reference, part.ids, part.attributes, part._files)
+    return Origin(Reference(), np.arange(start, start + len(part)), {}, ())
 
 
 def _search(
