@@ -24,6 +24,7 @@ Linkage: TypeAlias = Literal[
 ]
 
 PRECOMPUTED = "precomputed"
+RESTARTS = 5
 _MOST_CANDIDATES = 1_000_000
 
 
@@ -54,10 +55,12 @@ def cluster(
 
     Past `sample_size` paths, k-medoids and the choice of k need no full matrix: see `kmedoids`.
     """
-    method = method or ("kmedoids" if threshold is None else "average")
+    if method is None:
+        method = "kmedoids" if threshold is None else "average"
     source = Source(X, measure, dtype)
     options: dict[str, Any] = {"points": points if source.paths is not None else None}
     options |= {"criterion": criterion} if k is None and threshold is None else _cut(k, threshold)
+    options |= {"restarts": RESTARTS} if method == "kmedoids" and k is not None else {}
     options |= {"seed": seed} if method == "kmedoids" else {"method": method}
     return source.cluster(options, threads, progress, seed=seed, sample_size=sample_size)
 
@@ -152,7 +155,7 @@ def kmedoids(
     measure: MeasureLike,
     *,
     k: int,
-    restarts: int = 5,
+    restarts: int = RESTARTS,
     sample_size: int | None = None,
     dtype: DTypeLike = "float64",
     seed: int = 0,
@@ -238,7 +241,8 @@ class Source:
             return self.clustering(arrays, params, linkage=merges, _threads=threads)
         ranked, scree, best = chosen
         params["k"] = ranked[0][0]
-        by_medoids = self.clustering(best, params | {"method": "kmedoids"})
+        searched = {"method": "kmedoids", "k": params["k"], "seed": rest.get("seed")}
+        by_medoids = self.clustering(best, params if merges is None else options | searched)
         choice = KChoice._of(options["criterion"], ranked, scree, by_medoids)
         if merges is not None:
             del params["criterion"]  # It is the choice's, and does not shape the hierarchy.

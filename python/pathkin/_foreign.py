@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 
 def is_geometry(item: object) -> bool:
     """Whether `item` is one of shapely's geometries."""
@@ -19,5 +21,6 @@ def is_frame(items: Any) -> bool:
     """Whether `items` is a collection that `Trajectories.from_frame` has to group."""
     if isinstance(items, list | tuple):
         return bool(items) and all(map(is_moving, items))
-    is_table = hasattr(type(items), "columns") or hasattr(type(items), "crs")
-    return is_table or is_moving(items)
+    # A single path has a reference system too.
+    has_crs = hasattr(type(items), "crs") and not isinstance(items, np.ndarray)
+    return hasattr(type(items), "columns") or has_crs or is_moving(items)

@@ -158,3 +158,8 @@ def test_paths_in_an_array_can_be_padded_with_nan():
     padded[1, 1] = gap
     with pytest.raises(ValueError, match=r"path 1 \(id 'b'\), point 1"):
         pk.Trajectories(padded, ids=["a", "b"])
+
+
+def test_one_path_is_not_taken_for_a_collection():
+    with pytest.raises(ValueError, match="one path or many"):
+        pk.pdist(pk.Trajectories([[[0, 0], [1, 1]]])[0], "dtw")

@@ -158,3 +158,10 @@ def test_the_recipe_finds_routes_whatever_their_sampling():
 def test_strings_cluster_too():
     result = pk.kmedoids(["kitten", "mitten", "bitten", "apple", "apply"], "edit", k=2)
     assert result.predict(["sitten", "ample"]).tolist() == result.labels[[0, 3]].tolist() == [0, 1]
+
+
+def test_params_are_those_of_the_method_that_ran():
+    paths = [[[0, y], [9, y]] for y in (0, 1, 2, 50, 51, 52)]
+    assert pk.cluster(paths, k=2).params["restarts"] == 5
+    chosen = pk.cluster(paths, method="ward", seed=3).choice.clustering.params
+    assert chosen == pk.cluster(paths, seed=3).params
