@@ -50,6 +50,23 @@ def test_the_third_coordinate_of_geometries(tmp_path):
         assert from_frame(LINES.to_crs(crs), altitude=False).dimension == 2
 
 
+@pytest.mark.parametrize(
+    ("lines", "lengths"),
+    [
+        ([[[8, 47, 10], [8.1, 47], [8.2, 47, 30]]], [2]),
+        ([[[8, 47], [8.1, 47]], [[8, 47, 10], [8.2, 47, 30]]], [2]),
+        (["LINESTRING (8 47, 8.1 47)", "LINESTRING Z (8 47 10, 8.2 47 30)"], [2]),
+    ],
+)
+def test_lines_in_which_only_some_points_have_an_altitude(lines, lengths):
+    frame = pd.DataFrame({"geometry": lines})
+    with pytest.warns(UserWarning, match="left out"):
+        paths = pk.Trajectories.from_frame(frame, geographic=True, altitude="z")
+    assert paths.lengths.tolist() == lengths
+    assert paths.to_frame()["altitude"].round(6).tolist() == [10, 30]
+    assert pk.Trajectories.from_frame(frame, geographic=False).dimension == 2
+
+
 def test_geolife_counts_in_feet(save):
     rows = [
         f"39.5,116.2{i},0,{feet},45322.{i},2024-01-31,12:00:00\n"

@@ -162,3 +162,11 @@ def test_real_tables_with_x_and_y(real_data):
         assert pk.read(real_data / "as-saved" / "geolife-xy.csv").geographic
     for name in ("edinburgh-forum", "libras", "pedes3", "traffic"):
         assert not pk.read(real_data / "trajectories" / f"{name}.csv.gz").geographic
+
+
+def test_wkt_that_names_its_srid(save):
+    text = 'id,geom\n1,"SRID=32632;LINESTRING(500000 5000000,500010 5000000)"\n'
+    paths = pk.read(save(text))
+    assert (paths.crs, paths.travelled.tolist()) == ("EPSG:32632", [10])
+    with pytest.raises(ValueError, match="mix the SRIDs"):
+        pk.read(save(text + '2,"SRID=4326;LINESTRING(8 47,9 47)"\n'))

@@ -42,6 +42,10 @@ class Options:
     skip: int | None = None
     # Numeric times are divided by this. Dates are not.
     ticks_a_second: float = 1
+    # Whether paths of one point were saved with it twice, as a line needs two.
+    doubled: bool = False
+    # Whether the z of lon and lat counted when they were saved.
+    keeps_heights: bool = False
 
     def __post_init__(self) -> None:
         check_flag("geographic", self.geographic)

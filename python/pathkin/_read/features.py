@@ -16,10 +16,11 @@ from pathkin._read.array_table import ArrayTable
 from pathkin._read.columns import Options, find_columns
 from pathkin._read.gzipped import opened
 from pathkin._read.lines import take_table
+from pathkin._read.note import take_saved
 from pathkin._read.rows import Rows
 from pathkin._read.shapes import Shapes
 from pathkin._read.space import PLANE
-from pathkin._read.values import attributes_of_text, ids_of_text
+from pathkin._read.values import attributes_of_text
 from pathkin._reference import LON_LAT
 
 GEOMETRY = "geometry"
@@ -35,10 +36,17 @@ def as_columns(properties: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def take_features(
-    columns: Mapping[str, Any], ids: Sequence[Any] | None, crs: Any, options: Options, name: str
+    columns: Mapping[str, Any],
+    ids: Sequence[Any] | None,
+    crs: Any,
+    options: Options,
+    name: str,
+    note: str | None = None,
 ) -> Rows:
     """The points of features, whose `columns` are their properties and their `GEOMETRY`."""
     table = ArrayTable(columns, options, crs=crs, row_ids=ids)
+    if note is not None:
+        return take_saved(table, note, options, name)
     shapes = columns[GEOMETRY] if isinstance(columns[GEOMETRY], Shapes) else None
     rows = take_table(table, find_columns(table, options, GEOMETRY), options, name, shapes)
     # These formats give dates as text.
@@ -72,12 +80,8 @@ def read_geojson(file: Path, options: Options, name: str) -> Rows:
             crs = document["crs"]["properties"]["name"] if document["crs"] else PLANE
     except (TypeError, KeyError, AttributeError) as error:
         raise ValueError("this is JSON, but not GeoJSON features or a geometry") from error
-    # Integer ids are saved as text, since most readers of JSON would round a long number.
-    if set(map(type, columns.get("id", ()))) == {str}:
-        typed = ids_of_text(columns["id"])
-        if list(map(str, typed)) == columns["id"]:
-            columns["id"] = typed
-    return take_features(columns, ids, crs, options, name)
+    note = json.dumps(document["pathkin_layer"]) if "pathkin_layer" in document else None
+    return take_features(columns, ids, crs, options, name, note)
 
 
 def _packed(member: dict[str, Any]) -> dict[str, Any]:

@@ -179,9 +179,9 @@ def _joined_columns(parts: list[Rows], columns: list[dict[str, Any]]) -> dict[st
 
 def _space(rows: Rows) -> str:
     plane = f"{len(rows.axes)}-D planar points" + (f" in {rows.crs[:60]}" if rows.crs else "")
-    return (
-        "geographic points" + " with altitudes" * (len(rows.axes) > 2) if rows.geographic else plane
-    )
+    scale = f" at a scale of {rows.altitude_scale}" if rows.altitude_scale else ""
+    globe = "geographic points" + f" with altitudes{scale}" * (len(rows.axes) > 2)
+    return globe if rows.geographic else plane
 
 
 def _file(rows: Rows) -> str:

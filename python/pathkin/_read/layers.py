@@ -52,7 +52,8 @@ def read_layer(file: Path, options: Options, name: str) -> Rows:
     elif "Undefined geographic SRS" in str(crs):
         # Older versions of GDAL wrote this for any layer without a reference system.
         crs = None
-    rows = take_features({**columns, GEOMETRY: geometries}, ids.tolist(), crs, options, name)
+    note = (about["layer_metadata"] or {}).get("pathkin_layer")
+    rows = take_features({**columns, GEOMETRY: geometries}, ids.tolist(), crs, options, name, note)
     is_indexed = ending == ".fgb" and about["capabilities"]["fast_spatial_filter"]
     if is_indexed and rows.times is None and rows.sequence is None and not rows.in_order:
         raise ValueError(

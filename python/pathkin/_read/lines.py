@@ -120,10 +120,10 @@ def _take_lines(
     if columns.altitude is not None:
         axes = [*axes[:2], np.repeat(table.numbers(columns.altitude), lengths)]
     cuts = _antimeridian_cuts(axes, lengths) if placed.geographic else np.empty(0, np.intp)
-    if times is not None:
-        # A writer gives the fix of a path of one point twice, as a line needs two.
+    if options.doubled:
         seconds = lengths.cumsum()[lengths == 2] - 1
-        is_copy = np.all([each[seconds] == each[seconds - 1] for each in (*axes, times)], axis=0)
+        values = axes if times is None else [*axes, times]
+        is_copy = np.all([each[seconds] == each[seconds - 1] for each in values], axis=0)
         cuts = np.append(cuts, seconds[is_copy])
     if len(cuts) or not is_line.all():
         kept = np.repeat(is_line, lengths)

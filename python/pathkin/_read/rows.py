@@ -34,6 +34,8 @@ class Rows:
     geographic: bool
     notices: Counter[Notice] = field(default_factory=Counter)
     crs: str | None = None
+    # The scale of the altitudes, if their file gives it.
+    altitude_scale: float | None = None
     # If nothing says what the coordinates are, where they came from. Their numbers then decide.
     unplaced: Literal["columns", "geometries"] | None = None
     dated: bool = False

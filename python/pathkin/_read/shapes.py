@@ -19,6 +19,8 @@ MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
 _KINDS = ("Point", "LineString", "LinearRing", "MultiLineString")
 # shapely's numbers for those, and for a missing geometry.
 _TYPE_IDS = (0, 1, 2, 5, -1)
+# PostGIS puts this before WKT.
+_SRID = re.compile(r"(?i)\s*SRID=([0-9]{1,9});")
 # These are no lines, and GEOS overflows its stack on deeply nested ones.
 _WKT_COLLECTION = re.compile(
     r"(?i)\s*(geometrycollection|compoundcurve|curvepolygon|multi[cs])[^(]*\("
@@ -80,7 +82,9 @@ def _as_points(line: Any) -> Floats:
         points = np.asarray(positions, np.float64)
     except ValueError:
         # A receiver may give the altitude of only some points.
-        points = np.asarray([position[:2] for position in positions], np.float64)
+        if min(map(len, positions)) < 2:
+            raise
+        points = np.asarray([(*position, np.nan)[:3] for position in positions], np.float64)
     if len(points) and (points.ndim != 2 or points.shape[1] < 2):
         raise ValueError
     return points
@@ -89,8 +93,9 @@ def _as_points(line: Any) -> Floats:
 def _flatten(lines: Sequence[Floats | None]) -> tuple[Indices, list[Floats]]:
     lengths = np.array([0 if line is None else len(line) for line in lines], np.intp)
     filled = [line for line in lines if line is not None and len(line)] or [np.empty((0, 2))]
-    width = min(line.shape[1] for line in filled)
-    return lengths, list(np.concatenate([line[:, :width] for line in filled]).T)
+    if len({line.shape[1] for line in filled}) > 1:
+        filled = [np.pad(line, [(0, 0), (0, 1)], constant_values=np.nan)[:, :3] for line in filled]
+    return lengths, list(np.concatenate(filled).T)
 
 
 def _of_geojson(cells: Sequence[Any]) -> Shapes:
@@ -124,8 +129,7 @@ def _of_geometries(cells: Sequence[Any], first: object) -> Shapes:
     lengths = shapely.get_num_coordinates(geometries).astype(np.intp)
     if (others := ~np.isin(kinds, _TYPE_IDS) & (lengths > 0)).any():
         raise unreadable(others.argmax(), geometries[others.argmax()])
-    has_z = bool(shapely.has_z(geometries[lengths > 0]).all())
-    points = shapely.get_coordinates(geometries, include_z=has_z)
+    points = shapely.get_coordinates(geometries, include_z=shapely.has_z(geometries).any())
     systems: Any = np.unique(shapely.get_srid(geometries[lengths > 0])) if is_spelled else []
     if len(systems) > 1:
         raise ValueError(f"the geometries mix the SRIDs {systems[0]} and {systems[1]}")
@@ -145,16 +149,22 @@ def _parsed(cells: Sequence[Any], first: object) -> AnyArray:
             return isinstance(cell, str) and cell.isascii() and not _WKT_COLLECTION.match(cell)
         return isinstance(cell, str | bytes) and is_shallow(cell)
 
+    marks = [_SRID.match(cell) if is_wkt and isinstance(cell, str) else None for cell in cells]
+    cells = [cell[mark.end() :] if mark else cell for cell, mark in zip(cells, marks, strict=True)]
     texts = np.array([cell if fits(cell) else None for cell in cells], object)
     try:
         with np.errstate(invalid="ignore"):
             parse = shapely.from_wkt if is_wkt else shapely.from_wkb
-            return np.asarray(parse(texts, on_invalid="ignore"))
+            geometries = parse(texts, on_invalid="ignore")
     except NotImplementedError:
         raise ValueError("there are curved geometries: turn them into lines first") from None
+    if any(marks):
+        geometries = shapely.set_srid(geometries, [int(mark[1]) if mark else 0 for mark in marks])
+    return np.asarray(geometries)
 
 
 def line_points(lines: list[Any]) -> list[Floats]:
     """The points of each of shapely's geometries."""
     shapes = of_cells(lines)
-    return np.split(np.column_stack(shapes.axes), np.cumsum(shapes.lengths)[:-1])
+    axes = shapes.axes[:2] if np.isnan(shapes.axes[-1]).any() else shapes.axes
+    return np.split(np.column_stack(axes), np.cumsum(shapes.lengths)[:-1])

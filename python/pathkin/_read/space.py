@@ -51,7 +51,8 @@ def wants_elevation(options: Options) -> bool:
 def place(axes: list[Floats], crs: Any, options: Options) -> Placed:
     """Follow the user, and then the reference system. Degrees are always those of WGS 84."""
     geographic, has_z = options.geographic, len(axes) > 2 and options.altitude is not False
-    on_globe = 3 if options.altitude else 2
+    has_z = has_z and not (np.isnan(axes[2]) & ~np.isnan(axes[0])).any()
+    on_globe = 3 if options.altitude or options.keeps_heights else 2
     if isinstance(crs, str) and crs in _LON_LAT_NAMES:
         return Placed(axes[:on_globe], geographic is not False)
     system = None if crs is None or crs is PLANE else reference_system(crs)
@@ -59,7 +60,6 @@ def place(axes: list[Floats], crs: Any, options: Options) -> Placed:
         return Placed(axes[: on_globe if geographic else None if has_z else 2], bool(geographic))
     if system.is_geocentric and len(axes) < 3:
         raise ValueError(f"points in {system.name!r}, which is geocentric, need a z")
-    has_z = has_z and not np.isnan(axes[2]).any()
     if geographic is None and (system.is_geographic or options.altitude):
         geographic = True
     if geographic is None and system.is_projected and _distorts(system, axes):
@@ -103,7 +103,7 @@ def lifted(rows: Rows, reference: Reference, options: Options) -> tuple[Rows, Re
     """Points with an altitude as metres from the centre of the Earth, and others as they are."""
     if not rows.geographic or len(rows.axes) < 3:
         return rows, reference
-    (lon, lat, altitude), scale = rows.axes, float(options.altitude_scale)
+    (lon, lat, altitude), scale = rows.axes, float(rows.altitude_scale or options.altitude_scale)
     if abs(lat).max() > 90 or abs(lon).max() > 360:
         raise ValueError("most points are outside the range of lon, lat: are the axes swapped?")
     rows = replace(rows, axes=from_centre(lon, lat, scale * altitude), geographic=False)

@@ -113,7 +113,7 @@ def _plain(value: Any) -> Any:
 
 
 def as_texts(column: AnyArray) -> list[Any]:
-    """Each value as text, or None: dates in ISO 8601, and bytes in hexadecimal."""
+    """Each value as text, or None: dates in ISO 8601, durations in seconds, bytes in hex."""
     column = unmasked(column)
     if column.dtype.kind != "M":
         return [_as_text(value) for value in column]
@@ -128,8 +128,12 @@ def as_texts(column: AnyArray) -> list[Any]:
 
 
 def _as_text(value: object) -> str | None:
-    if value is None or type(value) is str:
+    if type(value) is str:
         return value
+    if (value := _plain(value)) is None:
+        return None
+    if isinstance(value, timedelta):
+        return str(value.total_seconds())
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, date):

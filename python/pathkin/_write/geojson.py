@@ -14,6 +14,7 @@ from pathkin._arrays import AnyArray, Floats
 from pathkin._reference import Lines, Reference
 from pathkin._write.columns import Columns, as_texts, of_one_type
 from pathkin._write.layer import Layer
+from pathkin._write.note import note_of
 
 _ABSENT = object()
 
@@ -27,7 +28,8 @@ def geojson_text(columns: Columns, lines: Lines, times: Floats | None = None) ->
     layer = Layer(lines, times)
     # In the first edition of GeoJSON, this says that no reference system can be assumed.
     system = "" if reference.on_earth else '"crs": null, '
-    yield f'{{"type": "FeatureCollection", {system}"features": ['
+    yield f'{{"type": "FeatureCollection", {system}"pathkin_layer": {note_of(columns, layer)}, '
+    yield '"features": ['
     values = [_values(name, column) for name, column in columns.items()]
     for row, cells in enumerate(zip(*values, strict=True)):
         named = {name: v for name, v in zip(columns, cells, strict=True) if v is not _ABSENT}

@@ -16,6 +16,7 @@ from pathkin._arrays import AnyArray
 from pathkin._reference import zone_of
 from pathkin._write.columns import Columns, as_texts, objects, of_one_type
 from pathkin._write.layer import Layer
+from pathkin._write.note import note_of
 
 # Between two batches, their memory is freed and Ctrl-C is heard.
 _POINTS_AT_ONCE = 1_000_000
@@ -40,6 +41,7 @@ def _write_batches(columns: Columns, layer: Layer, name: str, path: Path) -> Non
     import pyogrio
 
     fields = {key: _field(column) for key, column in columns.items()}
+    note = {"pathkin_layer": note_of(columns, layer)}
     batches = np.cumsum(layer.lines.lengths) // _POINTS_AT_ONCE
     try:
         with warnings.catch_warnings():
@@ -52,6 +54,7 @@ def _write_batches(columns: Columns, layer: Layer, name: str, path: Path) -> Non
                     path,
                     objects(map(layer.wkb, rows)),
                     layer=name,
+                    layer_metadata=note,
                     append=path.stat().st_size > 0,
                     **_arguments(batch, layer),
                 )

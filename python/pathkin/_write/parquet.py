@@ -12,6 +12,7 @@ from pathkin._database import Database, connect, literal
 from pathkin._reference import zone_of
 from pathkin._write.columns import Columns, of_one_type
 from pathkin._write.layer import Layer
+from pathkin._write.note import note_of
 
 # A group of rows is held in memory until it is written. DuckDB's default is the most.
 _POINTS_A_GROUP = 1_000_000
@@ -36,7 +37,8 @@ def write_parquet(columns: Columns, layer: Layer | None, path: Path) -> None:
             selected |= _line_columns(database, layer)
             rows = _POINTS_A_GROUP * len(layer) // max(len(layer.lines.points), 1)
             options += f", ROW_GROUP_SIZE {min(max(rows, 1), _ROWS_A_GROUP)}"
-            options += f", KV_METADATA {{geo: {literal(json.dumps(_geo_metadata(layer)))}}}"
+            geo, note = literal(json.dumps(_geo_metadata(layer))), literal(note_of(columns, layer))
+            options += f", KV_METADATA {{geo: {geo}, pathkin_layer: {note}}}"
         database.register("result", {k: np.require(a, None, "C") for k, a in arrays.items()})
         listed = ", ".join(f"{value} AS {_quoted(name)}" for name, value in selected.items())
         database.rows(f"COPY (SELECT {listed} FROM result) TO {literal(str(path))} ({options})")

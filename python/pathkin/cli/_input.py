@@ -83,9 +83,8 @@ _PARAMETERS = [
     ),
 ]
 _DENIABLE = ("id", "t", "altitude")
-_PASSED_ON = [
-    field.name for field in fields(Options) if field.name not in (*_DENIABLE, "ticks_a_second")
-]
+_INTERNAL = ("ticks_a_second", "doubled", "keeps_heights")
+_PASSED_ON = [field.name for field in fields(Options) if field.name not in _DENIABLE + _INTERNAL]
 
 
 def reads_trajectories(command: Callable[..., None]) -> Callable[..., None]:
