@@ -45,6 +45,7 @@ pub mod routes;
 mod runtime;
 mod search;
 mod simplify;
+mod statistics;
 mod stream;
 #[doc(hidden)]
 pub mod table;

@@ -2,8 +2,9 @@
 
 use super::area::distance;
 use super::floor::Floor;
+use crate::statistics::quantile;
 use crate::trips::spikes::SpeedLimit;
-use crate::trips::survey::{Survey, quantile};
+use crate::trips::survey::Survey;
 use crate::{Result, Runtime, Space};
 
 /// In metres. GPS tracks can span a continent, but no receiver wanders by a share of that.

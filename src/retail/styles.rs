@@ -5,9 +5,9 @@ use rayon::prelude::*;
 use super::Store;
 use super::floor::Floor;
 use super::scales::Scales;
+use crate::statistics::median;
 use crate::trips::fixes::stretches;
 use crate::trips::stays::strides;
-use crate::trips::survey::quantile;
 use crate::{
     ChooseK, Collection, Criterion, Distances, Error, Euclidean, KChoice, KMedoids, Precision,
     Result, Runtime, Spacing, Trajectories, check, choose_k, kmedoids, percentile_paths,
@@ -261,7 +261,7 @@ impl Styles {
         }
         let median = |of: &dyn Fn(usize) -> f64| {
             let values = members.iter().map(|&visit| of(visit));
-            quantile(values.filter(|value| value.is_finite()), 0.5).unwrap_or(f64::NAN)
+            median(values.filter(|value| value.is_finite())).unwrap_or(f64::NAN)
         };
         self.styles.push(Style {
             medoid,

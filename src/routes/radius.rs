@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::gap::Outlines;
 use super::neighbors::Neighborhoods;
 use super::outliers::most_tried;
-use crate::trips::survey::quantile;
+use crate::statistics::quantile;
 use crate::{Result, Space, Trajectories};
 
 /// The radius as a share of the usual trip's extent. Trips that are this close look alike when
@@ -49,9 +49,8 @@ pub(super) fn suggest(
         Ok(gaps.last().copied().unwrap_or(f64::INFINITY))
     };
     let sample = (0..count).into_par_iter().step_by(count.div_ceil(SAMPLE));
-    let mut reaches: Vec<_> = sample.map(reach).collect::<Result<_>>()?;
-    reaches.sort_unstable_by(f64::total_cmp);
-    Ok(Some(round_up(reaches[reaches.len() / 4])))
+    let reaches: Vec<_> = sample.map(reach).collect::<Result<_>>()?;
+    Ok(quantile(reaches.into_iter(), 0.25).map(round_up))
 }
 
 /// About the distance between the two points of a path that are farthest apart.

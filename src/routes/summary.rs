@@ -1,6 +1,6 @@
 //! A few figures for each route or cluster.
 
-use crate::trips::survey::quantile;
+use crate::statistics::median;
 use crate::{Clustering, Collection, Error, Result, Runtime, Trajectories};
 
 /// What the trips of one route have in common.
@@ -33,7 +33,7 @@ pub fn summarize(
     Error::check_count("owners", owners.len(), paths.len())?;
     let (lengths, durations) = (paths.travelled(runtime)?, paths.durations());
     let summary = |members: Vec<usize>| {
-        let median = |values: &[f64]| quantile(members.iter().map(|&path| values[path]), 0.5);
+        let usual = |values: &[f64]| median(members.iter().map(|&path| values[path]));
         let mut movers: Vec<_> = members.iter().map(|&path| owners[path]).collect();
         movers.sort_unstable();
         movers.dedup();
@@ -42,8 +42,8 @@ pub fn summarize(
             trips: members.len(),
             share: members.len() as f64 / paths.len() as f64,
             owners: movers.len(),
-            length: median(&lengths).unwrap_or(0.0),
-            duration: durations.as_deref().and_then(median),
+            length: usual(&lengths).unwrap_or(0.0),
+            duration: durations.as_deref().and_then(usual),
             spread: distances.sum::<f64>() / members.len() as f64,
         }
     };

@@ -1,7 +1,7 @@
 //! Parts of the segments, on which parameters can be tried.
 
-use super::scale::quantile;
 use super::{Segments, reaches, spread_evenly};
+use crate::statistics::quantile;
 
 const MAX_SEGMENTS: f64 = 12288.0;
 /// About how many pairs of neighbours a sample may hold.
@@ -48,6 +48,6 @@ fn crop(segments: &Segments, kept: &mut Vec<usize>, wanted: f64, radius: f64) {
         squares.fold(f64::INFINITY, f64::min)
     };
     let rank = wanted / kept.len() as f64;
-    let limit = quantile(kept.iter().map(remoteness).collect(), rank).unwrap_or(0.0);
+    let limit = quantile(kept.iter().map(remoteness), rank).unwrap_or(0.0);
     kept.retain(|segment| reaches(limit.max(radius * radius), remoteness(segment)));
 }

@@ -2,6 +2,7 @@
 
 use super::spread_evenly;
 use super::vector::{Point, Vector};
+use crate::statistics::{median, quantile};
 use crate::trajectory::Cartesian;
 use crate::{Collection, Trajectories};
 
@@ -23,11 +24,8 @@ pub(super) fn typical_extent(paths: &Trajectories, weights: Option<&[f64]>) -> f
     let moving: Vec<_> = (0..paths.len()).filter(counts).collect();
     let sample = spread_evenly(moving.len(), SAMPLED_PATHS);
     let extents = sample.map(|index| 2.0 * radius(paths, moving[index]));
-    quantile(
-        extents.filter(|extent| extent.is_normal()).collect(),
-        TYPICAL_RANK,
-    )
-    .map_or(1.0, |extent| extent * OFF_GRID)
+    quantile(extents.filter(|extent| extent.is_normal()), TYPICAL_RANK)
+        .map_or(1.0, |extent| extent * OFF_GRID)
 }
 
 pub(super) fn moves(paths: &Trajectories, path: usize) -> bool {
@@ -45,16 +43,8 @@ fn radius(paths: &Trajectories, path: usize) -> f64 {
     let sample: Vec<_> = spread_evenly(points.len(), SAMPLED_POINTS)
         .map(|i| points[i])
         .collect();
-    let rank = |value: &dyn Fn(&Point) -> f64, rank| {
-        quantile(sample.iter().map(value).collect(), rank).unwrap_or(0.0)
-    };
-    let median = |axis: usize| rank(&|p| p.0[axis], 0.5).midpoint(-rank(&|p| -p.0[axis], 0.5));
-    let middle = Vector([0, 1, 2].map(median));
-    rank(&|&point| (point - middle).norm(), RADIUS_RANK)
-}
-
-/// The value at `rank`, from 0 to 1; between two values, the lower.
-pub(super) fn quantile(mut values: Vec<f64>, rank: f64) -> Option<f64> {
-    let position = (values.len().checked_sub(1)? as f64 * rank) as usize;
-    Some(*values.select_nth_unstable_by(position, f64::total_cmp).1)
+    let centre = |axis: usize| median(sample.iter().map(|point| point.0[axis])).unwrap_or(0.0);
+    let middle = Vector([0, 1, 2].map(centre));
+    let distances = sample.iter().map(|&point| (point - middle).norm());
+    quantile(distances, RADIUS_RANK).unwrap_or(0.0)
 }

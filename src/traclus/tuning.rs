@@ -5,8 +5,8 @@
 
 use super::fit::Judge;
 use super::sample::{MAX_PAIRS, districts, sample};
-use super::scale::quantile;
 use super::{EntropyCurve, Options, SegmentIndex, Segments, map_range};
+use crate::statistics::quantile;
 use crate::{Result, Runtime};
 
 /// `eps` runs from 2⁻⁸ to 2⁻¹ of a typical path's extent, in quarter octaves.
@@ -73,7 +73,7 @@ pub(super) fn choose(
             .iter()
             .map(|&first| segments.owners()[first])
             .collect(),
-        unit: quantile(weights.collect(), 0.5).unwrap_or(1.0),
+        unit: quantile(weights, 0.5).unwrap_or(1.0),
     };
     let (step, min_lines) = search.improve(least_entropy)?;
     Ok((open.eps[step], min_lines, curve))

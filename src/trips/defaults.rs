@@ -28,6 +28,8 @@ const USUAL_GAP: f64 = 1200.0;
 const SLOWER_THAN_WALKING: f64 = 1.0 / 3.0;
 /// In metres: how far a satellite receiver at rest can wander indoors, or a boat at its mooring.
 const WANDER: f64 = 100.0;
+/// Ground that reaches this many radii of a stop is more than one place.
+const LEAST_GROUND: f64 = 12.0;
 
 /// What a track is split by.
 #[derive(Clone, Copy)]
@@ -126,17 +128,42 @@ impl Scales<'_> {
         if !fixes.are_timed() {
             return Ok((whole, f64::INFINITY));
         }
+        let crossing = whole.reach / survey.top_speed.max(whole.pace);
         // Five minutes mean nothing in another unit of time, or to a log that cannot see them.
         let usual = survey.second.map(|second| USUAL_STOP * second);
-        if let Some(usual) = usual.filter(|&usual| survey.slow_tick <= usual) {
-            return self.refine(&sample, whole, usual, |_| usual, runtime);
+        let Some(usual) = usual.filter(|&usual| survey.slow_tick <= usual) else {
+            return self.by_own_scale(&sample, whole, crossing, runtime);
+        };
+        // A floor that is crossed in a minute or so has no traffic lights, and far briefer stops.
+        if !fixes.are_on_earth() && 3.0 * crossing < usual {
+            let (typical, min_stop) = self.by_own_scale(&sample, whole, crossing, runtime)?;
+            return Ok((typical, min_stop.min(usual)));
         }
-        let crossing = whole.reach / survey.top_speed.max(whole.pace);
+        let (typical, _) = self.refine(&sample, whole, usual, |_| usual, runtime)?;
+        // Grazing cattle get far, but too slowly to leave the circle of a stop in five minutes.
+        let radius = self.limits(typical, usual).stop_radius;
+        let is_slow = survey.top_speed.max(typical.pace) * usual < 3.0 * radius;
+        if is_slow && whole.reach > LEAST_GROUND * radius {
+            let (typical, min_stop) = self.by_own_scale(&sample, whole, crossing, runtime)?;
+            return Ok((typical, min_stop.max(usual)));
+        }
+        Ok((typical, usual))
+    }
+
+    /// As `settle`, with stops that are measured by the trips between them. `whole` is the typical
+    /// track, and `crossing` is how long a dash across its ground takes.
+    fn by_own_scale(
+        &self,
+        sample: &[Vec<usize>],
+        whole: Typical,
+        crossing: f64,
+        runtime: &Runtime,
+    ) -> Result<(Typical, f64)> {
         if !crossing.is_normal() {
             return Ok((whole, f64::INFINITY));
         }
-        let suitable = |trip: f64| (trip / 3.0).max(4.0 * survey.slow_tick);
-        let from = |trip: f64| self.refine(&sample, whole, suitable(trip), suitable, runtime);
+        let suitable = |trip: f64| (trip / 3.0).max(4.0 * self.survey.slow_tick);
+        let from = |trip: f64| self.refine(sample, whole, suitable(trip), suitable, runtime);
         // A trip may cross the ground once, as a ferry's does, or wind all over it. The shorter
         // stops are right if they only part repeats, and wrong if they shred each trip.
         let (direct, winding) = (from(crossing)?, from(WINDING * crossing)?);
@@ -192,7 +219,7 @@ impl Scales<'_> {
             let is_brisk = |second: f64| typical.pace * second > SLOWER_THAN_WALKING;
             let is_brisk = survey.second.is_some_and(is_brisk);
             radius = radius.max(if is_brisk {
-                WANDER.min(typical.reach / 12.0)
+                WANDER.min(typical.reach / LEAST_GROUND)
             } else {
                 WANDER
             });

@@ -26,6 +26,12 @@ pub(super) struct Halt {
     pub centre: Vec<f64>,
 }
 
+impl Halt {
+    pub fn duration(&self) -> f64 {
+        self.end - self.start
+    }
+}
+
 impl Splitter<'_> {
     /// Whether the track breaks off before a position, at a gap or at a jump that cleaning left.
     #[inline(always)]
@@ -34,7 +40,7 @@ impl Splitter<'_> {
         let silence = limit.fixes.elapsed(run[to - 1], run[to]);
         if silence > limits.max_gap {
             // A mover that always reports this seldom has not fallen silent.
-            return limits.is_gap_given || self.is_silent(run, to);
+            return limits.is_gap_given || (self.is_silent(run, to) && !self.holds_course(run, to));
         }
         limit.is_jump(run, to)
             && limit
@@ -47,6 +53,33 @@ impl Splitter<'_> {
         let silence = self.speed_limit.fixes.elapsed(run[to - 1], run[to]);
         silence > GAP_TICKS * self.speed_limit.tick
             && silence > GAP_TICKS * self.local_tick(run, to)
+    }
+
+    /// Whether the mover goes through a step at about the velocity that it has on both sides, as a
+    /// ship does that is out of range for a while.
+    #[cold]
+    fn holds_course(&self, run: &[usize], to: usize) -> bool {
+        /// Enough steps that noise does not hide the course.
+        const STEPS: usize = 4;
+        let fixes = self.speed_limit.fixes;
+        let velocity = |from: usize, to: usize| -> Vec<_> {
+            let time = fixes.elapsed(run[from], run[to]);
+            let ends = fixes
+                .vector(run[from])
+                .into_iter()
+                .zip(fixes.vector(run[to]));
+            ends.map(|(from, to)| (to - from) / time).collect()
+        };
+        let across = velocity(to - 1, to);
+        let tolerance = across.iter().map(|speed| speed * speed).sum::<f64>() / 4.0;
+        let sides = [
+            ((to - 1).saturating_sub(STEPS), to - 1),
+            (to, (to + STEPS).min(run.len() - 1)),
+        ];
+        // A side with no time has no velocity, and fails the comparison.
+        sides
+            .into_iter()
+            .all(|(from, to)| squared_chord(&velocity(from, to), &across) < tolerance)
     }
 
     /// The time between fixes on the slower side of a step.
@@ -91,9 +124,7 @@ impl Splitter<'_> {
         };
         let stays = blocks::pieces(run.len(), measure, lasts, self.runtime)?;
         let halts = stays.into_par_iter().map(|stay| self.halt(run, stay));
-        Ok(halts
-            .filter(|halt| halt.end - halt.start >= shortest)
-            .collect())
+        Ok(halts.filter(|halt| halt.duration() >= shortest).collect())
     }
 
     fn halt(&self, run: &[usize], mut stay: Range<usize>) -> Halt {
@@ -154,7 +185,13 @@ impl Splitter<'_> {
 
     /// Whether a brief halt ends a round trip, or the mover leaves it the way it came, as a ferry
     /// leaves its terminal. `trip` runs from the start of its trip to the next cut.
-    pub(super) fn is_terminal(&self, run: &[usize], trip: Range<usize>, halt: &Halt) -> bool {
+    pub(super) fn is_terminal(
+        &self,
+        run: &[usize],
+        trip: Range<usize>,
+        halt: &Halt,
+        later: &[Halt],
+    ) -> bool {
         /// Fixes looked at on each side, which keeps the time linear.
         const PROBES: usize = 64;
         let (fixes, limits) = (self.speed_limit.fixes, &self.limits);
@@ -175,12 +212,24 @@ impl Splitter<'_> {
             for (point, centre) in point.iter_mut().zip(&halt.centre) {
                 *point = share * (*point - centre);
             }
-            Some(point)
+            Some((far, point))
         };
         let way_in = halfway(&mut come.rev());
         let way_out = halfway(&mut (halt.fixes.end..trip.end));
-        way_in.zip(way_out).is_some_and(|(way_in, way_out)| {
-            squared_chord(&way_in, &way_out).sqrt() <= midway / 2.0
-        })
+        let Some(((_, way_in), (far, way_out))) = way_in.zip(way_out) else {
+            return false;
+        };
+        // A bus also comes back from its last few stops, but by way of the terminal.
+        let goes_on_first = || {
+            let mut farthest = 0.0_f64;
+            (halt.fixes.end..far).step_by(stride).map(away).any(|now| {
+                farthest = farthest.max(now);
+                farthest > place.max(2.0 * now)
+            })
+        };
+        let mut on_the_way = later.iter().take_while(|next| next.fixes.start < far);
+        squared_chord(&way_in, &way_out).sqrt() <= midway / 2.0
+            && !goes_on_first()
+            && on_the_way.all(|next| next.duration() <= halt.duration())
     }
 }

@@ -46,12 +46,17 @@ impl Splitter<'_> {
                 halts = self.halts(run, &cuts)?;
             }
         }
-        let (mut start, mut halts) = (0, halts.into_iter().peekable());
+        let (mut start, mut halts) = (0, halts.into_iter());
         for end in cuts.into_iter().chain([run.len()]) {
             self.runtime.check()?;
-            while let Some(halt) = halts.next_if(|halt| halt.fixes.start < end) {
-                let is_long = halt.end - halt.start >= self.limits.min_stop;
-                if is_long || self.is_terminal(run, start..end, &halt) {
+            while halts
+                .as_slice()
+                .first()
+                .is_some_and(|halt| halt.fixes.start < end)
+                && let Some(halt) = halts.next()
+            {
+                let is_long = halt.duration() >= self.limits.min_stop;
+                if is_long || self.is_terminal(run, start..end, &halt, halts.as_slice()) {
                     self.add_trips(run, start..halt.fixes.start + 1, &mut found.trips);
                     let last = halt.fixes.end - 1;
                     let fell_silent = halt.end > self.speed_limit.fixes.time(run[last]);

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::fixes::{Fixes, squared_chord};
+use crate::statistics::{median, quantile};
 use crate::{Collection, Result, Runtime};
 
 const SAMPLES: usize = 20_000;
@@ -68,7 +69,9 @@ impl Survey {
         let steps = windows.iter().flat_map(|window| &window.steps);
         let all_speeds = steps.map(|(length, time)| length / time.max(tick));
         let common = quantile(all_speeds.filter(|speed| speed.is_finite()), 0.75);
-        let top_speed = top(&speeds).map(|top| top.max(common.unwrap_or(0.0) / 2.0));
+        let dashes = windows.iter().filter_map(|window| window.dash(tick));
+        let brief = [common, quantile(dashes, 0.95)].into_iter().flatten();
+        let top_speed = top(&speeds).map(|top| brief.fold(top, |top, speed| top.max(speed / 2.0)));
         let times_top = |factor: f64| top_speed.map_or(f64::INFINITY, |top| factor * top);
         let (speed_limit, detour_limit) = match earthly {
             Some(second) => (
@@ -120,6 +123,8 @@ struct Window {
     steps: Vec<(f64, f64)>,
     /// The distance from the first fix to the last.
     progress: f64,
+    /// The distance from the first fix to the third.
+    early_progress: Option<f64>,
     swerve: Option<f64>,
     /// The fix that is nearest to the others.
     middle: usize,
@@ -149,6 +154,7 @@ impl Window {
         Self {
             steps: run.clone().skip(1).map(step).collect(),
             progress: chord(first, run.end - 1),
+            early_progress: (run.len() >= 3).then(|| chord(first, first + 2)),
             swerve: (run.len() >= 3).then(swerve),
             middle: middle.map_or(first, |(_, fix)| fix),
         }
@@ -161,6 +167,17 @@ impl Window {
             .iter()
             .map(|(length, time)| length / time.max(tick));
         speeds.reduce(f64::min).filter(|speed| speed.is_finite())
+    }
+
+    /// The speed that the first two steps both have, and that gets somewhere as no spike does.
+    fn dash(&self, tick: f64) -> Option<f64> {
+        let (progress, &[first, second]) = (self.early_progress?, self.steps.first_chunk()?);
+        let ways = [first, second, (progress, first.1 + second.1)];
+        let speeds = ways.map(|(length, time)| length / time.max(tick));
+        speeds
+            .into_iter()
+            .reduce(f64::min)
+            .filter(|speed| speed.is_finite())
     }
 
     fn gets_nowhere(&self) -> bool {
@@ -204,20 +221,4 @@ fn jitter(all: &[Window]) -> f64 {
     let common = 10 * still.len() >= all.len();
     let steps = still.iter().flat_map(|window| &window.steps);
     median(steps.filter(|_| common).map(|step| step.0)).unwrap_or(0.0)
-}
-
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    quantile(values, 0.5)
-}
-
-/// The value that `share` of the others are below, or the mean of the two nearest to that.
-pub(crate) fn quantile(values: impl Iterator<Item = f64>, share: f64) -> Option<f64> {
-    let mut values: Vec<_> = values.collect();
-    let rank = values.len().checked_sub(1)? as f64 * share;
-    let mut at = |rank: f64| {
-        *values
-            .select_nth_unstable_by(rank as usize, f64::total_cmp)
-            .1
-    };
-    Some(at(rank.floor()).midpoint(at(rank.ceil())))
 }

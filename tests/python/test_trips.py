@@ -130,6 +130,39 @@ def test_a_ferry_is_cut_at_its_terminals_and_not_at_the_piers_between():
     assert_allclose([steps(trip, True).sum() for trip in found], 6100, rtol=0.05)
 
 
+@pytest.mark.parametrize("at", [None, (8, 47)])
+@pytest.mark.parametrize("last_stop", [5000, 5700])
+def test_a_bus_is_not_cut_at_its_last_stop_before_the_terminal(at, last_stop):
+    there = [(last_stop, 0), 90, (6000, 0), 200]
+    back = [(6000 - last_stop, 0), 90, HOME, 200]
+    found = cut(log_of(track(HOME, 200, *(there + back) * 4), at=at))
+    assert_allclose([steps(trip[[0, -1]], at)[0] for trip in found], [6000] * 8, rtol=0.04)
+
+
+@pytest.mark.parametrize(("course", "count"), [((400_000, 20_000), 1), ((200_000, -200_000), 2)])
+def test_a_silence_is_no_gap_if_the_mover_holds_its_course(course, count):
+    points, times = track(HOME, (200_000, 0), course, tick=60)
+    seen = np.abs(times - MARCH - 20_000) > 3600
+    log = log_of((points[seen], times[seen]), at=(8, 47))
+    assert (len(cut(log)), len(cut(log, max_gap=3600))) == (count, 2)
+
+
+@pytest.mark.parametrize("start", [0, MARCH])
+def test_a_forklift_stops_for_less_than_a_car_does(start):
+    lap = [(60, 0), 40, (60, 30), (20, 30), 40, (0, 30), HOME, 40]
+    assert (
+        len(cut(log_of(track(HOME, *lap * 8, speed=2, tick=1 / 9, noise=0.1, start=start)))) == 24
+    )
+
+
+@pytest.mark.parametrize("at", [None, (8, 47)])
+@pytest.mark.parametrize("tick", [300, 3600])
+def test_cattle_make_trips_however_slowly_they_walk(at, tick):
+    day = [(2000, 500), 30_000, HOME, 40_000]
+    found = cut(log_of(track(HOME, 40_000, *day * 10, speed=0.25, tick=tick, noise=15), at=at))
+    assert (len(found), found.removed["too_fast"].fixes) == (20, 0)
+
+
 def test_a_boat_that_swings_at_anchor_makes_one_stop_and_says_why_there_is_no_trip():
     times = np.arange(0, 200_000, 60)
     tide = 3 * np.tanh(4 * np.sin(times / 7000))
