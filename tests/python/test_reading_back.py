@@ -133,3 +133,17 @@ def test_rows_of_paths_that_share_an_id_stay_apart(tmp_path):
 def test_an_attribute_does_not_become_a_coordinate(tmp_path):
     paths = from_frame(FIXES.assign(x=range(6), y=5, z=3), x="x", y="y")
     assert read_back(paths, tmp_path / "a.csv").points.tolist() == paths.points.tolist()
+
+
+@each_format
+def test_corridors_and_their_segments_read_back(tmp_path, name):
+    found = pk.traclus([[[0, y], [90, y]] for y in range(4)], eps=5, min_lines=2)
+    assert len(read_back(found, tmp_path / name)) == 5
+
+
+def test_the_other_layers_of_a_geopackage_are_not_lost(tmp_path):
+    POINTS.to_file(file := tmp_path / "a b.gpkg", layer="stops")
+    POINTS.to_file(file, layer="shops")
+    with pytest.raises(ValueError, match="all 2 layers"):
+        PATHS["degrees"].save(file)
+    assert len(gpd.list_layers(file)) == 2

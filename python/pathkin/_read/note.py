@@ -49,7 +49,9 @@ def take_saved(table: ArrayTable, note: str | bytes, options: Options, name: str
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise ValueError(f"the note that pathkin left in the file is damaged: {error}") from error
     if options.id is None and "id" in table.names:
-        options = replace(options, id="id")
+        # The corridors of TRACLUS have no id, beside segments that do.
+        has_gaps = table.labels(table.names.index("id")).missing().any()
+        options = replace(options, id=False if has_gaps else "id")
     if options.t is None:
         options = replace(options, t="times" in set(table.names) - set(types) and "times")
     has_system = table.crs is not None and table.crs is not PLANE

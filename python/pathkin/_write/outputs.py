@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -58,6 +59,17 @@ def _check_format(path: Path, endings: Collection[str]) -> None:
     for needing, module, extra in _NEEDS:
         if is_one_of(needing, path):
             require(module, extra)
+    if is_one_of([".gpkg"], path) and path.is_file() and (layers := _layer_count(path)) > 1:
+        raise ValueError(f"saving would replace all {layers} layers of {path}: choose another name")
+
+
+def _layer_count(geopackage: Path) -> int:
+    import sqlite3
+
+    address = f"{geopackage.absolute().as_uri()}?mode=ro&immutable=1"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as database:
+        return int(database.execute("SELECT count(*) FROM gpkg_contents").fetchone()[0])
+    return 0
 
 
 def _identity(path: Path) -> object:
