@@ -6,37 +6,20 @@ Other tools may have changed the layer and kept its note, so only what still fit
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date, datetime, time
-from decimal import Decimal
+from datetime import datetime
 from functools import partial
 from typing import Any
-from uuid import UUID
 from zoneinfo import ZoneInfo
 
-import numpy as np
-
+from pathkin._label_types import LABEL_TYPES
 from pathkin._read.array_table import ArrayTable
 from pathkin._read.columns import Options, find_columns
 from pathkin._read.lines import take_table
 from pathkin._read.rows import Rows
 from pathkin._read.space import PLANE
 from pathkin._reference import reference_system
-
-_FROM_TEXT: dict[str, Callable[[str], Any]] = {
-    "bool": {"true": True, "false": False}.__getitem__,
-    "int": int,
-    "float": float,
-    "Decimal": Decimal,
-    "bytes": bytes.fromhex,
-    "UUID": UUID,
-    "date": date.fromisoformat,
-    "time": time.fromisoformat,
-    "datetime": datetime.fromisoformat,
-    "timedelta": lambda seconds: np.timedelta64(round(float(seconds) * 1e6), "us"),
-}
 
 
 def take_saved(table: ArrayTable, note: str | bytes, options: Options, name: str) -> Rows:
@@ -64,7 +47,7 @@ def take_saved(table: ArrayTable, note: str | bytes, options: Options, name: str
     def restored(column: str, value: Any) -> Any:
         if isinstance(value, str):
             with suppress(ValueError, KeyError, TypeError, ArithmeticError):
-                value = _FROM_TEXT[types[column]](value)
+                value = LABEL_TYPES[types[column]].read(value)
         is_zoned = isinstance(value, datetime) and value.tzinfo and column in zones
         return value.astimezone(zones[column]) if is_zoned else value
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -77,7 +77,7 @@ def as_array(values: Sequence[Any]) -> AnyArray:
                 return np.array(values, dtype)
     if kinds == {bool} or present == {float}:
         return np.array(values, present.pop())
-    if present in ({date}, {np.timedelta64}):
+    if present in ({date}, {np.timedelta64}, {timedelta}):
         return np.array(values, "datetime64[D]" if date in present else "timedelta64[us]")
     if present == {np.datetime64}:
         dates = np.array(values, "datetime64")

@@ -4,31 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
 from typing import Any
-from uuid import UUID
 
 import numpy as np
 
 from pathkin._arrays import AnyArray
+from pathkin._label_types import LABEL_TYPES, type_name
 from pathkin._reference import with_zone, zone_of
 
-# A value that JSON has no type for is `{name: text}`. These write the text, and read it.
-_TYPES: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
-    "float": (float, str, float),
-    "decimal": (Decimal, str, Decimal),
-    "bytes": (bytes, bytes.hex, bytes.fromhex),
-    "uuid": (UUID, str, UUID),
-    "datetime": (datetime, datetime.isoformat, datetime.fromisoformat),
-    "date": (date, date.isoformat, date.fromisoformat),
-    "time": (time, time.isoformat, time.fromisoformat),
-    "duration": (
-        timedelta,
-        lambda span: str(span.total_seconds()),
-        lambda s: timedelta(0, float(s)),
-    ),
-}
 _PLAIN = {str, int, bool, type(None)}
 _NUMPY_KINDS = "biufmM"
 
@@ -42,9 +25,9 @@ def to_json(value: Any, otherwise: Callable[[Any], str] | None = None) -> Any:
         value = value.item()
     if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
         return value
-    for name, (kind, write, _) in _TYPES.items():
-        if isinstance(value, kind):
-            return {name: write(value)}
+    # A value that JSON has no type for is `{name: text}`.
+    if name := type_name(value):
+        return {name: LABEL_TYPES[name].write(value)}
     if otherwise is None:
         raise TypeError(f"cannot save the id or token {value!r}: use text, or pickle the tree")
     return otherwise(value)
@@ -54,7 +37,7 @@ def from_json(value: Any) -> Any:
     """The way back. Lists become tuples, since a label can be hashed."""
     if isinstance(value, dict):
         ((name, text),) = value.items()
-        return _TYPES[name][2](text)
+        return LABEL_TYPES[name].read(text)
     if not isinstance(value, list):
         return value
     return tuple(map(from_json, value) if {list, dict} & set(map(type, value)) else value)

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
 from typing import Any, TypeAlias
-from uuid import UUID
 
 import numpy as np
 
 from pathkin._arrays import AnyArray, Floats
+from pathkin._label_types import LABEL_TYPES, type_name
 from pathkin._reference import Reference, zone_of
 
 Columns: TypeAlias = Mapping[str, AnyArray]
 
 # Layers have these beside their columns.
 _RESERVED = ("geometry", "fid")
-_TYPED = {bool, float, str, bytes, date, datetime, time, timedelta, Decimal, UUID}
+_TYPED = (str, *(each.kind for each in LABEL_TYPES.values() if each.kind is not int))
 _SPARSE_UNITS = {"Y": "D", "M": "D", "W": "D", "h": "s", "m": "s"}
 
 
@@ -100,7 +98,7 @@ def of_one_type(column: AnyArray) -> AnyArray:
             if np.iinfo(dtype).min <= filled.min() and filled.max() <= np.iinfo(dtype).max:
                 whole = filled.astype(dtype)
                 return np.ma.array(whole, mask=missing) if missing.any() else whole
-    elif len(kinds) <= 1 and all(issubclass(kind, tuple(_TYPED)) for kind in kinds):
+    elif len(kinds) <= 1 and all(issubclass(kind, _TYPED) for kind in kinds):
         return column
     return objects(as_texts(column))
 
@@ -132,13 +130,8 @@ def _as_text(value: object) -> str | None:
         return value
     if (value := _plain(value)) is None:
         return None
-    if isinstance(value, timedelta):
-        return str(value.total_seconds())
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, date):
-        return value.isoformat()
-    return value.hex() if isinstance(value, bytes) else str(value)
+    name = type_name(value)
+    return LABEL_TYPES[name].write(value) if name else str(value)
 
 
 def objects(values: Iterable[Any]) -> AnyArray:

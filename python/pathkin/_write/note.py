@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 
+from pathkin._label_types import type_name
 from pathkin._reference import zone_of
 from pathkin._write.columns import Columns, of_one_type
 from pathkin._write.layer import Layer
 
-_TYPES = {"b": "bool", "i": "int", "u": "int", "f": "float", "M": "datetime", "m": "timedelta"}
+_TYPES = {"b": "bool", "i": "int", "u": "int", "f": "float", "M": "datetime", "m": "duration"}
 
 
 def note_of(columns: Columns, layer: Layer) -> str:
@@ -17,7 +18,7 @@ def note_of(columns: Columns, layer: Layer) -> str:
     for name, column in columns.items():
         typed = of_one_type(column)
         first = next((value for value in typed if value is not None), "")
-        types[name] = _TYPES.get(typed.dtype.kind, type(first).__name__)
+        types[name] = _TYPES.get(typed.dtype.kind, type_name(first) or "text")
     zones = {name: zone_of(each) for name, each in columns.items() if each.dtype.kind == "M"}
     if layer.times is not None:
         zones["times"] = reference.zone
