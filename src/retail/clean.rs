@@ -65,7 +65,9 @@ pub fn clean(
     let (times, scales) = (floor.times()?, Scales::of(&floor, runtime)?);
     let margin = options.margin.unwrap_or(scales.jitter);
     let mut limit = scales.speed_limit;
-    limit.speed = options.max_speed.unwrap_or(limit.speed);
+    if let Some(speed) = options.max_speed {
+        (limit.speed, limit.tick) = (speed, scales.tick);
+    }
     let outline = &floor.store.outline;
     let clean_path = |path: usize| {
         let all = paths.points(path);

@@ -79,7 +79,7 @@ pub fn occupancy(
     let silences = Silences {
         direct: options
             .max_gap
-            .min(MOST_TICKS * Scales::of(&floor, runtime)?.speed_limit.tick),
+            .min(MOST_TICKS * Scales::of(&floor, runtime)?.tick),
         placed: options.max_gap,
     };
     let Store {

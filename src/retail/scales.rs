@@ -12,6 +12,8 @@ const MOST_GPS_WANDER: f64 = 50.0;
 
 pub(super) struct Scales<'a> {
     pub speed_limit: SpeedLimit<'a>,
+    /// The usual time between two fixes of a tag.
+    pub tick: f64,
     /// How far noise alone rarely throws a fix, but at most 5% of the shop's diagonal.
     pub jitter: f64,
     /// A move that shows that a tag has gone somewhere: the jitter, and at least 2% of the diagonal.
@@ -40,6 +42,7 @@ impl<'a> Scales<'a> {
         let jitter = (3.0 * survey.swerve).min(share(0.05));
         Ok(Self {
             speed_limit: SpeedLimit::guessed(floor.fixes, &survey),
+            tick: survey.clock_tick,
             jitter,
             tolerance: jitter.max(share(0.02)),
         })

@@ -41,6 +41,8 @@ pub(super) struct Limits {
     pub min_length: f64,
     /// A longer jump cuts the track.
     pub max_jump: f64,
+    /// A step that takes no longer than this is no silence, even between bursts of fixes.
+    pub usual_wait: f64,
     /// The usual speed of a trip.
     pub pace: f64,
     pub is_gap_given: bool,
@@ -95,6 +97,7 @@ impl Limits {
                 .unwrap_or(stop_radius.min(usual.stop_radius)),
             min_length: options.min_length.unwrap_or(min_length),
             max_jump: usual.max_jump.max(min_length),
+            usual_wait: usual.usual_wait,
             pace: typical.pace,
             is_gap_given: options.max_gap.is_some(),
             is_stop_given: options.min_stop.is_some(),
@@ -135,7 +138,11 @@ impl Scales<'_> {
             return self.by_own_scale(&sample, whole, crossing, runtime);
         };
         // A floor that is crossed in a minute or so has no traffic lights, and far briefer stops.
-        if !fixes.are_on_earth() && 3.0 * crossing < usual {
+        // Several fixes a second are the mark of indoor tags, so their floor may be larger.
+        let is_tagged = survey
+            .second
+            .is_some_and(|second| survey.tick <= second / 2.0);
+        if !fixes.are_on_earth() && crossing < if is_tagged { usual } else { usual / 3.0 } {
             let (typical, min_stop) = self.by_own_scale(&sample, whole, crossing, runtime)?;
             return Ok((typical, min_stop.min(usual)));
         }
@@ -231,6 +238,7 @@ impl Scales<'_> {
             stop_radius: radius,
             min_length: 4.0 * radius,
             max_jump: (4.0 * radius).max(typical.reach / 2.0),
+            usual_wait: (GAP_TICKS * survey.tick).max(2.0 * survey.slow_tick),
             pace: typical.pace,
             is_gap_given: false,
             is_stop_given: false,

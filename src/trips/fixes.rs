@@ -61,8 +61,12 @@ impl<'a> Fixes<'a> {
     /// Whether a fix has the place of the one before, and its time if there are times.
     #[inline(always)]
     pub fn repeats(&self, fix: usize) -> bool {
-        self.times.get(fix) == self.times.get(fix - 1)
-            && self.coordinates(fix) == self.coordinates(fix - 1)
+        self.times.get(fix) == self.times.get(fix - 1) && self.coincide(fix, fix - 1)
+    }
+
+    #[inline(always)]
+    pub fn coincide(&self, a: usize, b: usize) -> bool {
+        self.coordinates(a) == self.coordinates(b)
     }
 
     /// Calls `with` on a fix's place on straight axes.

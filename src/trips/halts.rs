@@ -51,8 +51,7 @@ impl Splitter<'_> {
     /// Whether a step takes much longer than those around it.
     pub(super) fn is_silent(&self, run: &[usize], to: usize) -> bool {
         let silence = self.speed_limit.fixes.elapsed(run[to - 1], run[to]);
-        silence > GAP_TICKS * self.speed_limit.tick
-            && silence > GAP_TICKS * self.local_tick(run, to)
+        silence > self.limits.usual_wait && silence > GAP_TICKS * self.local_tick(run, to)
     }
 
     /// Whether the mover goes through a step at about the velocity that it has on both sides, as a

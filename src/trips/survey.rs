@@ -1,5 +1,8 @@
 //! A log's rate, noise and speed, from short runs of fixes all over it.
 
+use std::iter::successors;
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::fixes::{Fixes, squared_chord};
@@ -9,6 +12,8 @@ use crate::{Collection, Result, Runtime};
 const SAMPLES: usize = 20_000;
 /// Fixes looked at together: enough that a burst of three wild ones leaves a sound step.
 const WINDOW: usize = 6;
+/// A position that is repeated this often is that of a mover at rest.
+const ECHOES: usize = 12;
 /// A log is nearly all stops if fewer than one window in this many is at a new place...
 const MOSTLY_PARKED: usize = 32;
 /// ...and has moves to go by if there are this many places.
@@ -21,8 +26,10 @@ const LEAST_EARTHLY_DETOUR: f64 = 30.0;
 const EARTHLY_CEILING: f64 = 400.0;
 
 pub(crate) struct Survey {
-    /// The usual time between two fixes of a mover, or 0 if time never passes.
+    /// The usual time between two positions of a mover, or 0 if time never passes.
     pub tick: f64,
+    /// As `tick`, but a fix counts even if it only repeats the last position.
+    pub clock_tick: f64,
     /// Nine in ten of a traveller's fixes come within this of the one before.
     pub slow_tick: f64,
     /// Nearly the highest speed that is kept up for several fixes, or 0 if nothing moves.
@@ -52,7 +59,8 @@ impl Survey {
             runtime.install(|| Ok(starts.map(|fix| Window::at(fixes, fix)).collect()))?;
         let swerve = median(all.iter().filter_map(|window| window.swerve)).unwrap_or(0.0);
         let windows = without_long_stops(fixes, &all, 3.0 * swerve);
-        let tick = tick(&windows);
+        let brisk = briskest(&windows);
+        let tick = usual_time(brisk.iter().flat_map(|each| &each.steps).map(|step| step.1));
         let speeds = windows.iter().filter_map(|window| window.kept_up(tick));
         let mut speeds: Vec<_> = speeds.filter(|&speed| speed > 0.0).collect();
         let top = |speeds: &[f64]| quantile(speeds.iter().copied(), 0.99);
@@ -87,9 +95,11 @@ impl Survey {
                 (10.0 * detour_limit, detour_limit)
             }
         };
+        let spanned = brisk.iter().flat_map(|window| window.span.clone());
         let intervals = all.iter().flat_map(Window::intervals_of_travel);
         Ok(Self {
             tick,
+            clock_tick: usual_time(spanned.map(|fix| fixes.elapsed(fix, fix + 1))),
             slow_tick: quantile(intervals, 0.9).unwrap_or(tick),
             top_speed: top_speed.unwrap_or(0.0),
             speed_limit,
@@ -121,6 +131,8 @@ fn evident_second(fixes: Fixes<'_>, top_speed: f64) -> Option<f64> {
 struct Window {
     /// The length and the duration of each step.
     steps: Vec<(f64, f64)>,
+    /// From the first fix up to the last, with those that the steps pass over.
+    span: Range<usize>,
     /// The distance from the first fix to the last.
     progress: f64,
     /// The distance from the first fix to the third.
@@ -135,28 +147,32 @@ impl Window {
         let path = fixes.log.offsets().partition_point(|&first| first <= fix) - 1;
         let path = fixes.log.points(path);
         let first = fix.min(path.end.saturating_sub(WINDOW)).max(path.start);
-        let run = first..path.end.min(first + WINDOW);
+        let run: Vec<_> = successors(Some(first), |&fix| update(fixes, fix..path.end))
+            .take(WINDOW)
+            .collect();
         let mut vectors = Vec::with_capacity(3 * WINDOW);
-        for fix in run.clone() {
+        for &fix in &run {
             fixes.with_vector(fix, |vector| vectors.extend_from_slice(vector));
         }
         let axes = vectors.len() / run.len();
-        let at = |fix: usize| &vectors[(fix - first) * axes..][..axes];
+        let at = |position: usize| &vectors[position * axes..][..axes];
         let chord = |from, to| squared_chord(at(from), at(to)).sqrt();
         let swerve = || {
             let bend = |axis: usize| vectors[axis].midpoint(vectors[2 * axes + axis]);
             let squares = (0..axes).map(|axis| (vectors[axes + axis] - bend(axis)).powi(2));
             squares.sum::<f64>().sqrt()
         };
-        let spread = |from| (run.clone().map(|to| chord(from, to)).sum::<f64>(), from);
-        let middle = run.clone().map(spread).min_by(|a, b| a.0.total_cmp(&b.0));
-        let step = |to| (chord(to - 1, to), fixes.elapsed(to - 1, to));
+        let all = 0..run.len();
+        let spread = |from| (all.clone().map(|to| chord(from, to)).sum::<f64>(), from);
+        let middle = all.clone().map(spread).min_by(|a, b| a.0.total_cmp(&b.0));
+        let step = |to| (chord(to - 1, to), fixes.elapsed(run[to - 1], run[to]));
         Self {
-            steps: run.clone().skip(1).map(step).collect(),
-            progress: chord(first, run.end - 1),
-            early_progress: (run.len() >= 3).then(|| chord(first, first + 2)),
+            span: first..run[run.len() - 1],
+            steps: all.skip(1).map(step).collect(),
+            progress: chord(0, run.len() - 1),
+            early_progress: (run.len() >= 3).then(|| chord(0, 2)),
             swerve: (run.len() >= 3).then(swerve),
-            middle: middle.map_or(first, |(_, fix)| fix),
+            middle: middle.map_or(first, |(_, position)| run[position]),
         }
     }
 
@@ -194,6 +210,14 @@ impl Window {
     }
 }
 
+/// The fix that follows the first of the `rest` of a path. Several receivers may report one moment,
+/// and a feed may repeat a position until it has a new one, so a few such echoes are passed over.
+fn update(fixes: Fixes<'_>, mut rest: Range<usize>) -> Option<usize> {
+    let last = rest.next()?;
+    let is_new = |&fix: &usize| fixes.elapsed(last, fix) > 0.0 && !fixes.coincide(last, fix);
+    rest.clone().take(ECHOES).find(is_new).or(rest.next())
+}
+
 /// Where movers are parked nearly always, all their moves would pass for wild. Each stop then
 /// counts once.
 fn without_long_stops<'a>(fixes: Fixes<'_>, all: &'a [Window], noise: f64) -> Vec<&'a Window> {
@@ -207,11 +231,14 @@ fn without_long_stops<'a>(fixes: Fixes<'_>, all: &'a [Window], noise: f64) -> Ve
 }
 
 /// Parked movers can fill most of a log and often report at a slower rate, so the brisk ones count.
-fn tick(windows: &[&Window]) -> f64 {
+fn briskest<'a>(windows: &[&'a Window]) -> Vec<&'a Window> {
     let brisk = quantile(windows.iter().filter_map(|each| each.kept_up(0.0)), 0.95);
     let moving = windows.iter().filter(|each| each.kept_up(0.0) >= brisk);
-    let ticks = moving.flat_map(|window| &window.steps).map(|step| step.1);
-    median(ticks.filter(|&tick| tick > 0.0)).unwrap_or(0.0)
+    moving.copied().collect()
+}
+
+fn usual_time(intervals: impl Iterator<Item = f64>) -> f64 {
+    median(intervals.filter(|&time| time > 0.0)).unwrap_or(0.0)
 }
 
 fn jitter(all: &[Window]) -> f64 {

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pathkin as pk
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
@@ -230,6 +230,7 @@ def test_a_stale_start_does_not_cost_the_track():
 
 
 @given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 3)), min_size=1, max_size=40))
+@example([(0, 0), (0, 0), (0, 3)])
 def test_no_step_is_left_above_a_given_speed(points):
     cleaned = clean(log_of((points, np.arange(len(points)))), max_speed=2, min_fixes=1)
     steps = np.linalg.norm(np.diff(cleaned.points, axis=0), axis=1)

@@ -148,8 +148,9 @@ def test_a_silence_is_no_gap_if_the_mover_holds_its_course(course, count):
 
 
 @pytest.mark.parametrize("start", [0, MARCH])
-def test_a_forklift_stops_for_less_than_a_car_does(start):
-    lap = [(60, 0), 40, (60, 30), (20, 30), 40, (0, 30), HOME, 40]
+@pytest.mark.parametrize("side", [60, 240])
+def test_a_forklift_stops_for_less_than_a_car_does(start, side):
+    lap = [(side, 0), side, (side, side / 2), (20, side / 2), side, (0, side / 2), HOME, side]
     assert (
         len(cut(log_of(track(HOME, *lap * 8, speed=2, tick=1 / 9, noise=0.1, start=start)))) == 24
     )
@@ -161,6 +162,25 @@ def test_cattle_make_trips_however_slowly_they_walk(at, tick):
     day = [(2000, 500), 30_000, HOME, 40_000]
     found = cut(log_of(track(HOME, 40_000, *day * 10, speed=0.25, tick=tick, noise=15), at=at))
     assert (len(found), found.removed["too_fast"].fixes) == (20, 0)
+
+
+@pytest.mark.parametrize("echo", ["same time", "same place"])
+def test_echoes_hide_neither_the_speed_nor_a_spike(echo):
+    points, times = track(*COMMUTE)
+    if echo == "same time":
+        points, times = points.repeat(3, axis=0), times.repeat(3)
+        points += np.random.default_rng(0).normal(0, 2, points.shape)
+    else:
+        points = points[np.arange(len(points)) // 6 * 6]
+    points[np.searchsorted(times, MARCH + 7500)] += 20_000
+    found = cut(log_of((points, times)))
+    assert (len(found), found.removed["too_fast"].fixes) == (2, 1)
+
+
+def test_a_tag_that_reports_in_bursts_sees_whole_trips():
+    points, times = track(HOME, 50_000, *[(150_000, 0), 40_000, HOME, 50_000] * 2, tick=2)
+    burst = times % 1800 < 10
+    assert len(cut(log_of((points[burst], times[burst]), at=(8, 47)))) == 4
 
 
 def test_a_boat_that_swings_at_anchor_makes_one_stop_and_says_why_there_is_no_trip():

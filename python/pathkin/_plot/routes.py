@@ -19,6 +19,8 @@ from pathkin._plot.transit import TransitLine, evenly
 from pathkin._reference import Lines
 
 _TRAFFIC_COLOR = "#8E959C"
+# With no route to stand out from them, the trips are the picture.
+_ALONE_COLOR = "black"
 # The opacity that all the faint lines of a kind share, by the root of their number.
 _TRAFFIC_INK, _ROUTE_INK = 14.0, 1.6
 # In points: the lines of the least and the most travelled route.
@@ -63,7 +65,7 @@ def draw_routes(
     routes = [_Route(*look, members(look[0])) for look in looks]
 
     def draw_view(view: Axes, fitted: Sequence[_Route]) -> None:
-        _draw_faint(view, members(-1), _TRAFFIC_COLOR, _TRAFFIC_INK)
+        _draw_faint(view, members(-1), _TRAFFIC_COLOR if routes else _ALONE_COLOR, _TRAFFIC_INK)
         for rank, route in enumerate(routes):
             _draw_faint(view, route.trips, route.color, _ROUTE_INK)
             pen: dict[str, Any] = {"color": route.color, "linewidth": route.width}
