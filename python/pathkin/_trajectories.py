@@ -7,7 +7,6 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
@@ -58,7 +57,7 @@ class Trajectories:
     _ids: AnyArray | None = None
     _attributes: Mapping[str, AnyArray] = MappingProxyType({})
     # The files that the paths were read from, which nothing may be saved over.
-    _files: tuple[Path, ...] = ()
+    _files: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -142,7 +141,7 @@ class Trajectories:
         reference: Reference,
         lengths: Indices | None = None,
         attributes: Mapping[str, AnyArray] | None = None,
-        files: tuple[Path, ...] = (),
+        files: tuple[str, ...] = (),
         threads: int | None = None,
     ) -> Trajectories:
         """Group rows. `ids` are in order of first appearance; equal `codes` mark one path.
@@ -163,7 +162,7 @@ class Trajectories:
         ids: Iterable[Any],
         reference: Reference,
         attributes: Mapping[str, AnyArray] | None = None,
-        files: tuple[Path, ...] = (),
+        files: tuple[str, ...] = (),
     ) -> Trajectories:
         if reference != Reference(*native.reference):
             native = native.with_reference(reference)

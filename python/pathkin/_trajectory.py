@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from pathlib import Path
 from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
@@ -19,7 +18,7 @@ class Origin(NamedTuple):
     reference: Reference
     ids: AnyArray
     attributes: Mapping[str, AnyArray]
-    files: tuple[Path, ...]
+    files: tuple[str, ...]
 
 
 def joined(origins: Sequence[Origin]) -> Origin:

@@ -54,8 +54,8 @@ mod _core {
     use super::stream::{Clusterer, OpenFile, facility_location};
     #[pymodule_export]
     use super::table::{
-        find_roles, listing, parse_numbers, parse_polylines, parse_times, read_text, review_order,
-        rows_without_position,
+        find_roles, is_usual_name, listing, parse_numbers, parse_polylines, parse_times, read_text,
+        review_order, rows_without_position,
     };
     #[pymodule_export]
     use super::tokens::{Tokens, encode};

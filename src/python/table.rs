@@ -11,7 +11,7 @@ use pyo3::types::{IntoPyDict, PyDict};
 use super::convert::{Indices, to_indices};
 use super::job::Job;
 use crate::Error;
-use crate::table::{self, Fault, Fixes, Geometry, Numbers, Remedy, Roles, TimeColumn, Times};
+use crate::table::{self, Fault, Fixes, Geometry, Numbers, Remedy, Role, Roles, TimeColumn, Times};
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
 /// The values, whether they are plain numbers, whether they are dates, and their zone.
@@ -30,6 +30,11 @@ pub(super) fn worded(fault: &Fault) -> String {
         }
         Remedy::Space => {
             "choose with geographic=True (--geographic) or geographic=False (--planar)".into()
+        }
+        Remedy::Axes => {
+            "name the columns the other way round with lon= and lat= (--lon, --lat), or pass \
+             geographic=False (--planar) if they are no degrees"
+                .into()
         }
         Remedy::Names => {
             "name the columns, as in names=['id', 't', 'lat', 'lon'] (--names id,t,lat,lon)".into()
@@ -104,31 +109,18 @@ impl From<Options> for table::Options {
 
 /// The fields of the facade's `Columns`, in their order.
 fn role_fields(py: Python<'_>, roles: Roles) -> PyResult<Bound<'_, PyAny>> {
-    let Roles {
-        id,
-        t,
-        axes,
-        geographic,
-        altitude,
-        geometry,
-        position,
-        sequence,
-        flags,
-        rivals,
-        unused_time,
-    } = roles;
     let fields = (
-        id,
-        t,
-        axes,
-        geographic,
-        altitude,
-        geometry,
-        position,
-        sequence,
-        flags,
-        rivals,
-        unused_time,
+        roles.id,
+        roles.t,
+        roles.axes,
+        roles.geographic,
+        roles.altitude,
+        roles.geometry,
+        roles.position,
+        roles.sequence,
+        roles.flags,
+        roles.rivals,
+        roles.unused_time,
     );
     Ok(fields.into_pyobject(py)?.into_any())
 }
@@ -160,6 +152,12 @@ pub(super) fn find_roles<'py>(
     let roles = Roles::find(&names, &cells, geometry, &options.into());
     failure.into_inner().map_or(Ok(()), Err)?;
     role_fields(sample.py(), roles.map_err(Error::from)?)
+}
+
+/// Whether a name is a usual one for a role.
+#[pyfunction]
+pub(super) fn is_usual_name(name: &str, role: &str) -> bool {
+    role.parse().is_ok_and(|role: Role| role.is_usual(name))
 }
 
 #[derive(IntoPyObject)]
@@ -307,13 +305,13 @@ pub(super) fn rows_without_position<'py>(
     geographic: bool,
 ) -> PyResult<Indices<'py>> {
     let rows = with_fixes(&ids, &axes, geographic, |fixes| {
-        Ok(table::rows_without_position(fixes))
+        Ok(table::rows_without_position(fixes).map_err(Error::from)?)
     })?;
     Ok(to_indices(ids.values.py(), rows))
 }
 
 /// The rows whose times were mended, their new times, the paths that zigzag, and whether times repeat.
-type Review = (Vec<usize>, Vec<f64>, Vec<usize>, bool);
+type Review = (Vec<usize>, Vec<f64>, Vec<(usize, bool)>, bool);
 
 #[pyfunction]
 pub(super) fn review_order<'py>(

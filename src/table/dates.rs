@@ -147,16 +147,33 @@ pub(super) fn to_utc(local: i64, zone: &TimeZone) -> Option<i64> {
         .map(Timestamp::as_microsecond)
 }
 
-/// A `strptime` format, in jiff's dialect. A zone at its end is read by [`zone`].
+/// A time that has no marks in its date and clock, such as `20240131T101500Z`, with colons.
+pub(super) fn with_colons(text: &str) -> Option<String> {
+    let are_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    let (date, clock, rest) = (text.get(..8)?, text.get(9..15)?, text.get(15..)?);
+    let is_whole = !rest.starts_with(|next: char| next.is_ascii_digit());
+    (are_digits(date) && ["T", " "].contains(&&text[8..9]) && are_digits(clock) && is_whole).then(
+        || {
+            format!(
+                "{date} {}:{}:{}{rest}",
+                &clock[..2],
+                &clock[2..4],
+                &clock[4..]
+            )
+        },
+    )
+}
+
+/// A `strptime` format, in jiff's dialect. Its zone is cut out, and read by [`zone`].
 pub(super) struct Format {
     pattern: String,
-    has_zone: bool,
+    /// Where in the pattern the zone was.
+    zone_at: Option<usize>,
 }
 
 impl Format {
     pub fn new(format: &str) -> Self {
-        let without_zone = format.strip_suffix("%z").or(format.strip_suffix("%Z"));
-        let mut pattern = without_zone.unwrap_or(format).trim_end().to_owned();
+        let mut pattern = format.replace("%Z", "%z");
         for (given, known) in [
             ("%g", "%f"),
             ("%n", "%f"),
@@ -166,14 +183,24 @@ impl Format {
         ] {
             pattern = pattern.replace(given, known);
         }
-        let has_zone = without_zone.is_some();
-        Self { pattern, has_zone }
+        let zone_at = pattern.find("%z");
+        let pattern = pattern.replacen("%z", "", 1);
+        Self { pattern, zone_at }
     }
 
     /// The date if there is one, the time of day, and the text of the zone.
     pub fn parse<'a>(&self, text: &'a str) -> Option<(Option<i64>, i64, &'a str)> {
-        let (parts, len) = BrokenDownTime::parse_prefix(&self.pattern, text).ok()?;
-        let zone = text.get(len..)?.trim_start();
+        let (parts, zone) = if let Some(at) = self.zone_at {
+            let (_, len) = BrokenDownTime::parse_prefix(&self.pattern[..at], text).ok()?;
+            let rest = text.get(len..)?.trim_start();
+            let in_zone = |letter: char| letter.is_alphanumeric() || "+-:/_".contains(letter);
+            let after = rest.trim_start_matches(in_zone);
+            let zone = Some(&rest[..rest.len() - after.len()]).filter(|zone| !zone.is_empty())?;
+            let parts = BrokenDownTime::parse(&self.pattern, [&text[..len], after].concat());
+            (parts.ok()?, zone)
+        } else {
+            (BrokenDownTime::parse(&self.pattern, text).ok()?, "")
+        };
         let (day, month) = (parts.day().unwrap_or(1), parts.month().unwrap_or(1));
         let date = parts
             .to_date()
@@ -186,13 +213,11 @@ impl Format {
             .to_time()
             .map_or(parts.hour(), |time| Some(time.hour()));
         let clock = 3600 * part(hour) + 60 * part(parts.minute()) + part(parts.second()) + fraction;
-        let offset = parts
-            .offset()
-            .map_or(0, |offset| i64::from(offset.seconds()) * SECOND);
-        let (start, clock) = match parts.year() {
-            Some(_) => (Some(start), clock - offset),
-            None => (None, start + clock - offset),
-        };
-        (zone.is_empty() != self.has_zone).then_some((start, clock, zone))
+        let offset = parts.offset().map_or(0, |offset| offset.seconds());
+        let clock = clock - i64::from(offset) * SECOND;
+        Some(match parts.year() {
+            Some(_) => (Some(start), clock, zone),
+            None => (None, start + clock, zone),
+        })
     }
 }

@@ -68,11 +68,17 @@ impl Labels {
         };
         let (key, keys) = (row.joined(key_columns, '\0', scratch), &self.keys);
         let has_key = |&group: &usize| is_same(keys.get(group), key);
+        let in_file = !self.known.is_empty();
         let group = match self.groups.last() {
-            Some(&last) if has_key(&last) && !self.known.is_empty() => {
+            Some(&last) if has_key(&last) && in_file => {
                 self.lengths.resize(self.groups.len(), 1);
                 self.lengths[self.groups.len() - 1] += 1;
                 last
+            }
+            // Frame after frame, movers mostly come in the same order.
+            Some(&last) if last + 1 < keys.ends.len() && has_key(&(last + 1)) && in_file => {
+                self.groups.push(last + 1);
+                last + 1
             }
             _ => {
                 let hash = self.hasher.hash_one(key);

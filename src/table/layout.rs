@@ -8,13 +8,13 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::cells::{Cells, Row, first_lines, is_same};
-use super::names::{Role, named, pattern, plain};
+use super::names::{Role, named, pattern};
 use super::numbers::{is_number, is_pair};
 use super::{Fault, Options, Remedy};
 
 /// Of those that fit equally, the first is taken.
 const SEPARATORS: [u8; 5] = *b";\t| ,";
-const SAMPLE_LINES: usize = 1000;
+pub(super) const SAMPLE_LINES: usize = 1000;
 const HEADER_WITHIN_ROWS: usize = 100;
 pub(super) const NOT_UTF8: &str = "this is not UTF-8 text: save it in UTF-8";
 
@@ -130,8 +130,8 @@ impl Split<'_> {
         };
         let given = roles.iter().filter_map(|role| options.columns.get(role));
         let given: Vec<_> = given.flatten().flat_map(|n| named(&names, n)).collect();
-        let is_usual = |name: String| roles.iter().any(|role| role.rank(&name).is_some());
-        let is_heading = |at: &usize| given.contains(at) || is_usual(plain(&names[*at]));
+        let is_usual = |name: &str| roles.iter().any(|role| role.is_usual(name));
+        let is_heading = |at: &usize| given.contains(at) || is_usual(&names[*at]);
         (0..names.len()).filter(is_heading).collect()
     }
 
@@ -159,7 +159,11 @@ impl Split<'_> {
         let mut columns = columns
             .into_iter()
             .filter(|_| below.first().is_none_or(is_as_wide));
-        columns.any(|column| holds_shapes(column) || is_pair(cell(column)))
+        // Under any other separator, the two columns `lat,lon` would pass for one.
+        let is_one = self.separator == b','
+            || !self.rows[at].get(0).contains(',')
+            || self.rows[at].len() > 1;
+        columns.any(|column| holds_shapes(column) || (is_one && is_pair(cell(column))))
     }
 
     fn below_header(&self, header: usize, options: &Options) -> Result<Layout, Fault> {

@@ -75,6 +75,7 @@ pub enum Remedy {
     Column(Role),
     Coordinates,
     Space,
+    Axes,
     Names,
     Skip,
     DecimalComma,

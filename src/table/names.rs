@@ -26,6 +26,8 @@ pub enum Role {
     PointTimes,
     /// Who or what moved. A path has only one.
     Mover,
+    /// What aircraft and ships, whose `track` is a heading, are known by.
+    Craft,
     /// Movebank's marks on a fix that is not to be used.
     Flag,
     /// Neither an id nor a position.
@@ -68,7 +70,9 @@ const USUAL: &[(Role, &str)] = &[
     (Role::Sequence, "(shapept|stop|point|pt|vertex)?(sequence|seq)(no|number)?|(point|vertex)(order|index)"),
     (Role::PointTimes, "coordtimes|times|timestamps|coordinateproperties"),
     (Role::Mover, MOVER),
-    (Role::Mover, "id"),
+    (Role::Mover, "id|user(name)?|vehicle|vessel|taxi|person|animal|individual|device|\
+                   (driver|rider|participant|subject)(id)?"),
+    (Role::Craft, "icao(24)?|hex(ident)?|callsign|flight(id|no|number)?|squawk|mmsi"),
     (Role::Flag, "visible|(manually|algorithm|import)markedoutlier|manuallymarkedvalid"),
     (Role::Measurement, "z|alt|altitude|ele|elevation|height|depth|(ground)?speed|velocity|sog|cog|\
                          course|heading|bearing|accuracy|[hvp]dop|sats?|satellites|battery|temp|\
@@ -86,6 +90,11 @@ impl Role {
             LazyLock::new(|| USUAL.iter().map(|(_, names)| pattern(names)).collect());
         let could_be = name.len() < 100 && name.contains(char::is_alphabetic);
         (0..USUAL.len()).find(|&at| could_be && USUAL[at].0 == self && PATTERNS[at].is_match(name))
+    }
+
+    /// Whether a name, as it is written, is one of this role's.
+    pub fn is_usual(self, name: &str) -> bool {
+        self.rank(&plain(name)).is_some()
     }
 
     /// Those of `columns` that have the most usual name for this role.

@@ -18,6 +18,8 @@ const DAY: f64 = 24.0 * HOUR;
 const EARLIEST_DATE: f64 = 1e8;
 /// A step or an interval of up to this many usual ones is ordinary.
 const ORDINARY: f64 = 3.0;
+/// Fewer rows than this, out of order, may be one mover that goes back and forth.
+const FEWEST_ROWS: usize = 6;
 /// About 100 m. Two receivers may report one mover at one time, but not this far apart.
 const SAME_PLACE_DEGREES: f64 = 0.001;
 
@@ -27,7 +29,8 @@ pub struct OrderFindings {
     pub mended_rows: Vec<usize>,
     pub mended_times: Vec<f64>,
     /// Paths that would zigzag between several movers.
-    pub zigzags: Vec<usize>,
+    /// Each is true if it is beyond doubt, as the movers report at the same times.
+    pub zigzags: Vec<(usize, bool)>,
     /// Whether some path's times start again or mostly repeat.
     pub repeats: bool,
 }
@@ -38,7 +41,15 @@ pub fn review_order(fixes: Fixes<'_>, times: &[f64], runtime: &Runtime) -> Resul
     let mut paths = vec![(f64::NEG_INFINITY, 0.0); fixes.path_count];
     for (path, rows) in fixes.runs() {
         let (latest, doubt) = &mut paths[path];
-        for &time in &times[rows] {
+        let run = &times[rows];
+        // Most runs only rise, which a loop with no early exit shows soonest.
+        if let [first, .., last] = *run
+            && (run.iter().zip(&run[1..])).fold(*latest < first, |rises, (a, b)| rises & (a < b))
+        {
+            (*latest, *doubt) = (last, *doubt - run.len() as f64);
+            continue;
+        }
+        for &time in run {
             *doubt += match time.partial_cmp(&std::mem::replace(latest, time)) {
                 Some(Ordering::Greater) => -1.0,
                 Some(Ordering::Equal) => 3.0,
@@ -86,22 +97,32 @@ fn review(
             .sum()
     };
 
+    let instants = sorted.chunk_by(|&a, &b| times[a] == times[b]).count();
+    let mut overlaps = false;
+    let restarts = backs.iter().any(|&at| shown[at] == shown[0]);
+
     // Where times go back often, the rows have no order worth keeping.
     if !backs.is_empty() && 3 * backs.len() <= count {
         let (as_given, as_sorted) = (length(rows, 1), length(&sorted, 1));
         let ordinary = ORDINARY * as_given / (count - 1) as f64;
-        let summer_ends = as_sorted > as_given * (1.0 + 1e-9)
-            && backs.iter().all(|&at| is_end_of_summer(&shown, at));
+        let is_unset = |at: usize| shown[at].abs() < DAY && shown[at - 1] > EARLIEST_DATE;
+        let is_known_fault = as_sorted > as_given * (1.0 + 1e-9)
+            && (backs.iter()).all(|&at| is_unset(at) || is_end_of_summer(&shown, at));
+        let is_clock = shown.iter().any(|&time| time > EARLIEST_DATE);
         // Days in the wrong order are likelier than a clock that is wrong by days.
         let goes_on = |&at: &usize| {
             let by_days = (DAY..365.0 * DAY).contains(&(shown[at - 1] - shown[at]));
-            !by_days && fixes.step(rows[at - 1], rows[at]) <= ordinary
+            !(by_days && is_clock) && fixes.step(rows[at - 1], rows[at]) <= ordinary
         };
-        let is_clock = shown.iter().any(|&time| time > EARLIEST_DATE);
+        // Counts that start again may be another path's, so they need more proof than a clock.
+        let is_reset = 10 * backs.len() <= count && instants == count;
+        let detour = if is_clock { ordinary } else { 2.0 * ordinary };
         let is_rare = 4 * backs.len() <= count;
-        let is_faulty =
-            is_rare && is_clock && as_sorted > as_given + ordinary && backs.iter().all(goes_on);
-        if summer_ends || is_faulty {
+        let is_faulty = is_rare
+            && (is_clock || is_reset)
+            && as_sorted >= as_given + detour.max(f64::MIN_POSITIVE)
+            && backs.iter().all(goes_on);
+        if is_known_fault || is_faulty {
             for ((&row, mended), shown) in rows.iter().zip(mend(&shown)).zip(shown) {
                 if mended != shown {
                     findings.mended_rows.push(row);
@@ -110,21 +131,23 @@ fn review(
             }
             return;
         }
-        findings
-            .zigzags
-            .extend((is_rare && as_sorted > 2.0 * as_given).then_some(path));
+        overlaps = is_rare
+            && ((restarts && as_sorted > 1.5 * as_given)
+                || (count >= FEWEST_ROWS && as_sorted > 2.0 * as_given));
     }
 
-    let instants = sorted.chunk_by(|&a, &b| times[a] == times[b]).count();
-    findings.repeats |= 3 * instants < 2 * count || backs.iter().any(|&at| shown[at] == shown[0]);
+    findings.repeats |= 3 * instants < 2 * count || restarts;
     // Movers that take turns: each fix is far from the next, and near the next of its own.
     let movers = (count + instants / 2) / instants;
-    if movers > 1 && instants > 1 && findings.zigzags.last() != Some(&path) {
-        let zigzag = length(&sorted, 1);
+    let take_turns = movers > 1 && instants > 1 && {
+        let (zigzag, own) = (length(&sorted, 1), length(&sorted, movers));
         let is_far = !fixes.geographic || zigzag > SAME_PLACE_DEGREES * count as f64;
-        findings
-            .zigzags
-            .extend((is_far && zigzag > 10.0 * length(&sorted, movers)).then_some(path));
+        // Two instants may also be one mover that goes back and forth, on a coarse clock.
+        let is_sure = instants > 2 || (own > 0.0 && zigzag > 100.0 * own);
+        is_far && is_sure && zigzag > 10.0 * own
+    };
+    if overlaps || take_turns {
+        findings.zigzags.push((path, take_turns));
     }
 }
 

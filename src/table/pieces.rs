@@ -8,7 +8,7 @@ use std::sync::Arc;
 use flate2::read::MultiGzDecoder;
 
 use super::cells::{Cells, Row, count_lines, first_lines, whole_rows};
-use super::layout::{Layout, NOT_UTF8};
+use super::layout::{Layout, NOT_UTF8, SAMPLE_LINES};
 use super::{Fault, Options, quoted};
 use crate::{Error, Result};
 
@@ -42,6 +42,12 @@ impl Piece {
             text: Vec::new(),
             parts: Vec::new(),
         }
+    }
+
+    /// The first rows, unless they are not UTF-8.
+    pub fn head(&self) -> Option<Cells> {
+        let head = &self.text[..first_lines(&self.text, SAMPLE_LINES)];
+        Cells::split(&mut head.to_vec(), self.layout.separator)
     }
 
     pub fn split(&mut self) -> Result<Cells, Fault> {

@@ -1,6 +1,6 @@
 //! Which rows hold no position, though they may hold numbers.
 
-use super::Fixes;
+use super::{Fault, Fixes, Remedy};
 
 /// The latitude that AIS sends when it has none.
 const NO_LATITUDE: f64 = 91.0;
@@ -13,41 +13,49 @@ const REGION_OF_ORIGIN: f64 = 20.0;
 
 /// The rows, in order, that lack a coordinate, are off the globe, or show a receiver's 0, 0.
 ///
-/// If most rows are off the globe, the axes are at fault, so those rows stay and are refused later.
-pub fn rows_without_position(fixes: Fixes<'_>) -> Vec<usize> {
-    let (mut rows, mut off_globe, mut at_origin) = (Vec::new(), Vec::new(), false);
+/// If most rows are off the globe, it is the axes that are at fault.
+pub fn rows_without_position(fixes: Fixes<'_>) -> Result<Vec<usize>, Fault> {
+    let (degrees, others) = fixes.axes.split_at(if fixes.geographic { 2 } else { 0 });
+    let mut rows = Vec::new();
     // Mostly there are none, which a loop with no early exit shows soonest.
-    for axis in fixes
-        .axes
-        .iter()
-        .filter(|axis| axis.iter().fold(false, |any, v| any | v.is_nan()))
-    {
-        rows.extend((0..axis.len()).filter(|&row| axis[row].is_nan()));
+    for axis in others {
+        if axis.iter().fold(false, |any, value| any | value.is_nan()) {
+            rows.extend((0..axis.len()).filter(|&row| axis[row].is_nan()));
+        }
     }
-    if let (true, [lon, lat, ..]) = (fixes.geographic, fixes.axes) {
-        for (row, (&lon, &lat)) in lon.iter().zip(*lat).enumerate() {
-            if lon.abs() > 360.0 || lat.abs() > 90.0 {
-                if lat == NO_LATITUDE {
-                    &mut rows
-                } else {
-                    &mut off_globe
-                }
-                .push(row);
+    let is_usual = |(lon, lat): (&f64, &f64)| {
+        (lon.abs() <= 360.0) & (lat.abs() <= 90.0) & ((*lon != 0.0) | (*lat != 0.0))
+    };
+    if let [lon, lat] = *degrees
+        && !lon.iter().zip(lat).fold(true, |all, p| all & is_usual(p))
+    {
+        let (mut off_globe, mut blanks, mut at_origin) = (Vec::new(), 0, false);
+        for row in (0..lon.len()).filter(|&row| !is_usual((&lon[row], &lat[row]))) {
+            if lon[row].is_nan() || lat[row].is_nan() || lat[row] == NO_LATITUDE {
+                blanks += 1;
+                rows.push(row);
+            } else if lon[row] == 0.0 && lat[row] == 0.0 {
+                at_origin = true;
+            } else {
+                off_globe.push(row);
             }
-            at_origin |= (lon == 0.0) & (lat == 0.0);
         }
-        rows.sort_unstable();
-        rows.dedup();
-        if 2 * off_globe.len() <= lon.len() - rows.len() {
-            rows.append(&mut off_globe);
+        if 2 * off_globe.len() > lon.len() - blanks {
+            let (lon, lat) = (lon[off_globe[0]], lat[off_globe[0]]);
+            let problem = format!(
+                "most rows are off the globe, such as longitude {lon} with latitude {lat}, as if \
+                 the axes were swapped"
+            );
+            return Err(Fault::new(problem, Some(Remedy::Axes)));
         }
+        rows.append(&mut off_globe);
         if at_origin {
             rows.extend(stray_origins(fixes, lon, lat));
         }
     }
     rows.sort_unstable();
     rows.dedup();
-    rows
+    Ok(rows)
 }
 
 /// How a path, or all paths, come near the origin, judged by their other fixes.
@@ -99,6 +107,8 @@ fn stray_origins(fixes: Fixes<'_>, lon: &[f64], lat: &[f64]) -> Vec<usize> {
             all
         };
         let reach = match by.steps {
+            // No receiver gives whole degrees.
+            0 if by.nearest.fract() == 0.0 => f64::INFINITY,
             0 => REGION_OF_ORIGIN,
             steps => NEAR_ORIGIN.max(STEPS_TO_ORIGIN * by.travelled / steps as f64),
         };

@@ -51,8 +51,11 @@ pub fn read_text(
                     next.as_ref()
                         .map_or(true, |next| Arc::ptr_eq(&next.layout, &layout))
                 };
+                // Batches start small, so that parsing starts while small files are still opened.
+                let mut len = runtime.thread_count();
                 while let Some(piece) = pieces.next_if(goes_on) {
-                    if batch.len() == batch_len {
+                    if batch.len() == len {
+                        len = batch_len.min(len + 1);
                         runtime.check()?;
                         reader.read(&mut batch)?;
                     }
@@ -82,8 +85,13 @@ enum Column {
 impl Reader {
     fn new(piece: &Piece, options: &Options) -> Result<Self, Fault> {
         let (layout, names) = (piece.layout.clone(), &piece.layout.names);
-        let cell = |row: &Vec<String>, column: usize| row.get(column).cloned().unwrap_or_default();
-        let sample = |column| layout.sample.iter().map(|row| cell(row, column)).collect();
+        // The first rows may be those of several files.
+        let head = piece.head();
+        let sample = |column| {
+            let rows = head.iter().flat_map(Cells::rows);
+            let rows = rows.filter(|&row| layout.fits(row) && !layout.repeats_header(row));
+            rows.map(|row| row.get(column).into()).collect()
+        };
         let roles = if names.iter().all(String::is_empty) {
             let problem = format!(
                 "there is no header, and the first row has {} fields",
@@ -227,23 +235,22 @@ impl Column {
 
     fn read(&mut self, piece: &Piece, cells: &Cells) -> Result<(), Fault> {
         let scratch = &mut String::new();
-        match self {
-            Self::Numbers(at, numbers) => {
-                cells.rows().try_for_each(|row| numbers.push(row.get(*at)))
-            }
-            Self::Times(at, times) => cells
-                .rows()
-                .try_for_each(|row| times.push(row.joined(at, ' ', scratch))),
-            Self::Labels(labels) => {
-                for (part, rows) in piece.parts(cells) {
-                    if part.is_start {
-                        labels.start_file();
-                    }
+        for (part, mut rows) in piece.parts(cells) {
+            match self {
+                Self::Numbers(at, numbers) => {
+                    rows.try_for_each(|row| numbers.push(row.get(*at)))?;
+                }
+                Self::Times(at, times) => {
+                    part.is_start.then(|| times.start_file());
+                    rows.try_for_each(|row| times.push(row.joined(at, ' ', scratch)))?;
+                }
+                Self::Labels(labels) => {
+                    part.is_start.then(|| labels.start_file());
                     rows.for_each(|row| labels.push(row, scratch));
                 }
-                Ok(())
             }
         }
+        Ok(())
     }
 }
 

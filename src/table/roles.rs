@@ -1,11 +1,16 @@
 //! Which column of a table of paths holds what: as the user says, or by names and first values.
 
+use std::collections::HashSet;
+
 use super::dates::{is_clock, is_date};
 use super::names::{Role, named, plain};
 use super::numbers::{is_pair, number};
 use super::{Fault, Options, Remedy, quoted};
 
 type Result<T> = std::result::Result<T, Fault>;
+
+/// A heading in whole degrees changes at least this often, and an id mostly does not.
+const ROWS_A_HEADING: usize = 20;
 
 /// The positions of the columns that have a role.
 #[derive(Clone, Debug, Default)]
@@ -181,6 +186,9 @@ impl Finder<'_> {
     fn find_points(&mut self, own: Option<usize>, roles: &mut Roles) -> Result<()> {
         use Role::{Lat, Lon, X, Y, Z};
         let later = self.saved_attributes();
+        // The rows that were not seen may yet show that one of them is the id.
+        roles.rivals = self.with_roles(&[Role::Id, Role::Mover]);
+        roles.rivals.retain(|column| later.contains(column));
         self.take(&later);
         let has = |a, b| !self.candidates(a).is_empty() && !self.candidates(b).is_empty();
         let (planar, mut degrees) = (has(X, Y), has(Lon, Lat));
@@ -239,7 +247,7 @@ impl Finder<'_> {
         else {
             return Vec::new();
         };
-        let later: Vec<_> = (names.len() - rest.len()..names.len()).collect();
+        let mut later: Vec<_> = (names.len() - rest.len()..names.len()).collect();
         let ids = if later.is_empty() {
             Vec::new()
         } else {
@@ -250,13 +258,18 @@ impl Finder<'_> {
             .collect();
         let is_constant = |&column: &usize| {
             let cells = (self.sample)(column);
-            names[column] != "t"
-                && goes_on
-                    .iter()
-                    .all(|&row| cells.get(row) == cells.get(row - 1))
+            let stays = |&row: &usize| cells.get(row) == cells.get(row - 1);
+            names[column] != "t" && goes_on.iter().all(stays)
         };
         let is_saved = 3 * goes_on.len() > ids.len() && later.iter().all(is_constant);
-        if is_saved { later } else { Vec::new() }
+        // Flags seldom change, and a date may not until the second path.
+        let is_one_path = goes_on.len() + 1 == ids.len() && names[1] != "t";
+        let mut in_use = self.with_roles(&[Role::Flag]);
+        if is_one_path {
+            in_use.extend(self.with_roles(&[Role::T]));
+        }
+        later.retain(|column| is_saved && !in_use.contains(column));
+        later
     }
 
     fn find_the_rest(&mut self, roles: &mut Roles) -> Result<()> {
@@ -279,11 +292,11 @@ impl Finder<'_> {
             self.take(&roles.flags);
         }
         let mut measured = self.with_roles(&[Role::Id]);
-        measured.retain(|&column| self.is_measurement(column));
+        measured.retain(|&column| self.is_measurement(column, roles));
         self.take(&measured);
         roles.id = self.find(Role::Id)?;
         if !self.is_given(&[Role::Id]) {
-            roles.rivals = self.with_roles(&[Role::Mover]);
+            roles.rivals.extend(self.with_roles(&[Role::Mover]));
             if roles.id.is_empty() {
                 self.take(&self.with_roles(&[Role::Measurement, Role::T]));
                 roles.rivals = self.free(|_| true);
@@ -300,7 +313,7 @@ impl Finder<'_> {
     }
 
     /// Whether a column that is named like an id holds something else, as `track` may a heading.
-    fn is_measurement(&self, column: usize) -> bool {
+    fn is_measurement(&self, column: usize, roles: &Roles) -> bool {
         if !["track", "trip", "path", "trace"].contains(&self.plain[column].as_str()) {
             return false;
         }
@@ -311,13 +324,24 @@ impl Finder<'_> {
         let [low, .., high] = [&values[..], &values[..]].concat()[..] else {
             return false;
         };
-        let has = |names: &[&str]| !self.free(|name| names.contains(&name)).is_empty();
+        let runs: Vec<_> = cells.chunk_by(String::eq).map(<[_]>::len).collect();
+        let is_track = self.plain[column] == "track";
+        if values.iter().any(|value| value.fract().abs() > 0.0) {
+            // Trips 1.1 and 1.2 have several rows each.
+            return is_track || runs.len() == 1 || runs[..runs.len() - 1].contains(&1);
+        }
+        let has = |role| self.with_roles(&[role]).iter().any(|&at| at != column);
         let counts_up = low <= 1.0 && high - low < values.len() as f64;
-        let is_heading = self.plain[column] == "track" && (-360.0..=360.0).contains(&high);
-        let is_moving =
-            has(&["speed", "groundspeed"]) || !self.with_roles(&[Role::Mover]).is_empty();
-        values.iter().any(|value| value.fract().abs() > 0.0)
-            || (is_heading && (has(&["icao24", "callsign"]) || (is_moving && !counts_up)))
+        let wavers = !counts_up && cells.len() < ROWS_A_HEADING * runs.len();
+        let is_one_receiver = || {
+            let times = roles.t.last().map(|&t| (self.sample)(t));
+            times.is_some_and(|t| t.iter().collect::<HashSet<_>>().len() == t.len())
+                && roles.geographic
+                && !self.free(|name| name.ends_with("speed")).is_empty()
+        };
+        is_track
+            && (-360.0..=360.0).contains(&high)
+            && (has(Role::Craft) || (wavers && (has(Role::Id) || is_one_receiver())))
     }
 
     /// A time of day alone would put each morning before the previous evening, and a date alone
@@ -347,6 +371,12 @@ impl Finder<'_> {
         if let [Some(year), Some(month), Some(day)] = parts {
             return vec![year, month, day, clock];
         }
+        // A date may have any name, such as `Datum`, if its cells leave no doubt.
+        let is_dated = |text: String| is_bare_date(&text) && number(&text).is_none();
+        if dates.is_empty() && example.as_deref().is_some_and(is_clock) {
+            dates = self.free(|name| !is_other_date(name));
+            dates.retain(|&date| is_dated(self.example(date)));
+        }
         let is_day =
             |text: String| !text.is_empty() && (!text.contains(':') || text.ends_with(" 00:00:00"));
         let whole = dates
@@ -371,5 +401,12 @@ fn is_clock_name(name: &str) -> bool {
 }
 
 fn is_date_name(name: &str) -> bool {
-    name == "day" || (name.contains("date") && !name.contains("update"))
+    let days = ["day", "doy", "yday", "dayofyear", "julianday"];
+    days.contains(&name) || (name.contains("date") && !is_other_date(name))
+}
+
+/// Whether a name is plainly not that of a fix's date.
+fn is_other_date(name: &str) -> bool {
+    let words = ["update", "idate", "birth", "dob", "deploy", "expir"];
+    words.iter().any(|word| name.contains(word))
 }

@@ -34,6 +34,9 @@ pub struct Times {
     ambiguous: String,
     /// The first cell that rules out the day first, and the month first.
     faults: [Option<Fault>; 2],
+    /// The file's latest time so far, and whether a time has ever gone back by half a day.
+    latest: Option<f64>,
+    falls: bool,
     /// Most rows have the date and the zone of the row before.
     last_date: (String, [Option<i64>; 2]),
     last_zone: (String, Option<TimeZone>),
@@ -50,6 +53,10 @@ impl Times {
         }
     }
 
+    pub(super) fn start_file(&mut self) {
+        self.latest = None;
+    }
+
     pub fn push(&mut self, cell: &str) -> Result<(), Fault> {
         if is_missing(cell) || *self.numeric.get_or_insert_with(|| is_number(cell)) {
             return self.numbers.push(cell);
@@ -59,6 +66,8 @@ impl Times {
         let [day_first, month_first] =
             readings.map(|micros| micros.map_or(f64::NAN, |micros| micros as f64 / 1e6));
         self.numbers.values.push(day_first);
+        let before = self.latest.replace(day_first);
+        self.falls |= before.is_some_and(|before| before - day_first > 12.0 * 3600.0);
         if readings[0] != readings[1] {
             if self.month_first.is_empty() {
                 self.ambiguous = cell.into();
@@ -89,6 +98,9 @@ impl Times {
             let (start, clock, zone) = format.parse(cell)?;
             (start.is_some(), [start.or(Some(0)); 2], clock, zone)
         } else {
+            if let Some(cell) = dates::with_colons(cell) {
+                return self.parse(&cell);
+            }
             let (date, time) = dates::split_date(cell);
             let (clock, zone) = if time.is_empty() {
                 (0, "")
@@ -147,12 +159,7 @@ impl Times {
         }
         let is_time_of_day =
             self.dated == Some(false) && self.format.is_none() && self.last_date.0.is_empty();
-        let known = || values.iter().filter(|time| !time.is_nan());
-        if is_time_of_day
-            && known()
-                .zip(known().skip(1))
-                .any(|(a, b)| a - b > 12.0 * 3600.0)
-        {
+        if is_time_of_day && self.falls {
             let name = quoted(&self.name);
             let problem =
                 format!("the times in column {name} have no date and seem to pass midnight");

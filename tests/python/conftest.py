@@ -75,3 +75,19 @@ def walks():
         return pk.Trajectories([rng.uniform(0, 50, 2) + each.cumsum(axis=0) for each in steps])
 
     return make
+
+
+@pytest.fixture(params=["csv", "parquet", "json", "frame"])
+def read(request, tmp_path):
+    """Reads columns by way of each kind of table."""
+
+    def write_and_read(columns, **options):
+        import polars as pl
+
+        frame, file = pl.DataFrame(columns, strict=False), tmp_path / f"a.{request.param}"
+        if request.param == "frame":
+            return pk.Trajectories.from_frame(frame, **options)
+        getattr(frame, f"write_{request.param}")(file)
+        return pk.read(file, **options)
+
+    return write_and_read

@@ -4,7 +4,6 @@ import pickle
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from pathlib import Path
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
@@ -39,7 +38,7 @@ IDS = [
 def paths_in(reference, ids=range(3)):
     points = np.arange(6.0 * (3 if reference.altitude_scale else 2)).reshape(3, 2, -1)
     plain = pk.Trajectories(points, times=[[0, 1], [2, 5], [7, 7]], geographic=reference.geographic)
-    return pk.Trajectories._wrap(plain._native, ids, reference, ATTRIBUTES, (Path("log.csv"),))
+    return pk.Trajectories._wrap(plain._native, ids, reference, ATTRIBUTES, ("log.csv",))
 
 
 def saved(paths, folder):
@@ -72,7 +71,7 @@ def test_attributes_and_the_reference_stay(way, reference, tmp_path):
         assert kept.attributes[name].dtype == column.dtype
         assert repr(kept.attributes[name].tolist()) == repr(column.tolist())
     assert zone_of(kept.attributes["date"]) == "Europe/Dublin"
-    assert kept._files == (() if way == "in a saved tree" else (Path("log.csv"),))
+    assert kept._files == (() if way == "in a saved tree" else ("log.csv",))
 
 
 @pytest.mark.parametrize("ids", IDS)

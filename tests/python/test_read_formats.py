@@ -108,7 +108,7 @@ def test_an_archive_is_read_as_a_folder(tmp_path):
     file = archive(tmp_path / "a.zip", members | {"__MACOSX/._1.csv": "\0", "a.jpg": ""})
     paths = pk.read(file)
     assert (paths.ids.tolist(), paths.attributes["folder"].tolist()) == ([7, 8], ["a", "b"])
-    assert paths._files == (file,)
+    assert paths._files == (str(file),)
     with pytest.raises(ValueError, match=r"b\.zip.1\.csv: data row 3 has 'far'"):
         pk.read(archive(tmp_path / "b.zip", {"1.csv": CLEAN + "7,2,far,0\n"}))
     file.write_bytes(file.read_bytes()[:-30])

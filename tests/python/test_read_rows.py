@@ -21,20 +21,6 @@ from_frame = pk.Trajectories.from_frame
 WALK = [[8.5, 47.3], [8.501, 47.301], [8.502, 47.302]]
 
 
-@pytest.fixture(params=["csv", "parquet", "json", "frame"])
-def read(request, tmp_path):
-    """Reads columns by way of each kind of table."""
-
-    def write_and_read(columns, **options):
-        frame, file = pl.DataFrame(columns, strict=False), tmp_path / f"a.{request.param}"
-        if request.param == "frame":
-            return from_frame(frame, **options)
-        getattr(frame, f"write_{request.param}")(file)
-        return pk.read(file, **options)
-
-    return write_and_read
-
-
 def fixes(points, **more):
     lon, lat = np.array(points, float).T
     return {"id": ["a"] * len(points), "lon": lon, "lat": lat, **more}

@@ -10,14 +10,15 @@ import numpy as np
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, as_seconds
 from pathkin._job import start_job
-from pathkin._read.columns import Options
+from pathkin._read.columns import SAMPLE_ROWS, Options
 from pathkin._read.labels import Labels
 from pathkin._read.shapes import MISSING, Shapes, of_cells
 from pathkin._read.source import Times
 from pathkin._read.values import in_zone, spelled
 
-# A measurement has mostly shown by this row that it is no attribute, even among interleaved paths.
-_FIRST_ROWS = (1 << 10, 1 << 18)
+# A measurement has mostly shown by the first of these rows that it is no attribute, or among
+# interleaved paths by the second.
+_FIRST_ROWS = (SAMPLE_ROWS, 1 << 18)
 
 
 class ArrayTable:
@@ -61,9 +62,12 @@ class ArrayTable:
 
     def attribute(self, column: int, ids: Labels | None = None) -> Labels | None:
         for rows in _FIRST_ROWS:
-            is_worth_a_look = ids is not None and 8 * rows < ids.row_count
-            if ids and is_worth_a_look and self.labels(column, rows).along(ids.head(rows)) is None:
+            if ids is None or 8 * rows > ids.row_count:
+                break
+            if self.labels(column, rows).along(head := ids.head(rows)) is None:
                 return None
+            if 2 * len(head.in_order()) < rows:
+                break
         return self.labels(column)
 
     def texts(self, column: int, rows: int | None = None) -> list[str]:

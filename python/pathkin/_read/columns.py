@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 ColumnNames: TypeAlias = str | Sequence[str] | Literal[False] | None
 
 ROLES = ("id", "t", "x", "y", "z", "lon", "lat", "altitude", "geometry")
-_SAMPLE_ROWS = 1_000
+SAMPLE_ROWS = 1_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,6 +143,6 @@ def _find(
     table: Table, options: Options, geometry: int | None, holds: str | None = None
 ) -> Columns:
     def sample(column: int) -> list[str]:
-        return table.texts(column, _SAMPLE_ROWS)
+        return table.texts(column, SAMPLE_ROWS)
 
     return Columns(*_core.find_roles(table.names, sample, options, geometry, holds))

@@ -6,13 +6,14 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from pathkin import _core
 from pathkin._read import delimited, features, fit, frames, kml, layers, parquet, records, tracks
 from pathkin._read.archives import unpacked
 from pathkin._read.columns import Options
@@ -60,11 +61,12 @@ _READERS: dict[str, Reader] = {
 }
 
 
-def read_files(files: Sequence[Path], options: Options, per_file: bool | None) -> Found:
+def read_files(files: list[str], options: Options, per_file: bool | None) -> Found:
     """The points of all files, ready to be grouped."""
-    here = Path.cwd()
-    inputs = tuple(file if file.is_absolute() else here / file for file in files)
-    with unpacked(list(map(os.fspath, files))) as members:
+    # As text, since making a Path takes half as long as reading a small file.
+    here = f"{Path.cwd()}{os.sep}"
+    inputs = tuple(file if os.path.isabs(file) else here + file for file in files)  # noqa: PTH117
+    with unpacked(files) as members:
         # No name holds on to the rows, so that `finish` can free what it replaces.
         return finish(
             _read_rows(members, options, bool(per_file)),
@@ -76,6 +78,14 @@ def read_files(files: Sequence[Path], options: Options, per_file: bool | None) -
 
 def _read_rows(files: list[str], options: Options, per_file: bool) -> Rows:
     names = dict(zip(files, short_names(files), strict=True))
+    # A folder named key=value is a column of the files in it.
+    folders = {
+        key: dict(zip(files, each, strict=True)) for key, each in folder_attributes(files).items()
+    }
+    named = options.columns.get("id", [])
+    in_folders = [name for name in named if name in folders and name != "folder"]
+    if in_folders:
+        options = replace(options, id=[name for name in named if name not in in_folders] or False)
     parts: list[Rows] = []
     empty: list[NoPoints] = []
     for kind, group in groupby(files, format_of):
@@ -95,10 +105,22 @@ def _read_rows(files: list[str], options: Options, per_file: bool) -> Rows:
     assert rows.files is not None
     rows.notices[Notice.ROW] += sum(error.rows for error in empty)
     rows.notices[Notice.FILE] += len(files) - len(rows.files.values)
-    for name, values in folder_attributes(rows.files.values).items():
-        labels = rows.attributes.setdefault(name, rows.files.renamed(values))
-        if labels and rows.columns and name.lower().endswith("id"):
-            rows.rivals.setdefault(name, labels)
+    columns = {
+        key: rows.files.renamed(map(each.get, rows.files.values)) for key, each in folders.items()
+    }
+    usual = [key for key in columns if _core.is_usual_name(key, "id")]
+    if rows.columns and "id" not in rows.roles and len(usual) == 1:
+        in_folders = usual
+    if in_folders:
+        labels = [columns.pop(key) for key in in_folders]
+        if rows.in_order or "id" in rows.roles:
+            labels.insert(len(labels) if named[0] in in_folders else 0, rows.ids)
+        role = ", ".join(map(repr, named or in_folders))
+        rows = replace(rows, ids=reduce(Labels.joined, labels), roles={**rows.roles, "id": role})
+    for key, column in columns.items():
+        rows.attributes.setdefault(key, column)
+        if rows.columns and _core.is_usual_name(key, "mover"):
+            rows.rivals.setdefault(key, column)
     return rows
 
 
@@ -128,7 +150,7 @@ def _concatenate(parts: list[Rows]) -> Rows:
         if (_space(rows), rows.crs) != (_space(first), first.crs):
             advice = (
                 ": pass geographic=True (--geographic)"
-                if rows.crs or first.crs or rows.unplaced or first.unplaced
+                if rows.crs or first.crs or rows.geographic != first.geographic
                 else ""
             )
             raise ValueError(
@@ -150,6 +172,7 @@ def _concatenate(parts: list[Rows]) -> Rows:
     if {type(id) for rows in parts for id in rows.ids.values} >= {int, str}:
         parts = [rows.renamed(str) for rows in parts]
     joined = partial(_joined_columns, parts)
+    rivals = [{name.lower(): each for name, each in rows.rivals.items()} for rows in parts]
     sequences = [np.arange(r.ids.row_count) if r.sequence is None else r.sequence for r in parts]
     return replace(
         first,
@@ -161,7 +184,7 @@ def _concatenate(parts: list[Rows]) -> Rows:
         dated=all(rows.dated for rows in timed),
         zone=next((rows.zone for rows in timed if rows.zone), None),
         attributes=joined([rows.attributes for rows in parts]),
-        rivals={k: v for k, v in joined([rows.rivals for rows in parts]).items() if v},
+        rivals={k: v for k, v in joined(rivals).items() if v},
         columns=next((rows.columns for rows in parts if rows.columns), ()),
         files=Labels.concatenate([rows.files for rows in parts if rows.files]),
     )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,11 +33,11 @@ class Found:
     ids: AnyArray
     reference: Reference
     attributes: dict[str, AnyArray]
-    files: tuple[Path, ...]
+    files: tuple[str, ...]
 
 
 def finish(
-    rows: Rows, options: Options, files: tuple[Path, ...] = (), *, may_clash: bool = False
+    rows: Rows, options: Options, files: tuple[str, ...] = (), *, may_clash: bool = False
 ) -> Found:
     """Leave out what is no position, check ids and order, and warn once of all that was done."""
     rows = settled(ids.as_spelled(rows), options)
@@ -46,21 +45,21 @@ def finish(
     file_count = len(rows.files.values) if rows.files else 0
     rows = _with_positions(rows)
     if rows.files:
-        rows.notices[Notice.FILE] += file_count - len(np.unique(rows.files.heads))
+        rows.notices[Notice.FILE] += file_count - len(rows.files.in_order())
     if rows.columns:
         ids.refuse_damaged_ids(rows.ids.values if "id" in rows.roles else [], options)
         ids.refuse_doubtful_id(rows)
     if may_clash:
         ids.refuse_clashing_files(rows)
     codes = rows.ids.in_order().tolist()
-    rows = _in_sequence(rows, codes) if rows.times is None else _in_time(rows, rows.times)
+    rows = _in_sequence(rows, codes) if rows.times is None else _in_time(rows, rows.times, options)
 
-    found = [rows.ids.values[code] for code in codes]
+    found = list(map(rows.ids.values.__getitem__, codes))
     rows.notices[Notice.PATH] += len(rows.ids.values) - rows.ids.values.count(None) - len(found)
     if SharedId in set(map(type, found)):
         found = [id.id if isinstance(id, SharedId) else id for id in found]
         rows.notices[Notice.REPEATED_ID] = len(found) - len(set(found))
-    columns = {name: [each[code] for code in codes] for name, each in by_id.items() if each}
+    columns = {name: list(map(each.__getitem__, codes)) for name, each in by_id.items() if each}
     attributes = {name: as_array(each) for name, each in columns.items() if _has_values(each)}
     if message := summary(rows.notices):
         notify(message)
@@ -81,7 +80,10 @@ def _with_positions(rows: Rows) -> Rows:
     kept = np.ones(len(rows.axes[0]), bool)
     kept[lacking] = False
     if len(lacking) == len(kept):
-        raise NoPoints(f"no row has a position in {rows.roles['points']}")
+        marked = " that is not marked as an outlier or not visible" * bool(
+            rows.notices[Notice.OUTLIER]
+        )
+        raise NoPoints(f"no row has a position in {rows.roles['points']}{marked}")
     if None in rows.ids.values:
         no_id = rows.ids.missing()
         refuse_gaps(no_id & kept, "id", "fill it in, or remove the row", rows.files)
@@ -120,22 +122,29 @@ def _in_sequence(rows: Rows, codes: list[int]) -> Rows:
     return replace(rows, ids=ids, axes=[axis[order] for axis in rows.axes])
 
 
-def _in_time(rows: Rows, times: Floats) -> Rows:
+def _in_time(rows: Rows, times: Floats, options: Options) -> Rows:
     """Rows that sorting by time will not scramble."""
     times = np.ascontiguousarray(times, np.float64)
     with start_job(None, False) as job:
         axes = rows.axes[:2] if rows.geographic else rows.axes
         review = _core.review_order(rows.ids, axes, rows.geographic, times, job)
-    mended, new_times, zigzags, repeats = review
+    mended, new_times, found, repeats = review
     if rows.columns and repeats and "id" not in rows.roles:
         doubt = "there is no id column, but times repeat as if there were several paths"
         ids.refuse_guess(rows, doubt)
-    if rows.columns and len(zigzags) > _MOST_ZIGZAGS * len(rows.ids.values):
+    # An id that the user named is given the benefit of the doubt.
+    zigzags = [path for path, is_sure in found if rows.columns or (is_sure and options.id)]
+    if len(zigzags) > (_MOST_ZIGZAGS if rows.columns else 0.5) * len(rows.ids.values):
         id = rows.ids.values[zigzags[0]]
-        ids.refuse_guess(rows, f"in time order, {id!r} zigzags as if it were several movers")
-    rows.notices.update(
-        {Notice.CLOCK: len(mended), Notice.ZIGZAG: len(zigzags) * bool(rows.columns)}
-    )
+        doubt = f"in time order, {id!r} zigzags as if it were several movers"
+        if rows.columns:
+            ids.refuse_guess(rows, doubt)
+        raise ValueError(
+            f"{doubt}: add the column that tells them apart with id=[A, B] (--id A --id B), "
+            "or keep the rows' order with t=False (--no-t)"
+        )
+    rows.notices[Notice.ZIGZAG] = len(zigzags)
+    rows.notices[Notice.CLOCK] += len(mended)
     if mended:
         times = times.copy()
         times[mended] = new_times

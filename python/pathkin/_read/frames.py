@@ -143,8 +143,9 @@ class _FrameTable(ArrayTable):
         present = ~series.is_null().to_numpy()
         # With its nulls in place, a column of integers would come out as floats.
         filled = series if present.all() else series.drop_nulls()
-        is_plain = series.dtype != nw.Decimal
-        labels = Labels.of_array(filled.to_numpy() if is_plain else np.array(filled.to_list()))
+        is_plain = series.dtype not in (nw.Decimal, nw.Struct, nw.Array)
+        cells = filled.to_numpy() if is_plain else np.fromiter(filled.to_list(), object)
+        labels = Labels.of_array(cells)
         if present.all():
             return labels
         codes = np.full(len(present), len(labels.values))
@@ -169,6 +170,8 @@ class _FrameTable(ArrayTable):
         dtype = series.dtype
         if dtype == nw.Decimal:
             series = series.cast(nw.Float64)
+        elif dtype in (nw.Struct, nw.Array):
+            return np.fromiter(series.to_list(), object)
         elif isinstance(dtype, nw.Datetime) and dtype.time_zone:
             series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         return np.asarray(series.to_numpy(), np.float64 if dtype.is_numeric() else None)

@@ -12,10 +12,11 @@ from pathkin import _core
 from pathkin._read.columns import Options
 from pathkin._read.labels import Joined, Labels
 from pathkin._read.notice import option
-from pathkin._read.rows import Rows
+from pathkin._read.rows import Rows, SharedId
 
-_ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+[eE]\+[0-9]{2}")
-_TOTALS = {"total", "totals", "grand total"}
+# These two look through all ids at once, each between two zero bytes.
+_ROUNDED_ID = re.compile(r"\0([0-9][.,][0-9]+[eE]\+[0-9]{2})\0")
+_TOTALS = re.compile(r"\0(?i:((?:grand )?totals?))\0")
 _FRACTION = re.compile(r"-?[0-9]*[.,][0-9]*[1-9][0-9]*")
 _NO_BREAK_SPACE = re.compile("[\xa0\u202f]")
 
@@ -25,30 +26,37 @@ def as_spelled(rows: Rows) -> Rows:
     kinds = set(map(type, rows.ids.values))
     if kinds <= {int, float}:
         return rows
-    joined = {id for id in rows.ids.values if isinstance(id, Joined)}
-    clash = len(set(map(str, joined))) < len(joined)
-    if not kinds <= {str}:
+    if Joined in kinds or SharedId in kinds:
+        joined = {id for id in rows.ids.values if isinstance(id, Joined)}
+        clash = len(set(map(str, joined))) < len(joined)
         rows = rows.renamed(lambda id: id.spelled(clash) if isinstance(id, Joined) else id)
-    texts = {id for id in rows.ids.values if isinstance(id, str)}
-    odd = [] if all(map(str.isascii, texts)) else filter(_NO_BREAK_SPACE.search, texts)
-    twins = {id: plain for id in odd if (plain := _NO_BREAK_SPACE.sub(" ", id).strip()) in texts}
-    return rows.renamed(lambda id: twins.get(id, id)) if twins else rows
+    texts = [id for id in rows.ids.values if isinstance(id, str)]
+    if not _NO_BREAK_SPACE.search("".join(texts)):
+        return rows
+    spellings: dict[str, str] = {id: id for id in texts}
+    twins = {}
+    for id in filter(_NO_BREAK_SPACE.search, texts):
+        plain = "/".join(part.strip() for part in _NO_BREAK_SPACE.sub(" ", id).split("/"))
+        twins[id] = spellings.get(_NO_BREAK_SPACE.sub(" ", id)) or spellings.setdefault(plain, id)
+    return rows.renamed(lambda id: twins.get(id, id))
 
 
 def refuse_damaged_ids(ids: Sequence[Any], options: Options) -> None:
     """Refuse a guessed id column that shows a spreadsheet's work."""
     if options.id is not None or set(map(type, ids)) == {int}:
         return
-    for id in ids:
-        if isinstance(id, str) and id.casefold() in _TOTALS:
-            problem = "looks like a row of totals: remove it"
-        elif (isinstance(id, str) and _ROUNDED_ID.fullmatch(id)) or (
-            isinstance(id, float) and abs(id) >= 2**53
-        ):
-            problem = "was rounded to a float, which may have merged paths: save ids as text"
-        else:
-            continue
-        raise ValueError(f"the id {id!r} {problem}, or accept it with {option('id')}")
+    texts = "\0".join(["", *(id for id in ids if isinstance(id, str)), ""])
+    floats = (id for id in ids if isinstance(id, float) and abs(id) >= 2**53)
+    rounded = found[1] if (found := _ROUNDED_ID.search(texts)) else next(floats, None)
+    if total := _TOTALS.search(texts):
+        problem = f"{total[1]!r} looks like a row of totals: remove it"
+    elif rounded:
+        problem = (
+            f"{rounded!r} was rounded to a float, which may have merged paths: save ids as text"
+        )
+    else:
+        return
+    raise ValueError(f"the id {problem}, or accept it with {option('id')}")
 
 
 def refuse_doubtful_id(rows: Rows) -> None:
@@ -79,7 +87,7 @@ def refuse_clashing_files(rows: Rows) -> None:
         return
     stays = rows.ids.paired(rows.files)
     ids, owners = np.divmod(stays.values, len(files))
-    if len(np.unique(ids)) == len(ids):
+    if (np.diff(ids) > 0).all():
         return
     start, end = np.full(len(ids), np.inf), np.full(len(ids), -np.inf)
     np.minimum.at(start, stays.codes, -np.inf if rows.times is None else rows.times)

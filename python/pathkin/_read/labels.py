@@ -57,7 +57,7 @@ class Labels:
         starts = _long_run_starts(plain)
         distinct, codes = _unique(plain if starts is None else plain[starts])
         listed = list(distinct) if plain.dtype.kind in "Mm" else distinct.tolist()
-        values = [value if value == value else None for value in listed]
+        values = listed if plain.dtype.kind in "biu" else [v if v == v else None for v in listed]
         labels = cls(values, codes, None if starts is None else np.diff(starts, append=len(plain)))
         if hasattr(numbers, "mask") and numbers.mask.any():
             return cls([*values, None], np.where(numbers.mask, len(values), labels.codes))
@@ -137,7 +137,8 @@ class Labels:
         if self.lengths is None or other.lengths is None or 8 * len(self.heads) > self.row_count:
             return self.codes, other.codes, None
         mine, theirs = np.cumsum(self.lengths), np.cumsum(other.lengths)
-        ends = np.union1d(mine, theirs)
+        ends = np.sort(np.concatenate([mine, theirs]), kind="stable")
+        ends = ends[run_starts(ends)]
         heads = self.heads[np.searchsorted(mine, ends)], other.heads[np.searchsorted(theirs, ends)]
         return *heads, np.diff(ends, prepend=0)
 
@@ -163,7 +164,7 @@ class Labels:
 
     def each(self) -> list[Any]:
         """The label of every row."""
-        return [self.values[code] for code in self.codes.tolist()]
+        return list(map(self.values.__getitem__, self.codes.tolist()))
 
     def in_order(self) -> Indices:
         """The codes that occur, in order of first appearance."""

@@ -42,16 +42,19 @@ _FORMATS = {
     for packed in (("", ".gz") if kind in _MAY_BE_GZIPPED else ("",))
 }
 _README = re.compile(r"(?i)(readme|licen[cs]e|citation)[^/]*$")
-_ENDING = re.compile(r"(?i)\.[^./]*(\.gz)?$")
 
 
 def format_of(file: str) -> str | None:
     """The kind of file that the name's ending stands for."""
-    ending = _ENDING.search(file, max(len(file) - 15, 0))
-    return _FORMATS.get(ending[0].lower()) if ending else None
+    return _FORMATS.get(file[_ending_at(file) :].lower())
 
 
-def find_files(path_or_paths: FileName | Iterable[FileName]) -> list[Path]:
+def _ending_at(file: str) -> int:
+    dot = file.rfind(".")
+    return file.rfind(".", 0, dot) if file[dot:].lower() == ".gz" else dot
+
+
+def find_files(path_or_paths: FileName | Iterable[FileName]) -> list[str]:
     """The files that names, patterns and folders stand for. A name that exists is no pattern."""
     if hasattr(path_or_paths, "columns"):
         raise TypeError("read takes file names; for a data frame, use Trajectories.from_frame(df)")
@@ -67,7 +70,7 @@ def find_files(path_or_paths: FileName | Iterable[FileName]) -> list[Path]:
             raise ValueError(f"{place}: expected a file that ends in {_listed_endings()}")
     if not files:
         raise ValueError("there are no files to read")
-    return list(map(Path, files.values()))
+    return list(files.values())
 
 
 def files_below(folder: str, shown: str) -> dict[object, str]:
@@ -103,7 +106,7 @@ def files_below(folder: str, shown: str) -> dict[object, str]:
 
 def short_names(files: Sequence[str]) -> list[str]:
     """Names without folder and extension if those differ, or else from the common folder on."""
-    stems = [_ENDING.sub("", file.rpartition(os.sep)[2]) for file in files]
+    stems = [file[file.rfind(os.sep) + 1 : _ending_at(file)] for file in files]
     if len(set(stems)) == len(stems):
         return stems
     whole = list(map(os.path.abspath, files))

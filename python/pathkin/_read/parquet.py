@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import json
+from contextlib import suppress
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from pathkin._database import connect, file_literal
 from pathkin._read import geoarrow
@@ -12,7 +15,7 @@ from pathkin._read.note import take_saved
 from pathkin._read.rows import Rows
 from pathkin._read.sql_table import SqlTable
 
-_INDEX = "__index_level_0__"
+_INDEX, _TIME_INDEX = "__index_level_0__", "index timestamp"
 
 
 def read_parquet(file: Path, options: Options, name: str) -> Rows:
@@ -24,9 +27,10 @@ def read_parquet(file: Path, options: Options, name: str) -> Rows:
         if _INDEX in table.names:
             at = table.names.index(_INDEX)
             holds_times = table.types[at].startswith("TIMESTAMP") and "timestamp" not in table.names
-            table.names[at] = "index timestamp" if holds_times else ""
+            table.names[at] = _TIME_INDEX if holds_times else ""
         query = f"SELECT key, value FROM parquet_kv_metadata({file_literal(file)})"
         metadata, encodings, shapes = dict(database.rows(query)), {}, None
+        table.zones = _zones(metadata.get(b"pandas", b""))
         if b"geo" in metadata:
             encodings = geoarrow.of_geoparquet(metadata[b"geo"])
             is_wkb = "geometry" in encodings and encodings["geometry"].name == "wkb"
@@ -44,3 +48,13 @@ def read_parquet(file: Path, options: Options, name: str) -> Rows:
             if encodings[own].name != "wkb":
                 shapes = geoarrow.of_parquet_column(file, own, encodings[own])
         return take_table(table, columns, options, name, shapes)
+
+
+def _zones(note: bytes) -> dict[str, str]:
+    """The named time zones of columns, as pandas notes them."""
+    zones = {}
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        for column in json.loads(note)["columns"]:
+            if "/" in (zone := (column["metadata"] or {}).get("timezone") or ""):
+                zones[column["name"] or _TIME_INDEX] = ZoneInfo(zone).key
+    return zones

@@ -8,14 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from pathkin import _core
 from pathkin._arrays import AnyArray, Floats
 from pathkin._read.array_table import ArrayTable
-from pathkin._read.columns import NO_ALTITUDE, Columns, Options, find_columns
+from pathkin._read.columns import NO_ALTITUDE, Columns, Options
 from pathkin._read.labels import Labels
 from pathkin._read.notice import Notice, option
 from pathkin._read.rows import NoPoints, Rows
 from pathkin._read.source import Table, joined_labels
 from pathkin._wording import notify
+
+_YES, _NO = ("true", "t", "yes", "1", "1.0"), ("false", "f", "no", "0", "0.0")
 
 
 def take_rows(
@@ -27,7 +30,8 @@ def take_rows(
 ) -> Rows:
     """Fetch the columns. With no id column, rows get `default_id`: one value, or `Labels`."""
     is_open = options.geographic is None and bool(columns.axes) and not columns.geographic
-    if is_open and options.x is not None and _are_lon_lat(table, columns.axes[:2]):
+    names = (table.names[column] for column in columns.axes)
+    if is_open and all(map(_core.is_usual_name, names, ("lon", "lat"))):
         columns, is_open = replace(columns, geographic=True), False
     if columns.geographic and options.z is not None:
         raise ValueError(NO_ALTITUDE)
@@ -65,18 +69,12 @@ def take_rows(
         sequence=None if columns.sequence is None else table.numbers(columns.sequence),
         attributes=attributes_of(table, columns, ids),
         columns=table.names if options.id is None else (),
-        rivals={table.names[column]: table.labels(column) for column in columns.rivals},
+        rivals={
+            table.names[column]: table.labels(column)
+            for column in columns.rivals
+            if options.id is None
+        },
     )
-
-
-def _are_lon_lat(table: Table, axes: list[int]) -> bool:
-    """Whether the columns that were given as x and y have the names of lon and lat."""
-    header = ArrayTable({table.names[column]: [] for column in axes}, Options())
-    try:
-        found = find_columns(header, Options())
-    except ValueError:
-        return False
-    return found.geographic and found.axes == [0, 1]
 
 
 def attributes_of(table: Table, columns: Columns, ids: Labels | None) -> dict[str, Labels | None]:
@@ -107,8 +105,8 @@ def _hidden(table: Table, flags: list[int]) -> AnyArray:
     hidden, valid = np.zeros(1, bool), np.zeros(1, bool)
     for column in flags:
         name, labels = table.names[column].lower(), table.labels(column)
-        word = "false" if "visible" in name else "true"
-        marked = np.array([str(value).lower() == word for value in labels.values])[labels.codes]
+        words = _NO if "visible" in name else _YES
+        marked = np.array([str(value).lower() in words for value in labels.values])[labels.codes]
         hidden, valid = (hidden, marked) if "valid" in name else (hidden | marked, valid)
     return hidden & ~valid
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from pathkin._arrays import AnyArray, Floats
 from pathkin._database import Database
 from pathkin._read.array_table import ArrayTable
-from pathkin._read.columns import Options
+from pathkin._read.columns import SAMPLE_ROWS, Options
 from pathkin._read.labels import Labels
 from pathkin._read.shapes import Shapes
 from pathkin._read.source import Times
@@ -29,6 +30,9 @@ class SqlTable(ArrayTable):
         described = database.describe(source)
         self.names, self.types = [name for name, _ in described], [kind for _, kind in described]
         self.database = database
+        # Parquet's own types say only that a column has a zone, not which.
+        self.zones: dict[str, str] = {}
+        self._heads: dict[int, AnyArray] = {}
         positions = ", ".join(f"c{i}" for i in range(len(described)))
         database.rows(f"CREATE TEMP VIEW points({positions}) AS FROM {source}")
 
@@ -45,16 +49,18 @@ class SqlTable(ArrayTable):
     def labels(self, column: int, rows: int | None = None) -> Labels:
         if rows is not None or self._is(column, (*_NUMBERS, *_DATES, "BOOLEAN")):
             return super().labels(column, rows)
-        # An enumeration numbers the labels without making a Python object for every row.
+        # An enumeration numbers the labels without making a Python object for every row. Unlike
+        # a cast, try_cast looks at each entry of a Parquet dictionary only once.
         text = self._text(column)
-        distinct = f"SELECT DISTINCT {text} FROM points"
+        distinct = f"SELECT DISTINCT coalesce({text}, '') FROM points"
         self.database.rows(f"CREATE OR REPLACE TEMP TYPE label AS ENUM ({distinct})")
-        kind = self.types[column] if self._is(column, _OBJECTS) else "VARCHAR"
-        value = f"nullif(unnest(enum_range(NULL::label))::VARCHAR, '')::{kind}"
-        values = [each for (each,) in self.database.rows(f"SELECT {value}")]
-        (codes,) = self.database.arrays(f"SELECT enum_code({text}::label) FROM points")
-        runs = Labels.of_numbers(codes)
-        return runs.renamed(values[code] for code in runs.values)
+        listed = "enum_range(NULL::label)"
+        if self._is(column, _OBJECTS):
+            listed = f"list_transform({listed}, lambda v: nullif(v, '')::{self.types[column]})"
+        values = [None if v == "" else v for v in self.database.rows(f"SELECT {listed}")[0][0]]
+        (codes,) = self.database.arrays(f"SELECT enum_code(try_cast({text} AS label)) FROM points")
+        runs = Labels.of_numbers(np.ma.filled(codes, values.index(None) if None in values else 0))
+        return replace(runs, values=list(map(values.__getitem__, runs.values)))
 
     def cells(self, column: int) -> list[Any]:
         cell, kind = f"c{column}", self.types[column]
@@ -80,18 +86,30 @@ class SqlTable(ArrayTable):
     def _text(self, column: int) -> str:
         # A column that mixes numbers and text has the type JSON.
         cast = " ->> '$'" if self.types[column] == "JSON" else "::VARCHAR"
-        return f"coalesce(c{column}{cast}, '')"
+        return f"(c{column}{cast})"
 
     def _floats(self, expression: str, table: str = "points") -> Floats:
         query = f"SELECT coalesce(({expression})::DOUBLE, 'nan'::DOUBLE) FROM {table}"
         return np.asarray(self.database.arrays(query)[0], np.float64)
 
     def _array(self, column: int, rows: int | None = None) -> AnyArray:
+        if rows is None or rows > SAMPLE_ROWS:
+            return self._fetch(column, rows)
+        # Even one row costs a whole page of a Parquet file.
+        if column not in self._heads:
+            self._heads[column] = self._fetch(column, SAMPLE_ROWS)
+        return self._heads[column][:rows]
+
+    def _fetch(self, column: int, rows: int | None) -> AnyArray:
         is_plain = self._is(column, (*_NUMBERS, *_DATES, "BOOLEAN"))
-        cell = f"c{column}" if is_plain else self._text(column)
+        cell = f"c{column}" if is_plain else f"coalesce({self._text(column)}, '')"
         limit = "" if rows is None else f"LIMIT {rows}"
         (values,) = self.database.arrays(f"SELECT {cell} FROM points {limit}")
         return values.astype("datetime64[D]") if self.types[column] == "DATE" else values
 
     def _zone(self, column: int) -> str | None:
-        return "UTC" if self.types[column] == "TIMESTAMP WITH TIME ZONE" else None
+        return (
+            self.zones.get(self.names[column], "UTC")
+            if self.types[column] == "TIMESTAMP WITH TIME ZONE"
+            else None
+        )

@@ -59,12 +59,13 @@ def spelled(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def in_zone(instant: np.datetime64 | None, zone: str) -> datetime | None:
-    """An instant in UTC as a date that knows its zone."""
-    if instant is None:
-        return None
-    naive: datetime = instant.astype("datetime64[us]").item()
-    return naive.replace(tzinfo=UTC).astimezone(ZoneInfo(zone))
+def in_zone(instant: np.datetime64 | None, zone: str) -> datetime | np.datetime64 | None:
+    """An instant in UTC as a date that knows its zone, if Python's dates reach that far."""
+    naive = None if instant is None else instant.astype("datetime64[us]").item()
+    with suppress(OverflowError):
+        if isinstance(naive, datetime):
+            return naive.replace(tzinfo=UTC).astimezone(ZoneInfo(zone))
+    return instant
 
 
 def as_array(values: Sequence[Any]) -> AnyArray:

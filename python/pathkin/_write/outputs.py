@@ -29,7 +29,7 @@ def is_one_of(endings: Iterable[str], path: FileName | None) -> bool:
 
 
 def check_outputs(
-    inputs: Collection[Path], *outputs: tuple[FileName | None, Collection[str] | None]
+    inputs: Collection[FileName], *outputs: tuple[FileName | None, Collection[str] | None]
 ) -> None:
     """Refuse outputs that could not be written, or that would replace an input or each other.
 
@@ -81,9 +81,9 @@ def _identity(path: Path) -> object:
     return found.st_dev, found.st_ino
 
 
-def _with_their_parts(files: Iterable[Path]) -> Iterator[Path]:
+def _with_their_parts(files: Iterable[FileName]) -> Iterator[Path]:
     """Each input, the files of a hierarchy's folder, and those that go with a shapefile."""
-    for file in files:
+    for file in map(Path, files):
         yield file
         if file.is_dir():
             yield from (part for pattern in _HIERARCHY for part in file.glob(pattern))

@@ -9,7 +9,6 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from html import escape
-from pathlib import Path
 from string import Template
 from typing import Any
 
@@ -46,7 +45,7 @@ class Map:
     """
 
     html: str = field(repr=False)
-    _inputs: Collection[Path] = field(default=(), repr=False)
+    _inputs: Collection[FileName] = field(default=(), repr=False)
 
     def save(self, path: FileName) -> None:
         """Write an .html file, which opens with no network."""
@@ -74,7 +73,7 @@ def explore(
     order: Indices,
     title: str,
     noun: str,
-    inputs: Collection[Path] = (),
+    inputs: Collection[FileName] = (),
     tiles: str | None = None,
 ) -> Map:
     """The map of some paths in groups.

@@ -30,7 +30,7 @@ def save(
     columns: Columns,
     lines: Lines | None = None,
     *,
-    inputs: Collection[Path] = (),
+    inputs: Collection[FileName] = (),
     times: Floats | None = None,
     page: Callable[[], Map] | None = None,
 ) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import Any
 
 import click
@@ -21,7 +20,7 @@ from pathkin._trajectories import Trajectories
 class Source:
     """The input of a command, not yet read."""
 
-    files: list[Path]
+    files: list[str]
     options: Options
     per_file: bool | None
 

@@ -101,7 +101,7 @@ def _searched(
     source: Source, choice: MeasureChoice, threads: int | None
 ) -> tuple[Trajectories, Measure, VPTree | None]:
     """The paths to search among, their measure, and their tree if FILE is a saved one."""
-    if all(file.suffix.lower() != _INDEX for file in source.files):
+    if all(not file.lower().endswith(_INDEX) for file in source.files):
         paths = source.read()
         return paths, choice.build(paths), None
     if len(source.files) > 1:

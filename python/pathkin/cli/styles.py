@@ -97,7 +97,7 @@ def styles(
     It splits each tag's log into visits, cleans them, and clusters them by route. It prints one
     row a visit, with its style. Times are in seconds, and lengths in the log's unit.
     """
-    inputs = [*source.files, *filter(None, [store])]
+    inputs = [*source.files, *map(str, filter(None, [store]))]
     check_outputs(inputs, (out, TABLES + LAYERS), (report, PAGES), (plot, PICTURES))
     if report:
         require("matplotlib", "plot")
