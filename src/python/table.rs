@@ -21,48 +21,43 @@ type LabelParts<'py> = (Indices<'py>, Option<Indices<'py>>, Bound<'py, PyDict>);
 
 /// A fault's message, with the option that settles it as Python and the command line spell it.
 pub(super) fn worded(fault: &Fault) -> String {
-    let advice = fault.remedy.map(|remedy| match remedy {
-        Remedy::Column(role) => format!("choose with {role}=COLUMN (--{role} COLUMN)"),
-        Remedy::Coordinates => {
-            "name them with x= and y= (--x, --y), lon= and lat= (--lon, --lat), \
-                                or a column of lines with geometry= (--geometry)"
-                .into()
+    let advice = match fault.remedy {
+        None => "",
+        Some(Remedy::Column(role)) => &format!(": choose with {role}=COLUMN (--{role} COLUMN)"),
+        Some(Remedy::Coordinates) => {
+            ": name them with x= and y= (--x, --y), lon= and lat= (--lon, --lat), or a column of \
+             lines with geometry= (--geometry)"
         }
-        Remedy::Space => {
-            "choose with geographic=True (--geographic) or geographic=False (--planar)".into()
+        Some(Remedy::Space) => {
+            ": choose with geographic=True (--geographic) or geographic=False (--planar)"
         }
-        Remedy::Axes => {
-            "name the columns the other way round with lon= and lat= (--lon, --lat), or pass \
+        Some(Remedy::Axes) => {
+            ": name the columns the other way round with lon= and lat= (--lon, --lat), or pass \
              geographic=False (--planar) if they are no degrees"
-                .into()
         }
-        Remedy::Names => {
-            "name the columns, as in names=['id', 't', 'lat', 'lon'] (--names id,t,lat,lon)".into()
+        Some(Remedy::Names) => {
+            ": name the columns, as in names=['id', 't', 'lat', 'lon'] (--names id,t,lat,lon)"
         }
-        Remedy::Skip => {
-            "move the header to the top, or pass over them with skip=LINES (--skip LINES)".into()
+        Some(Remedy::Skip) => {
+            ": move the header to the top, or pass over them with skip=LINES (--skip LINES)"
         }
-        Remedy::DecimalComma => "pass decimal_comma=True (--decimal-comma), or save the numbers \
-                                 without thousands separators"
-            .into(),
-        Remedy::DecimalPoint => "pass decimal_comma=False (--decimal-point), or save the numbers \
-                                 without thousands separators"
-            .into(),
-        Remedy::TimeFormat => {
-            "give the format, as in time_format='%d/%m/%Y %H:%M' (--time-format), \
-                               or another column with t=COLUMN (--t COLUMN)"
-                .into()
+        Some(Remedy::DecimalComma) => {
+            ": pass decimal_comma=True (--decimal-comma), or save the numbers without thousands \
+             separators"
         }
-        Remedy::DateColumn => {
-            "add the date with t=[DATE, TIME] (--t DATE --t TIME), keep the rows' \
-                               order with t=False (--no-t), or take them as one day with \
-                               time_format='%H:%M:%S' (--time-format)"
-                .into()
+        Some(Remedy::DecimalPoint) => {
+            ": pass decimal_comma=False (--decimal-point), or save the numbers without thousands \
+             separators"
         }
-    });
-    let advice = advice
-        .map(|advice| format!(": {advice}"))
-        .unwrap_or_default();
+        Some(Remedy::TimeFormat) => {
+            ": give the format, as in time_format='%d/%m/%Y %H:%M' (--time-format), or another \
+             column with t=COLUMN (--t COLUMN)"
+        }
+        Some(Remedy::DateColumn) => {
+            ": add the date with t=[DATE, TIME] (--t DATE --t TIME), keep the rows' order with \
+             t=False (--no-t), or take them as one day with time_format='%H:%M:%S' (--time-format)"
+        }
+    };
     format!("{fault}{advice}{}", listing(fault.columns.clone()))
 }
 

@@ -160,10 +160,12 @@ impl Split<'_> {
             .into_iter()
             .filter(|_| below.first().is_none_or(is_as_wide));
         // Under any other separator, the two columns `lat,lon` would pass for one.
-        let is_one = self.separator == b','
-            || !self.rows[at].get(0).contains(',')
-            || self.rows[at].len() > 1;
-        columns.any(|column| holds_shapes(column) || (is_one && is_pair(cell(column))))
+        let is_one = |column| {
+            self.separator == b','
+                || self.rows[at].len() > 1
+                || !self.rows[at].get(column).contains(',')
+        };
+        columns.any(|column| holds_shapes(column) || (is_one(column) && is_pair(cell(column))))
     }
 
     fn below_header(&self, header: usize, options: &Options) -> Result<Layout, Fault> {

@@ -103,20 +103,15 @@ impl Reader {
         };
         let roles = roles.map_err(|fault| fault.in_file(piece.first_file()))?;
 
-        let numeric: Vec<_> = roles
-            .axes
-            .iter()
-            .chain(&roles.altitude)
-            .chain(&roles.sequence)
-            .collect();
-        let alone = roles
-            .rivals
-            .iter()
-            .chain(&roles.flags)
-            .chain(&roles.position);
-        let alone: Vec<_> = alone.collect();
+        let numeric = [
+            &roles.axes,
+            roles.altitude.as_slice(),
+            roles.sequence.as_slice(),
+        ]
+        .concat();
+        let alone = [&roles.rivals, &roles.flags, roles.position.as_slice()].concat();
         let has_role =
-            |at: &usize| numeric.contains(&at) || alone.contains(&at) || roles.t.contains(at);
+            |at: &usize| numeric.contains(at) || alone.contains(at) || roles.t.contains(at);
         let others = (0..names.len()).filter(|at| roles.id.contains(at) || !has_role(at));
         // Whether a geometry's rows are points or lines shows only later, so all cells are kept.
         let keys = roles.geometry.is_none().then_some(&roles.id[..]);
@@ -126,16 +121,12 @@ impl Reader {
             let times = Times::new(&name.join(" + "), options.time_format.as_deref());
             columns.push(Column::Times(roles.t.clone(), Box::new(times)));
         }
-        columns.extend(
-            numeric
-                .iter()
-                .map(|&&at| Column::Numbers(at, Numbers::new(&names[at]))),
-        );
-        columns.extend(
-            alone
-                .iter()
-                .map(|&&at| Column::Labels(Labels::new(Some(&[at]), at..=at))),
-        );
+        for at in numeric {
+            columns.push(Column::Numbers(at, Numbers::new(&names[at])));
+        }
+        for at in alone {
+            columns.push(Column::Labels(Labels::new(Some(&[at]), at..=at)));
+        }
         Ok(Self {
             layout,
             roles,
