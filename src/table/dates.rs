@@ -2,7 +2,7 @@
 
 use jiff::civil::{Date, Time};
 use jiff::fmt::strtime::BrokenDownTime;
-use jiff::tz::TimeZone;
+use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
 pub(super) const SECOND: i64 = 1_000_000;
@@ -126,9 +126,7 @@ pub(super) fn zone(text: &str) -> Option<TimeZone> {
                 value * 60
             };
             let seconds = if offset.starts_with('-') { -60 } else { 60 } * minutes;
-            Some(TimeZone::fixed(
-                jiff::tz::Offset::from_seconds(seconds).ok()?,
-            ))
+            Some(TimeZone::fixed(Offset::from_seconds(seconds).ok()?))
         }
         name => TimeZone::get(name).ok().filter(|_| name.contains('/')),
     }
@@ -213,7 +211,7 @@ impl Format {
             .to_time()
             .map_or(parts.hour(), |time| Some(time.hour()));
         let clock = 3600 * part(hour) + 60 * part(parts.minute()) + part(parts.second()) + fraction;
-        let offset = parts.offset().map_or(0, |offset| offset.seconds());
+        let offset = parts.offset().map_or(0, Offset::seconds);
         let clock = clock - i64::from(offset) * SECOND;
         Some(match parts.year() {
             Some(_) => (Some(start), clock, zone),

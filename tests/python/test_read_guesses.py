@@ -174,7 +174,7 @@ def test_folders_are_columns(tmp_path):
         pk.read(tmp_path / "users")
     assert pk.read(tmp_path / "users", id=["user", "trip"]).ids.tolist() == ["a/1", "b/1"]
     for trip, t in ((1, 0), (1, 5), (2, 0)):
-        write(f"trips/trip_id={trip}/{t}.csv", f"t,x,y\n{t},0,0\n{t + 1},1,0\n")
+        write(f"trips/trip_id={trip}/{t}.csv", f"t,x,y,mode\n{t},0,0,a\n{t + 1},1,0,b\n")
     for options in ({}, {"id": "trip_id"}):
         paths = pk.read(tmp_path / "trips", **options)
         assert (paths.ids.tolist(), paths.lengths.tolist()) == ([1, 2], [4, 2])

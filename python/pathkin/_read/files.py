@@ -111,6 +111,8 @@ def _read_rows(files: list[str], options: Options, per_file: bool) -> Rows:
     usual = [key for key in columns if _core.is_usual_name(key, "id")]
     if rows.columns and "id" not in rows.roles and len(usual) == 1:
         in_folders = usual
+        rivals = {k: v for k, v in rows.rivals.items() if _core.is_usual_name(k, "mover")}
+        rows = replace(rows, rivals=rivals)
     if in_folders:
         labels = [columns.pop(key) for key in in_folders]
         if rows.in_order or "id" in rows.roles:
