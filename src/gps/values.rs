@@ -1,10 +1,14 @@
 //! Numbers and times as XML Schema spells them, and as receivers do.
 
-use chrono::{DateTime, FixedOffset, NaiveDate, NaiveTime};
+use std::ops::Range;
+
+use jiff::Timestamp;
 
 use super::xml::Fault;
+use crate::table::Times;
 
-const SECONDS_A_DAY: f64 = 86_400.0;
+/// From 1973 to 2286. Other numbers are in some other unit, or are a year alone.
+const UNIX_SECONDS: Range<f64> = 1e8..1e10;
 
 fn is_missing(text: &str) -> bool {
     let words = ["", "na", "n/a", "nan", "null", "none"];
@@ -27,22 +31,16 @@ pub(super) fn number(text: &str) -> Result<f64, Fault> {
 
 /// Seconds since 1970, to the microsecond, and whether the text named a zone.
 pub(super) fn time(text: &str) -> Result<(f64, bool), Fault> {
-    let zoned = DateTime::parse_from_rfc3339(text).or_else(|_| text.parse());
-    let zoned = zoned.map(|time: DateTime<FixedOffset>| (time.to_utc(), true));
-    let parsed = zoned
-        .or_else(|_| format!("{text}Z").parse().map(|time| (time, false)))
-        .or_else(|_| {
-            let day: NaiveDate = text.parse()?;
-            chrono::ParseResult::Ok((day.and_time(NaiveTime::MIN).and_utc(), false))
-        });
-    match parsed {
-        // In chrono, 24 is the year 24.
-        Ok((time, zoned)) if text.find('-') == Some(4) => {
-            Ok((time.timestamp_micros() as f64 / 1e6, zoned))
+    // Nearly all are spelled as the standards require, which is quicker to parse.
+    if let Ok(time) = text.parse::<Timestamp>() {
+        return Ok((time.as_microsecond() as f64 / 1e6, true));
+    }
+    let mut times = Times::default();
+    match times.push(text).and_then(|()| times.finish()) {
+        Ok(time) if time.dated || UNIX_SECONDS.contains(&time.values[0]) => {
+            Ok((time.values[0], time.zone.is_some()))
         }
         _ if is_missing(text) => Ok((f64::NAN, false)),
-        _ if text.contains("T24:00:00") => time(&text.replace("T24:", "T00:"))
-            .map(|(seconds, zoned)| (seconds + SECONDS_A_DAY, zoned)),
         _ => Err(unreadable(text, "a time such as 2024-01-31T12:00:00Z")),
     }
 }

@@ -4,7 +4,8 @@ use std::fmt::Write;
 use std::mem;
 use std::path::{Path, PathBuf};
 
-use chrono::DateTime;
+use jiff::Timestamp;
+use jiff::tz::Offset;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -58,11 +59,12 @@ pub(super) fn times_as_json(
     };
     let mut text = String::from("[");
     for (at, time) in seconds.iter().enumerate() {
-        let date = DateTime::from_timestamp_micros((time * 1e6).round() as i64);
-        let date = date.ok_or_else(|| unwritable(format!("{time} seconds is no date")))?;
+        let micros = (time * 1e6).round() as i64;
+        let date = Timestamp::from_microsecond(micros).map_err(unwritable)?;
+        let date = Offset::UTC.to_datetime(date);
+        let digits = 3 * (usize::from(micros % 1_000_000 != 0) + usize::from(micros % 1_000 != 0));
         let comma = if at == 0 { "" } else { "," };
-        // Chrono documents this as its ISO 8601 form.
-        write!(text, "{comma}\"{:?}{suffix}\"", date.naive_utc()).map_err(unwritable)?;
+        write!(text, "{comma}\"{date:.digits$}{suffix}\"").map_err(unwritable)?;
     }
     Ok(text + "]")
 }

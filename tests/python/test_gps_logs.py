@@ -132,6 +132,21 @@ def test_the_spellings_of_text(save, name):
     assert pk.read(save(gpx((name, [0])), "a.gpx")).ids.tolist() == ["A & B"]
 
 
+@pytest.mark.parametrize(
+    "time",
+    ["2024/01/31 12:00:05", "31.01.2024 13:00:05+01:00", "1706702405", "31 Jan 2024 12:00:05"],
+)
+def test_the_spellings_of_times(save, time):
+    log = gpx(("a", [0, 5])).replace(at(5), time)
+    assert pk.read(save(log, "a.gpx")).times[0].tolist() == [NOON, NOON + 5]
+
+
+@pytest.mark.parametrize("time", ["01/02/2024 12:00:05", "12:00:05", "1706702405000"])
+def test_a_time_that_could_be_several_is_refused(save, time):
+    with pytest.raises(ValueError, match="is not a time"):
+        pk.read(save(gpx(("a", [0, 5])).replace(at(5), time), "a.gpx"))
+
+
 def test_a_point_with_no_time_takes_one_from_its_own_path(save):
     file = save(gpx(("a", [0, None, 4, None]), ("b", [None, 30, 31])), "a.gpx")
     with pytest.warns(UserWarning, match="^estimated the time of 3 points"):
