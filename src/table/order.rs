@@ -109,10 +109,13 @@ fn review(
         let is_known_fault = as_sorted > as_given * (1.0 + 1e-9)
             && (backs.iter()).all(|&at| is_unset(at) || is_end_of_summer(&shown, at));
         let is_clock = shown.iter().any(|&time| time > EARLIEST_DATE);
-        // Days in the wrong order are likelier than a clock that is wrong by days.
+        // Days in the wrong order are likelier than a clock that is wrong by days, unless it is
+        // wrong for one fix only.
         let goes_on = |&at: &usize| {
             let by_days = (DAY..365.0 * DAY).contains(&(shown[at - 1] - shown[at]));
-            !(by_days && is_clock) && fixes.step(rows[at - 1], rows[at]) <= ordinary
+            let is_lone = shown.get(at + 1).is_some_and(|&next| next >= shown[at - 1])
+                || (at > 1 && shown[at] >= shown[at - 2]);
+            (is_lone || !(by_days && is_clock)) && fixes.step(rows[at - 1], rows[at]) <= ordinary
         };
         // Counts that start again may be another path's, so they need more proof than a clock.
         let is_reset = 10 * backs.len() <= count && instants == count;

@@ -230,3 +230,12 @@ def test_what_a_log_says_of_a_track_becomes_attributes(save, tmp_path):
         "seats": [None, None, None, 40, None],
         "sport": [None, None, None, None, "Running"],
     }
+
+
+@pytest.mark.parametrize("day", ["2024-01-01", "2024-11-30"])
+def test_one_fix_with_a_wrong_date_keeps_its_place(save, day):
+    log = gpx(("a", range(9))).replace(at(4), f"{day}T12:00:04Z")
+    with pytest.warns(UserWarning, match="clock went back"):
+        paths = pk.read(save(log, "a.gpx"))
+    assert paths.points[:, 0].tolist() == [8 + x / 10 for x in range(9)]
+    assert paths.times[0].tolist() == [NOON + second for second in range(9)]
