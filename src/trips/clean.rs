@@ -48,7 +48,7 @@ pub fn clean(log: &Trajectories, max_speed: Option<f64>, runtime: &Runtime) -> R
     Ok(Cleaned {
         paths,
         removed: total(losses.concat(), |fixes, paths| Removal { fixes, paths }),
-        max_speed: fixes.are_timed().then_some(cleaner.limit.speed),
+        max_speed: max_speed.or(cleaner.max_speed()),
     })
 }
 
@@ -56,6 +56,8 @@ pub(super) struct Cleaner<'a> {
     pub limit: SpeedLimit<'a>,
     /// The lower limit for fixes that jump away and come back, if the limit is not given.
     detour_speed: Option<f64>,
+    /// How many units of the log's times make a second, or 1 if that is not evident.
+    pub second: f64,
 }
 
 impl<'a> Cleaner<'a> {
@@ -63,14 +65,24 @@ impl<'a> Cleaner<'a> {
         check::limit("max_speed", max_speed)?;
         check_timed(fixes, "max_speed", max_speed)?;
         let mut limit = SpeedLimit::guessed(fixes, survey);
-        if let Some(speed) = max_speed {
+        let second = survey.second.unwrap_or(1.0);
+        if let Some(speed) = max_speed.map(|speed| speed / second) {
             (limit.speed, limit.ceiling, limit.tick) = (speed, speed, 0.0);
         }
         let detour_speed = max_speed.is_none().then_some(survey.detour_limit);
         Ok(Self {
             limit,
             detour_speed,
+            second,
         })
+    }
+
+    /// The limit as a user would give it, if the log has times.
+    pub fn max_speed(&self) -> Option<f64> {
+        self.limit
+            .fixes
+            .are_timed()
+            .then_some(self.limit.speed * self.second)
     }
 
     /// Those of one path's fixes that are sound, and the account of the others.

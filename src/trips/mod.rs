@@ -50,6 +50,9 @@ use self::survey::Survey;
 use crate::{Collection, Error, Result, Runtime, Trajectories, check};
 
 /// The options of [`trips`]. `None` is chosen from the log, and infinity turns a limit off.
+///
+/// Durations and speeds go by seconds, also if the times count milliseconds or less from 1970. If the
+/// unit of the times is not evident, they go by that unit.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TripOptions {
     /// A longer silence ends a trip.
@@ -107,14 +110,20 @@ pub fn trips(log: &Trajectories, options: &TripOptions, runtime: &Runtime) -> Re
     options.check(fixes)?;
     let survey = Survey::of(fixes, None, runtime)?;
     let cleaner = Cleaner::new(fixes, options.max_speed, &survey)?;
+    let second = cleaner.second;
+    let in_log_time = TripOptions {
+        max_gap: options.max_gap.map(|gap| gap * second),
+        min_stop: options.min_stop.map(|stop| stop * second),
+        ..options.clone()
+    };
     runtime.plan(log.total_len() as u64);
     let splitter = Splitter {
         speed_limit: cleaner.limit,
-        limits: runtime.install(|| Limits::choose(&cleaner, &survey, options, runtime))?,
+        limits: runtime.install(|| Limits::choose(&cleaner, &survey, &in_log_time, runtime))?,
         calendar: options.every.map(|every| Calendar {
             every,
             clock_offsets: &options.clock_offsets,
-            second: survey.second.unwrap_or(1.0),
+            second,
         }),
         runtime,
     };
@@ -156,17 +165,17 @@ pub fn trips(log: &Trajectories, options: &TripOptions, runtime: &Runtime) -> Re
         runtime.install(|| (0..log.len()).into_par_iter().map(split).collect())?;
 
     let (owners, kept): (Vec<_>, Vec<_>) = trips.into_iter().flatten().unzip();
-    let timed = |limit: f64| fixes.are_timed().then_some(limit);
+    let timed = |limit: f64| fixes.are_timed().then_some(limit / second);
     Ok(Trips {
         paths: numbered(log.gather(&kept, runtime)?, log, &owners)?,
         owners,
         stops: stops.into_iter().flatten().collect(),
         removed: removal::total(losses.concat(), |fixes, paths| Removal { fixes, paths }),
         params: TripOptions {
-            max_gap: timed(limits.max_gap),
-            min_stop: timed(limits.min_stop),
+            max_gap: options.max_gap.or(timed(limits.max_gap)),
+            min_stop: options.min_stop.or(timed(limits.min_stop)),
             stop_radius: Some(limits.stop_radius),
-            max_speed: timed(cleaner.limit.speed),
+            max_speed: options.max_speed.or(cleaner.max_speed()),
             min_length: Some(limits.min_length),
             ..options.clone()
         },

@@ -73,6 +73,16 @@ def test_times_in_any_unit_give_the_same_trips(at, start, unit):
     assert len(cut(log_of((points, times * unit), at=at))) == 6
 
 
+@pytest.mark.parametrize("unit", [1e3, 1e9])
+def test_limits_are_in_seconds_when_times_count_smaller_units_from_1970(unit):
+    points, times = track(*COMMUTE * 3, start=MARCH)
+    limits = {"min_stop": timedelta(minutes=10), "max_gap": 1800, "max_speed": 60}
+    plain, fine = (pk.trips(log_of((points, times * u), at=(8, 47)), **limits) for u in (1, unit))
+    assert (len(fine), fine.lengths.tolist()) == (6, plain.lengths.tolist())
+    chosen = pk.trips(log_of((points, times * unit), at=(8, 47))).params
+    assert (chosen["min_stop"], chosen["max_speed"]) == pytest.approx((300, 90))
+
+
 @pytest.mark.parametrize("unit", [1e-3, 1e3])
 @pytest.mark.parametrize("dimension", [1, 2, 4])
 def test_lengths_in_any_unit_and_dimension_give_the_same_trips(unit, dimension):
