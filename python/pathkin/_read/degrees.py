@@ -7,6 +7,8 @@ import numpy as np
 from pathkin._arrays import Floats, Indices
 
 MOST_JUDGED = 100_000
+# Of those, about this many runs of this many points are enough for medians.
+_RUNS, _RUN = 64, 64
 # In degrees, this near the origin is open sea.
 _GULF_OF_GUINEA = 4
 # In degrees, about a kilometre and 50 m. Trackers in rooms take steps as short as the first.
@@ -27,6 +29,8 @@ def looks_like_degrees(
     such as x and y, need more evidence. What is as likely to be one as the other is an error.
     """
     rows = np.argsort(paths[:MOST_JUDGED], kind="stable")
+    if (stride := len(rows) // (_RUNS * _RUN)) > 1:
+        rows = rows[: _RUNS * _RUN * stride].reshape(_RUNS, -1)[:, :_RUN].ravel()
     rows = rows[np.isfinite(axes[0][rows]) & np.isfinite(axes[1][rows])]
     points = np.column_stack([axis[rows] for axis in axes[:2]]).clip(-1e100, 1e100)
     if not len(points):
