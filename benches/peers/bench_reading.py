@@ -57,11 +57,13 @@ PLT_HEADER = (
     "0,2,255,My Track,0,0,2,8421376\r\n0\r\n"
 )
 # In a process of its own, so that the peak of memory is that of the read.
-TIMED_READ = """
-import resource, sys, time, pathkin
+# `ru_maxrss` would include the peak of this process, which starts the other.
+TIMED_READ = r"""
+import re, sys, time, pathkin
 start = time.perf_counter()
 points = len(pathkin.read(sys.argv[1]).points)
-print(points, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+peak = re.search(r"VmHWM:\s*(\d+)", open("/proc/self/status").read())[1]
+print(points, time.perf_counter() - start, peak)
 """
 
 
