@@ -190,3 +190,22 @@ def test_movers_are_compared_whatever_the_case_of_their_column(save):
 def test_midnight_does_not_pass_between_files(save):
     files = [save(f"time,x,y\n{h}:00:00,0,0\n{h}:01:00,1,0\n", f"{h}.csv") for h in (23, 10)]
     assert pk.read(files).durations.tolist() == [60, 60]
+
+
+@pytest.mark.parametrize("is_interleaved", [False, True])
+def test_a_long_table_is_judged_from_all_its_paths(is_interleaved):
+    steps = np.random.default_rng(0).normal(0, 1e-4, (500, 60, 2)).cumsum(axis=1)
+    starts = np.random.default_rng(1).uniform(0, 0.1, (500, 1, 2))
+    ids, times = np.indices((500, 60))
+
+    def read(origin):
+        x, y = np.moveaxis(origin + starts + steps, 2, 0)
+        columns = {"id": ids, "t": times, "x": x, "y": y}
+        order = "F" if is_interleaved else "C"
+        return pk.Trajectories.from_frame(
+            pd.DataFrame({k: v.ravel(order) for k, v in columns.items()})
+        )
+
+    with pytest.warns(UserWarning, match="lon, lat"):
+        assert read(np.array([116.3, 39.9])).geographic
+    assert not read(np.zeros(2)).geographic
