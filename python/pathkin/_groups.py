@@ -71,7 +71,7 @@ class Groups(ABC):
         """
         from pathkin._write import make_frame
 
-        return make_frame({name: column.copy() for name, column in self._summary.items()}, backend)
+        return make_frame(self._summary, backend)
 
     @cached_property
     def _summary(self) -> dict[str, AnyArray]:
@@ -151,7 +151,7 @@ class Groups(ABC):
 
         paths = self._given_paths()
         columns = {"id": self.ids, **self._hover()}
-        listed = ["trips", "share", "length"] + ["duration"] * (paths.durations is not None)
+        listed = ["trips", "share", "length"] + ["duration"] * ("duration" in self._measures)
         return explore(
             paths._lines(),
             self.labels,
@@ -165,8 +165,15 @@ class Groups(ABC):
             tiles=tiles,
         )
 
+    @cached_property
+    def _measures(self) -> dict[str, AnyArray]:
+        """Each path's length and times, which the table and the map both show."""
+        paths = self._given_paths()
+        durations = {} if (seconds := paths.durations) is None else {"duration": seconds}
+        return {"length": paths.travelled, **durations, **paths._spans()}
+
     def _hover(self) -> dict[str, AnyArray]:
-        return {**self._given_paths()._measures(), "distance": self.distances}
+        return {**self._measures, "distance": self.distances}
 
     @property
     @abstractmethod

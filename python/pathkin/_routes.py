@@ -49,11 +49,11 @@ class Routes(Groups):
             return _core.assign_routes(trips._native, medoids._native, radius, self._directed, job)
 
     def _details(self) -> dict[str, AnyArray]:
-        return {"outlier_score": self.outlier_scores, **self._given_paths()._measures()}
+        return {"outlier_score": self.outlier_scores, **self._measures}
 
     def _hover(self) -> dict[str, AnyArray]:
         return {
-            **self._given_paths()._measures(),
+            **self._measures,
             "gap": self.distances,
             "outlier_score": self.outlier_scores,
         }

@@ -275,10 +275,6 @@ class Trajectories:
         offsets, as_given = self._native.offsets, self._reference.as_given
         return {"start": as_given(times[offsets[:-1]]), "end": as_given(times[offsets[1:] - 1])}
 
-    def _measures(self) -> dict[str, AnyArray]:
-        durations = {} if (seconds := self.durations) is None else {"duration": seconds}
-        return {"length": self.travelled, **durations, **self._spans()}
-
     def save(self, path: str | PathLike[str]) -> None:
         """Write the paths to a file from which `read` gives them back.
 

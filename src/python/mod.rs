@@ -67,6 +67,8 @@ mod _core {
     use super::write::{Replacements, points_as_json, simplify, times_as_json};
 
     #[pymodule_export]
+    const MISSING: &[&str] = &crate::table::MISSING;
+    #[pymodule_export]
     const RECIPE_POINTS: usize = crate::RECIPE_POINTS;
     #[pymodule_export]
     const TREE_QUERIES: usize = crate::search::index::TREE_QUERIES;

@@ -30,7 +30,7 @@ pub(crate) use cells::{Cells, Row, count_lines};
 pub use labels::{Labels, Texts};
 pub(crate) use layout::Layout;
 pub use names::Role;
-pub use numbers::Numbers;
+pub use numbers::{MISSING, Numbers};
 pub(crate) use numbers::{decimal_mark, number};
 pub use order::{OrderFindings, review_order};
 pub use polylines::{Polylines, parse_polylines};

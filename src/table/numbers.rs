@@ -2,7 +2,8 @@
 
 use super::{Fault, Remedy, quoted};
 
-const MISSING: [&str; 10] = [
+/// The words, in lower case, that stand for a missing value.
+pub const MISSING: [&str; 10] = [
     "", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n",
 ];
 

@@ -12,7 +12,7 @@ from pathkin._arrays import AnyArray, Floats, as_seconds
 from pathkin._job import start_job
 from pathkin._read.columns import SAMPLE_ROWS, Options
 from pathkin._read.labels import Labels
-from pathkin._read.shapes import MISSING, Shapes, of_cells
+from pathkin._read.shapes import Shapes, of_cells
 from pathkin._read.source import Times
 from pathkin._read.values import in_zone, spelled
 
@@ -85,7 +85,9 @@ class ArrayTable:
     def shapes(self, column: int) -> Shapes:
         cells = self.cells(column)
         filled = (
-            c for c in cells if c is not None and not (type(c) is str and c.lower() in MISSING)
+            c
+            for c in cells
+            if c is not None and not (type(c) is str and c.lower() in _core.MISSING)
         )
         first = next(filled, None)
         self.holds_objects = hasattr(first, "geom_type")

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._core import MISSING
 from pathkin._extras import require
 from pathkin._read.wkb import is_shallow
 
-MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
 _KINDS = ("Point", "LineString", "LinearRing", "MultiLineString")
 # shapely's numbers for those, and for a missing geometry.
 _TYPE_IDS = (0, 1, 2, 5, -1)

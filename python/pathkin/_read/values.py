@@ -14,7 +14,6 @@ import numpy as np
 from pathkin import _core
 from pathkin._arrays import AnyArray
 from pathkin._formulas import unescape
-from pathkin._read.shapes import MISSING
 from pathkin._reference import with_zone
 
 # These are written back the same, as 007 is not. pandas adds ".0" once a column has had a gap.
@@ -37,7 +36,7 @@ def ids_of_text(texts: Sequence[str]) -> list[Any]:
 
 def attributes_of_text(texts: Sequence[str]) -> list[Any]:
     """Numbers, flags or ISO dates if all that are not missing are, and otherwise as ids."""
-    known = [text for text in dict.fromkeys(texts) if text.lower() not in MISSING]
+    known = [text for text in dict.fromkeys(texts) if text.lower() not in _core.MISSING]
     values = ids_of_text(known)
     if all(map(_DECIMAL.fullmatch, known)) and not _INTEGERS.fullmatch("\0".join([*known, ""])):
         with suppress(ValueError):

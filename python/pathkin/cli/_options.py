@@ -43,6 +43,11 @@ dtype = click.option(
 )
 
 
+def flag(name: str) -> str:
+    """An option as the command line spells it."""
+    return f"--{name.replace('_', '-')}"
+
+
 def draw(picture: Callable[[Any], object], path: Path | None) -> None:
     """Save the picture that --plot asks for, if it does."""
     if path is not None:

@@ -28,13 +28,9 @@ _CHOSEN = {
 }
 
 
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
 def _takes_parameters(command: Any) -> Any:
     for name, help in reversed(_CHOSEN.items()):
-        command = click.option(_flag(name), type=float, help=help)(command)
+        command = click.option(_options.flag(name), type=float, help=help)(command)
     return command
 
 
@@ -68,5 +64,5 @@ def traclus(
     with together():
         _options.draw(found.plot, plot)
         found._save(out, representatives)
-    used = " ".join(f"{_flag(name)} {found.params[name]:.6g}" for name in _CHOSEN)
+    used = " ".join(f"{_options.flag(name)} {found.params[name]:.6g}" for name in _CHOSEN)
     click.echo(f"pathkin: {found._summary()}, with {used}", err=True)

@@ -35,18 +35,14 @@ def cuts_trips(command: Callable[..., None]) -> Callable[..., None]:
 
     for name, (kind, help) in reversed(_OPTIONS.items()):
         default = "" if name == "every" else "  [default: from the data]"
-        click.option(_flag(name), type=kind, help=help + default)(with_cutting)
+        click.option(_options.flag(name), type=kind, help=help + default)(with_cutting)
     return with_cutting
 
 
 def report(found: _trips.Trips) -> None:
     """Say what was found and left out, and with which limits."""
-    limits = " ".join(f"{_flag(name)} {value}" for name, value in found._limits().items())
+    limits = " ".join(f"{_options.flag(name)} {value}" for name, value in found._limits().items())
     click.echo(f"pathkin: {found._summary()}\npathkin: cut with {limits}", err=True)
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
 
 
 @click.command()
