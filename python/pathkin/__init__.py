@@ -1,4 +1,27 @@
-"""Trajectory similarity and clustering on SIMD lanes and all cores."""
+"""Trajectory similarity and clustering on SIMD lanes and all cores.
+
+A path is an array of shape `(n, d)`: n points of d coordinates. Geographic points are (lon, lat) in
+degrees, and their distances are in metres. All other distances are in the unit of the coordinates.
+
+These parameters mean the same wherever a function does not describe them itself.
+
+Args:
+    X: The items: a `Trajectories`, a data frame of points or lines, a sequence of `(n, d)` or
+        `(n,)` array-likes, or a 3-D array. For `Edit` and `LCSS(0)`, they can also be strings,
+        bytes or sequences of hashable tokens.
+    measure: How two items are compared: a `Measure` such as `DTW(window=10)`, or the name of one
+        that needs no options, such as "dtw" or "frechet".
+    dtype: The type in which distances are stored: "float64", or "float32" for half the memory.
+    seed: A whole number that fixes the random choices. One seed always gives one result.
+    threads: The number of threads to use, which never changes the result. By default there is one
+        for each core.
+    progress: With None, a call that has run for a second shows a bar on a terminal or in a
+        notebook. True shows it anywhere, and False never does. A callable is given `(done, total)`
+        as the work goes on.
+    backend: The library of the data frame: "pandas", "polars" or "pyarrow". By default it is the
+        first of those that is installed.
+    ax: The matplotlib axes to draw on, which are also returned. By default a new figure is made.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -37,19 +37,26 @@ def cluster(
 ) -> Clustering:
     """Cluster paths with the recommended recipe, which cuts the graph of their nearest neighbours.
 
-    Each path is resampled to `points` by length (`None`: not at all), which removes the effect of
-    speed, sampling rate and jitter while standing. Neighbours are found by DTW on positions and
-    headings. The result's distances are `measure` between the resampled paths, and its `params`
-    record what ran.
+    Each path is first resampled by length, which removes the effect of speed, sampling rate and
+    jitter while standing. Neighbours are found by DTW on positions and headings. The result's
+    distances are `measure` between the resampled paths, and its `params` record what ran. To leave
+    one-off trips out of every group, use `routes` instead.
 
     Args:
         k: The number of clusters. Without it one is chosen by `criterion`, and the result's
             `choice` has the runners-up and says whether the data supports it.
-        by: With "shape", place and size are ignored.
+        by: With "route", paths are alike if they go the same way through the same places. With
+            "shape", place and size are ignored.
         directed: Whether a path differs from its reverse.
-        measure: With another than plain DTW, neighbours are found by it, without headings.
-        method: In place of the recipe, "kmedoids", "spectral", "hdbscan" or a linkage.
-        threshold: In place of `k`, the height at which a linkage is cut; by default, average.
+        criterion: As in `choose_k`.
+        measure: A measure or its name. With any other than plain DTW, neighbours are found by that
+            measure, without headings.
+        points: The number of points to which each path is resampled. `None` leaves the paths as
+            they are, and so does a measure that reads times.
+        method: "kmedoids", "spectral", "hdbscan" or a method of `linkage`, to run in place of the
+            recipe.
+        threshold: The distance at which a linkage is cut, in place of `k`. The linkage is "average"
+            unless `method` names another.
         sample_size: Of more paths than this (by default 10,000), a sample is clustered, and the
             others go with the nearest in it.
     """
@@ -85,14 +92,19 @@ def choose_k(
 ) -> KChoice:
     """Rank candidates for the number of clusters, all on one matrix of distances.
 
-    `criterion` is "eigengap", "parsimony", "silhouette", "kl" (Krzanowski-Lai) or "scree". Unless
-    there are `ks`, the eigengap finds its own candidates, parsimony tries 1 to 30, and the others
-    2 to 30. Those not below the number of items are left out. "kl" needs `p`, the number of
-    coordinates in an item, unless `X` is paths of one length. The scores do not depend on `seed`,
-    which is for the result's `clustering`. `X`, `measure` and `dtype` are as in `kmedoids`.
+    The scores do not depend on `seed`, which is only for the result's `clustering`.
 
-    Of more than `sample_size` items (by default 10,000), a uniform sample is scored. The
-    `clustering` is still of all items.
+    Args:
+        X, measure: As in `kmedoids`.
+        ks: The numbers of clusters to try. Those that are not below the number of items are left
+            out. By default the eigengap finds its own candidates, parsimony tries 1 to 30, and the
+            other criteria try 2 to 30.
+        criterion: How a number of clusters is scored: "eigengap", "parsimony", "silhouette", "kl"
+            (Krzanowski and Lai's index) or "scree".
+        p: The number of coordinates in an item, such as 202 for 101 points in a plane. "kl" needs
+            it, unless `X` is paths that all have the same number of points.
+        sample_size: Of more items than this (by default 10,000), a uniform sample is scored. The
+            result's `clustering` is still of all items.
     """
     options = {"method": "kmedoids", "criterion": criterion, "seed": seed}
     rest = {"ks": as_candidates(ks), "p": p, "sample_size": sample_size}
@@ -122,15 +134,21 @@ def kmedoids(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Clustering:
-    """Find `k` items to which the summed distance from all items is low.
+    """Find `k` items, the medoids, to which the summed distance from all items is low.
 
-    Each of `restarts` searches swaps medoids until no swap helps enough, and the best is kept. It
-    holds n (n - 1) / 2 distances of `dtype`. With `measure="precomputed"`, `X` is a condensed or
-    square matrix, which is always searched whole.
+    It holds the n (n - 1) / 2 distances between n items in memory, up to `sample_size` items.
 
-    Of more than `sample_size` items (by default 10,000, or 5 k if that is more), it holds only the
-    distances within a weighted sample of that size. The medoids found there are refined on their
-    members, every item goes to its nearest, and the result's `sampled` is true.
+    Args:
+        X: The items, or with `measure="precomputed"` their distances, as a condensed matrix of
+            shape `(n (n - 1) / 2,)` or a square one of shape `(n, n)`.
+        measure: A measure, the name of one, or "precomputed".
+        k: The number of clusters.
+        restarts: The number of searches, of which the best is kept. Each swaps medoids until no
+            swap helps enough.
+        sample_size: Of more items than this (by default 10,000, or 5 k if that is more), only a
+            weighted sample of this size is searched. The medoids found there are refined on their
+            members, every item goes to its nearest, and the result's `sampled` is true. A
+            precomputed matrix is always searched whole.
     """
     options = {"method": "kmedoids", "k": k, "restarts": restarts, "seed": seed}
     return Source(X, measure, dtype).cluster(options, threads, progress, sample_size=sample_size)
@@ -148,10 +166,14 @@ def spectral(
 ) -> Clustering:
     """Find clusters of any form, by cutting the graph of nearest neighbours where it is thin.
 
-    Without `k` it chooses one, and the result has a `choice`. It holds no matrix, though `X` can be
-    one with `measure="precomputed"`. Of more than `sample_size` items (by default 10,000), the
-    graph is of a uniform sample. Other items, and those in `predict`, go with the nearest in it.
-    Time grows steeply with `k`, so for more than a few hundred clusters use `kmedoids`.
+    It holds no matrix. Its time grows steeply with `k`, so for more than a few hundred clusters use
+    `kmedoids`.
+
+    Args:
+        X, measure: As in `kmedoids`.
+        k: The number of clusters. Without it one is chosen, and the result has a `choice`.
+        sample_size: Of more items than this (by default 10,000), the graph is of a uniform sample.
+            The other items, like those given to `predict`, go with the nearest in the sample.
     """
     options: dict[str, Any] = {"method": "spectral", "seed": seed}
     options |= {"criterion": "eigengap"} if k is None else {"k": k}
@@ -171,10 +193,15 @@ def hdbscan(
 ) -> Clustering:
     """Find clusters of unlike densities, with no radius to choose, and call the rest noise (-1).
 
-    The options mean what they do in scikit-learn: `min_samples`, which counts the item itself, is
-    `min_cluster_size` by default. It is exact and holds no matrix, though `X` can be one with
-    `measure="precomputed"`. In `predict`, a new item takes the label of the nearest old one, unless
-    it is as far from that item as the item's cluster is from the next. Then it is noise.
+    It is exact and holds no matrix, and its options mean what they do in scikit-learn. In
+    `predict`, a new item takes the label of the nearest old one, unless it is as far from that item
+    as the item's cluster is from the next. Then it is noise.
+
+    Args:
+        X, measure: As in `kmedoids`.
+        min_cluster_size: The fewest items that make a cluster.
+        min_samples: The number of nearest items, counting the item itself, that measure the density
+            around it. More gives more noise. By default it is `min_cluster_size`.
     """
     options = {
         "method": "hdbscan",
@@ -193,10 +220,19 @@ def linkage(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Floats:
-    """The hierarchy of merges, as SciPy's `(n - 1, 4)` linkage matrix.
+    """Merge the two nearest clusters again and again, and return the hierarchy of those merges.
 
-    `X`, `measure` and `dtype` are as in `kmedoids`. Past 10,000 items, single linkage holds no
-    matrix. A precomputed one, which may be float32 or mapped, is neither copied nor changed.
+    It holds the n (n - 1) / 2 distances between n items, except for single linkage past 10,000
+    items. A precomputed matrix, which may be float32 or mapped, is neither copied nor changed.
+
+    Args:
+        X, measure: As in `kmedoids`.
+        method: How far apart two clusters are: "single", "complete", "average", "weighted", "ward",
+            "centroid" or "median", as in SciPy.
+
+    Returns:
+        SciPy's linkage matrix, of shape `(n - 1, 4)`. Each row has the two clusters that merge, the
+        distance between them, and the number of items in the merged cluster.
     """
     source = Source(X, measure, dtype)
     with start_job(threads, progress) as job:
@@ -214,7 +250,14 @@ def agglomerative(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Clustering:
-    """Cut the hierarchy of `linkage` into exactly `k` clusters, or at the height `threshold`."""
+    """Cut the hierarchy of `linkage` into clusters. Pass either `k` or `threshold`.
+
+    Args:
+        X, measure: As in `kmedoids`.
+        k: The exact number of clusters.
+        threshold: Clusters at this distance or nearer are merged. It is in the measure's unit.
+        method: As in `linkage`.
+    """
     if method in METHODS:
         raise ValueError(f"method must be one of {LINKAGES}, not {method!r}")
     options = {"method": method, **_cut(k, threshold)}

@@ -37,13 +37,14 @@ def for_crate(params: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False)
 class Clustering(Groups):
-    """A partition of some items, with a typical member for each cluster.
+    """A partition of n items into k clusters, with a typical member for each cluster.
 
     Attributes:
-        labels: Each item's cluster, from 0; -1 for noise.
-        medoids: For each cluster, the position of the member that is nearest to the rest.
-        distances: Each item's distance to the medoid of its cluster.
-        ids: Each item's id.
+        labels: Each item's cluster, of shape `(n,)`. Clusters count from 0, and noise is -1.
+        medoids: For each cluster, the position of the member that is nearest to the rest, of shape
+            `(k,)`.
+        distances: Each item's distance to the medoid of its cluster, of shape `(n,)`.
+        ids: Each item's id, of shape `(n,)`.
         params: The method, the measure and their options.
         linkage: After agglomeration, the hierarchy that was cut, as SciPy's linkage matrix.
         choice: If k was chosen, the candidates, their scores and how well the best is supported.
@@ -70,12 +71,18 @@ class Clustering(Groups):
     def predict(
         self, Y: ItemsLike, *, threads: int | None = None, progress: Progress = None
     ) -> Indices:
-        """For each of `Y`, the cluster that it would be in.
+        """Find the cluster that each new item would be in.
 
         After k-medoids or a linkage, that is the nearest medoid's. After the other methods it is
         the nearest clustered item's, or -1 if DBSCAN or HDBSCAN would call it noise. New paths are
-        resampled if the clustered ones were. After a precomputed matrix, `Y` is the
-        `(new, clustered)` matrix of distances.
+        resampled if the clustered ones were.
+
+        Args:
+            Y: The new items. After a precomputed matrix, it is their distances to the clustered
+                items, of shape `(new, n)`.
+
+        Returns:
+            The labels, of shape `(len(Y),)`.
         """
         by_medoids = Exemplars(self.medoids, np.full(self.k, np.inf), self._medoid_items)
         positions, reaches, known = self._exemplars or by_medoids
@@ -175,13 +182,13 @@ class KChoice:
     """Candidates for the number of clusters, and how each scored.
 
     Attributes:
-        criterion: What scored them.
+        criterion: The name of the criterion that scored them.
         ranked: The candidates, best first.
         scores: Each candidate's score, in order of k. Higher is better.
         support: "strong" if the data plainly has that many groups. "weak" if other numbers fit
             about as well, or if none fits.
-        scree: For each k from 1, the summed squared distances to the medoids. The eigengap
-            leaves it empty.
+        scree: For each k from 1, the summed squared distances to the medoids. The eigengap leaves
+            it empty.
         others: The scores by "kl" and "scree", best first, where the scree curve gives them too.
         clustering: The clusters for the best candidate: by `spectral` if that or the recipe made
             the choice, and otherwise by `kmedoids`.
@@ -208,7 +215,7 @@ class KChoice:
         return self.ranked[0]
 
     def to_frame(self, *, backend: str | None = None) -> Any:
-        """One row a candidate, best first: `k` and `score`."""
+        """Make a frame with a row for each candidate, best first, that has its `k` and `score`."""
         from pathkin._write import make_frame
 
         scores = [self.scores[k] for k in self.ranked]

@@ -20,7 +20,7 @@ class DenseClustering(Clustering):
     `predict` gives the cluster of the nearest core item, or -1 if none is within the radius.
 
     Attributes:
-        is_core: Whether each item has `min_samples` neighbours.
+        is_core: Whether each item has `min_samples` items within the radius, of shape `(n,)`.
     """
 
     is_core: NDArray[np.bool_]
@@ -37,9 +37,13 @@ def dbscan(
 ) -> DenseClustering:
     """Find clusters of any shape where items lie densely, and call the rest noise (-1).
 
-    An item with `min_samples` items within `radius`, itself included, is a core item. Core items
-    that are neighbours share a cluster, and any other item joins its nearest core neighbour.
-    Memory is linear. With `measure="precomputed"`, `X` is a condensed or square matrix.
+    Core items that are neighbours share a cluster, and any other item joins its nearest core
+    neighbour. Memory is linear in the number of items.
+
+    Args:
+        X, measure: As in `kmedoids`.
+        radius: Items at this distance or nearer are neighbours. It is in the measure's unit.
+        min_samples: An item with this many items within `radius`, itself included, is a core item.
     """
     source = Source(X, measure, "float64")
     with start_job(threads, progress) as job:

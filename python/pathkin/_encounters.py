@@ -79,20 +79,24 @@ def encounters(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Any:
-    """When each two movers were within `radius` of each other, as a frame with a row an encounter.
+    """Find each time that two movers were within `radius` of each other.
 
-    Its columns are the movers' ids `a` and `b`, the `start` and `end`, their `closest` distance,
-    and the time that they were first that near, `at`. Movers go straight and at a steady speed
-    between fixes, so an encounter is found even if no fix falls in it. `plot_encounters` draws it.
+    Movers go straight and at a steady speed between fixes, so an encounter is found even if no fix
+    falls in it. `plot_encounters` draws the result.
 
     Args:
-        T: Paths with times, one a mover.
-        radius: The edge is included. In metres for geographic paths.
-        min_duration: Briefer encounters are left out.
-        max_gap: A mover's place is unknown during a longer silence. By default this follows the
-            rate of the log, or that of the mover if it reports more slowly. A pandas frame has
-            the log's in `attrs["params"]`.
-        backend: "pandas", "polars" or "pyarrow"; by default, the first that is installed.
+        T: One path for each mover, with times.
+        radius: Movers at this distance or nearer are together. It is in the unit of the
+            coordinates, or in metres for geographic paths.
+        min_duration: Briefer encounters are left out. It is in seconds, or is a `timedelta`.
+        max_gap: A mover's place is unknown during a longer silence. It is in seconds, or is a
+            `timedelta`. By default it follows the rate of the log, or that of the mover if it
+            reports more slowly. A pandas frame has the log's in `attrs["params"]`.
+
+    Returns:
+        A frame with a row for each encounter. Its columns are the movers' ids `a` and `b`, the
+        `start` and `end`, their `closest` distance, and the time that they were first that near,
+        `at`.
     """
     from pathkin._write import make_frame
 

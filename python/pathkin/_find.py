@@ -20,18 +20,20 @@ def find(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Hits:
-    """The stretches of `X` that are nearest to `part`, exactly, nearest first.
+    """Find the stretches of `X` that are nearest to `part`, exactly, nearest first.
 
     Each is the nearest of those that share no point with the ones before it, and its distance is
     `pk.distance(part, X[i][start:end + 1], measure)`. A `Trajectories` keeps what the first search
     learns of it, so later ones are quicker. For a line that is sampled unlike `X`, use `passing`.
 
     Args:
-        part: One path, string or sequence of tokens. A bare array takes the space of `X`.
+        part: One path of shape `(m, d)`, or one string or sequence of tokens. A bare array takes
+            the space of `X`.
         measure: DTW, discrete Fréchet, ERP, EDR or edit, with no window and no normalizing. Under
             the last three, a stretch that is no nearer than an empty one would be is left out.
-        k: At most this many. With neither this nor `radius`, it is 10.
-        radius: Only those at this distance or nearer.
+        k: The most stretches to find. With neither this nor `radius`, it is 10.
+        radius: Only stretches at this distance or nearer are found. It is in the measure's unit, so
+            under DTW it is a sum over the part.
         directed: With False, a stretch may also match `part` in reverse.
     """
     measure = as_measure(measure)

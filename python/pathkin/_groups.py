@@ -45,12 +45,15 @@ class Groups(ABC):
 
     @property
     def sizes(self) -> Indices:
-        """The number of items in each group."""
+        """The number of items in each group, of shape `(k,)`."""
         return np.bincount(self.labels[self.labels >= 0], minlength=self.k)
 
     @cached_property
     def outlier_scores(self) -> Floats:
-        """For each path, its mean gap to the five paths that are nearest to it. Higher is odder."""
+        """Each path's mean gap to the five that are nearest to it. Higher is odder.
+
+        The shape is `(n,)`, and the gap is the distance that `routes` uses.
+        """
         with start_job(self._threads, None) as job:
             return _core.outlier_scores(self._compared_paths()._native, self._directed, job)
 
@@ -63,7 +66,7 @@ class Groups(ABC):
         return Trajectories._wrap(means, range(self.k), paths._reference, files=paths._files)
 
     def summary(self, *, backend: str | None = None) -> Any:
-        """One row a group, as a frame. `backend` is as in `to_frame`.
+        """Make a frame with a row for each group.
 
         After the group's number come `trips`, their `share` of all paths, how many `owners` made
         them, their median `length` and `duration`, their `spread` (the mean distance to the
@@ -94,26 +97,28 @@ class Groups(ABC):
         }
 
     def to_frame(self, *, backend: str | None = None) -> Any:
-        """One row an item: `id`, its group, `is_medoid`, `distance`, and the paths' attributes.
+        """Make a frame with a row for each item.
 
-        Routes also give `outlier_score`, `length`, and `start`, `end` and `duration` if timed.
-        `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
+        Its columns are `id`, the item's `cluster` or `route`, `is_medoid`, `distance`, and the
+        paths' attributes. Routes also give `outlier_score` and `length`, and with times `duration`,
+        `start` and `end`.
         """
         from pathkin._write import make_frame
 
         return make_frame(self._columns(), backend)
 
     def to_geopandas(self) -> Any:
-        """The rows of `to_frame` as a GeoDataFrame, with each path as it was given."""
+        """Make a GeoDataFrame of the rows of `to_frame`, with each path as it was given."""
         from pathkin._write import make_geoframe
 
         return make_geoframe(self._columns(), self._given_paths()._lines())
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the rows of `to_frame` to a .csv, .tsv, .parquet, .gpkg or .geojson file.
+        """Write the rows of `to_frame`, or the map of `explore`, to a file.
 
-        The last three have each path, as it was given, for its row's geometry. An .html file gets
-        the map of `explore`.
+        Args:
+            path: A .csv or .tsv file gets the rows. In a .parquet, .gpkg or .geojson file, each row
+                also has its path, as it was given, for its geometry. An .html file gets the map.
         """
         self._save(path)
 
@@ -142,10 +147,11 @@ class Groups(ABC):
         return {}
 
     def explore(self, *, tiles: str | None = None) -> Map:
-        """A map to pan, zoom, hover over and filter, which a notebook shows and `save` writes.
+        """Make a map to pan, zoom, hover over and filter, which a notebook shows.
 
-        `tiles` is the address of street tiles, with `{z}`, `{x}` and `{y}`, in place of
-        OpenStreetMap's. None is fetched until the viewer switches them on.
+        Args:
+            tiles: The address of street tiles, with `{z}`, `{x}` and `{y}` in it, in place of
+                OpenStreetMap's. No tile is fetched until the viewer switches them on.
         """
         from pathkin._write import explore, with_attributes
 

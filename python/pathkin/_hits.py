@@ -27,6 +27,8 @@ _SHOWN_AHEAD = 3
 class Hits:
     """Stretches that match a part or a line, nearest first.
 
+    Each of the arrays has one value for each stretch, so its shape is `(len(hits),)`.
+
     Attributes:
         indices: The position in the collection of the path that each stretch lies in.
         starts: The position in that path of the stretch's first point.
@@ -91,17 +93,22 @@ class Hits:
         return with_attributes(ours | self.paths._spans(), self.paths.attributes, ["times"])
 
     def to_frame(self, *, backend: str | None = None) -> Any:
-        """One row a stretch: `id`, its `first` and `last` points, `distance` and `reversed`.
+        """Make a frame with a row for each stretch.
 
-        Then come the times of its `start` and `end`, if there are any, and the path's attributes.
-        `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
+        Its columns are `id`, the `first` and `last` points, `distance` and `reversed`. Then come
+        the times of its `start` and `end`, if there are any, and the path's attributes.
         """
         from pathkin._write import make_frame
 
         return make_frame(self._columns(), backend)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the rows of `to_frame`. A .parquet, .gpkg or .geojson file has their lines too."""
+        """Write the rows of `to_frame` to a file.
+
+        Args:
+            path: A .csv or .tsv file, or a .parquet, .gpkg or .geojson file, which also has each
+                stretch as a line.
+        """
         self._save(path)
 
     def _save(self, path: str | PathLike[str] | None) -> None:

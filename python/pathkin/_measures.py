@@ -20,7 +20,11 @@ MEASURES: dict[str, type[Measure]] = {}
 
 @dataclass(frozen=True)
 class Measure:
-    """The base of every measure. Below, the two paths have n and m points."""
+    """The base class of every measure. A measure is a frozen value, which can be pickled.
+
+    Where a measure states its time, the two paths have n and m points. Distances are in the unit of
+    the coordinates, or in metres for geographic paths, unless the measure says otherwise.
+    """
 
     _name: ClassVar[str] = ""
 
@@ -67,7 +71,8 @@ class Measure:
 class Euclidean(Measure, name="euclidean"):
     """The root of the summed squared distances between first points, second points, and so on.
 
-    The paths must have one length: see `resample`. A metric. Time O(n).
+    The paths must have the same number of points, which `resample` gives them. It is a metric, and
+    takes O(n) time.
     """
 
 
@@ -75,14 +80,15 @@ class Euclidean(Measure, name="euclidean"):
 class Edit(Measure, name="edit"):
     """The cheapest way to turn one string, or sequence of hashable tokens, into another.
 
-    With the default costs it is Levenshtein's distance, in time O(n m / 64), and otherwise it takes
-    O(n m). A metric, unless it has a window or its table breaks the triangle inequality.
+    With the default costs it is Levenshtein's distance, and takes O(n m / 64) time. Otherwise it
+    takes O(n m). It is a metric, unless it has a window or its table breaks the triangle
+    inequality.
 
     Args:
         insert: The cost of adding or dropping a token.
         substitute: The cost of replacing one, or a table of such costs: `{(a, b): cost}`,
-            `{a: {b: cost}}`, a pandas frame, or a square array for the tokens 0, 1, 2 and so on.
-            A pair costs the same both ways, and 1 if the table leaves it out.
+            `{a: {b: cost}}`, a pandas frame, or a square array for the tokens 0, 1, 2 and so on. A
+            pair costs the same both ways, and 1 if the table leaves it out.
         window: As in `DTW`.
     """
 
@@ -124,7 +130,7 @@ class Edit(Measure, name="edit"):
 class DiscreteFrechet(Measure, name="discrete_frechet"):
     """The shortest leash with which both paths can be walked point by point.
 
-    A metric. Time O(n m).
+    It is a metric, and takes O(n m) time.
     """
 
 
@@ -132,8 +138,8 @@ class DiscreteFrechet(Measure, name="discrete_frechet"):
 class Frechet(Measure, name="frechet"):
     """The shortest leash with which both paths can be walked along their segments.
 
-    A metric, exact to a relative 1e-9. Time O(n m) for each of at most about 50 sweeps, though
-    most pairs need none.
+    It is a metric, and is exact to a relative 1e-9. It takes O(n m) time for each of at most about
+    50 sweeps, though most pairs need none.
     """
 
 
@@ -141,7 +147,8 @@ class Frechet(Measure, name="frechet"):
 class Hausdorff(Measure, name="hausdorff"):
     """The farthest that a point of either path is from the other path's line.
 
-    It ignores direction. Not a metric. Time O(n m) at worst, and often near O(n + m).
+    It ignores direction, and is not a metric. It takes O(n m) time at worst, and often about
+    O(n + m).
     """
 
 
@@ -149,7 +156,8 @@ class Hausdorff(Measure, name="hausdorff"):
 class SSPD(Measure, name="sspd"):
     """The mean distance from one path's points to the other's line, averaged with the reverse.
 
-    It ignores direction. Not a metric. Time O(n m).
+    This is the symmetrized segment-path distance. It ignores direction, is not a metric, and takes
+    O(n m) time.
     """
 
 
@@ -157,8 +165,8 @@ class SSPD(Measure, name="sspd"):
 class Synchronous(Measure, name="synchronous"):
     """The mean distance between two movers over the clock time that their paths share.
 
-    It is infinite if they share none. Each goes straight from fix to fix, and the paths must have
-    times. Not a metric. Time O(n + m).
+    The distance is infinite if they share no time. Each mover goes straight from fix to fix, and
+    the paths must have times. It is not a metric, and takes O(n + m) time.
     """
 
     def _finite_for(self, items: _core.Items) -> _core.Measure:
@@ -169,13 +177,15 @@ class Synchronous(Measure, name="synchronous"):
 class DTW(Measure, name="dtw"):
     """Dynamic time warping: the least total cost of walking both paths, where either may wait.
 
-    Not a metric. Time O(n m).
+    It is not a metric, and takes O(n m) time.
 
     Args:
-        window: Pair only points whose positions differ by at most this, plus the difference in
-            length on the longer path's side.
-        cost: What a pair of points costs. No root is taken of a sum of squares.
-        normalize: Divide by n + m.
+        window: A number of points. Two points are paired only if their positions in their paths
+            differ by at most this, plus the difference in length on the longer path's side. By
+            default any two may be paired.
+        cost: Whether a pair of points costs their distance or its square. No root is taken of a sum
+            of squares.
+        normalize: Whether the total is divided by n + m.
     """
 
     window: int | None = None
@@ -187,12 +197,15 @@ class DTW(Measure, name="dtw"):
 class LCSS(Measure, name="lcss"):
     """One minus the share of the shorter path that is in the longest common subsequence.
 
-    From 0 to 1. `LCSS(0)` also compares strings and tokens. Not a metric. Time O(n m).
+    The distance is from 0 to 1, and has no unit. `LCSS(0)` also compares strings and tokens. It is
+    not a metric, and takes O(n m) time.
 
     Args:
-        eps: Points this far apart, or nearer, match. In metres for geographic paths.
+        eps: Two points match if they are this far apart, or nearer. It is in the unit of the
+            coordinates, or in metres for geographic paths.
         window: As in `DTW`.
-        match: Whether `eps` bounds their distance, or their difference along every axis.
+        match: With "ball", `eps` bounds the distance between two points. With "axis", which is for
+            planar paths only, it bounds their difference along every axis.
     """
 
     eps: float
@@ -205,8 +218,12 @@ class LCSS(Measure, name="lcss"):
 class EDR(Measure, name="edr"):
     """Edit distance on real sequences: how many points must be added, dropped or moved.
 
-    Not a metric. Time O(n m). The options are those of `LCSS`, and `normalize` divides by
-    max(n, m).
+    It is not a metric, and takes O(n m) time.
+
+    Args:
+        eps, match: As in `LCSS`.
+        window: As in `DTW`.
+        normalize: Whether the count is divided by max(n, m).
     """
 
     eps: float
@@ -220,10 +237,10 @@ class EDR(Measure, name="edr"):
 class ERP(Measure, name="erp"):
     """Edit distance with real penalty: a skipped point costs its distance from the gap.
 
-    A metric if there is no window. Time O(n m).
+    It is a metric if there is no window, and takes O(n m) time.
 
     Args:
-        gap: A point in the paths' space, usually `T.centroid`.
+        gap: A point of shape `(d,)` in the paths' space, which is usually `T.centroid`.
         window: As in `DTW`.
     """
 
@@ -243,15 +260,15 @@ class ERP(Measure, name="erp"):
 class TWED(Measure, name="twed"):
     """Time warp edit distance (Marteau, 2009), which reads the times of the points.
 
-    A pair of points costs how far apart they are in space and time, and the same for the two
-    before them. A skipped point costs how far it is from the one before, and a penalty.
-    A metric. Time O(n m).
+    A pair of points costs how far apart they are in space and time, and the same for the two before
+    them. A skipped point costs how far it is from the one before, and a penalty. It is a metric,
+    and takes O(n m) time.
 
     Args:
         stiffness: The distance that a unit of time is worth, such as metres a second.
         penalty: The extra cost of each skipped point, as a distance.
-        from_start: Count each path's times from its first point, so that trips on different days
-            can be alike.
+        from_start: Whether each path's times count from its first point, so that trips on different
+            days can be alike.
     """
 
     stiffness: float

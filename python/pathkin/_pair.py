@@ -29,10 +29,13 @@ def distance(
     threads: int | None = None,
     progress: Progress = None,
 ) -> float:
-    """The distance between two paths, or two strings or sequences of tokens.
+    """Measure the distance between two paths, or between two strings or sequences of tokens.
 
-    A path taken from a collection keeps its space, and a bare array takes that of the other
-    argument. Pass `geographic=True` for two bare arrays of (lon, lat).
+    Args:
+        a, b: Two paths of shape `(n, d)` and `(m, d)`, two series of shape `(n,)` and `(m,)`, or
+            two strings or sequences of tokens. A path that was taken from a collection keeps its
+            space, and a bare array takes the space of the other argument.
+        geographic: Pass True if two bare arrays hold (lon, lat) in degrees.
     """
     measure = as_measure(measure)
     x, y = _as_pair(a, b, measure, geographic)
@@ -45,11 +48,11 @@ class Alignment:
     """How the distance between two items comes about.
 
     Attributes:
-        distance: The same as `pk.distance` gives.
-        pairs: `(m, 2)` positions in the two items, from start to end; -1 marks a gap. DTW and
-            discrete Fréchet have no gaps, and may repeat a position. The others have each
-            position once: a pair is a match under LCSS, and may be a substitution under EDR and
-            edit distance.
+        distance: The number that `pathkin.distance` gives.
+        pairs: Positions in the two items from start to end, of shape `(steps, 2)`, in which -1
+            marks a gap. DTW and discrete Fréchet have no gaps, and may repeat a position. The
+            others have each position once: a pair is a match under LCSS, and may be a substitution
+            under EDR and edit distance.
     """
 
     distance: float
@@ -80,9 +83,13 @@ def align(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Alignment:
-    """The pairs and gaps behind `distance`: for DTW, discrete Fréchet, LCSS, EDR, ERP and edit.
+    """Find the pairs of points, and the gaps, behind a distance.
 
-    It takes little longer than filling the table once, and memory linear in the lengths.
+    It takes little longer than the distance alone, and its memory is linear in the lengths.
+
+    Args:
+        a, b, geographic: As in `distance`.
+        measure: DTW, discrete Fréchet, LCSS, EDR, ERP or edit distance.
     """
     measure = as_measure(measure)
     x, y = _as_pair(a, b, measure, geographic)

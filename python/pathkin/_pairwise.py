@@ -22,19 +22,16 @@ def pdist(
     threads: int | None = None,
     progress: Progress = None,
 ) -> AnyArray:
-    """The distance of every pair in `X`, in SciPy's condensed order: n (n - 1) / 2 values.
+    """Measure the distance between every two of n items.
 
     Args:
-        X: `Trajectories`, a sequence of `(n, d)` or `(n,)` array-likes, or a 3-D array. For `Edit`
-            and `LCSS(0)`, also a sequence of strings, bytes or sequences of hashable tokens.
-        measure: A measure, or the name of one.
-        dtype: "float64" or "float32". Distances are computed in float64 either way.
-        out: A .npy file to write the matrix to. It appears only once it is whole, and comes back
-            as a read-only memory map. It can be larger than memory. After an interruption, the
-            same call continues from the `.pathkin-partial` file beside it.
-        threads: How many threads to use; by default, one a core. It never changes the result.
-        progress: `None` for a bar on a terminal or in a notebook once a second has passed,
-            `False` for none, or a callable `(done, total)`.
+        out: A .npy file to write the matrix to. It appears only once it is whole, and comes back as
+            a read-only memory map. It can be larger than memory. After an interruption, the same
+            call continues from the `.pathkin-partial` file beside it.
+
+    Returns:
+        The n (n - 1) / 2 distances in SciPy's condensed order, which
+        `scipy.spatial.distance.squareform` turns into an `(n, n)` matrix.
     """
     return _matrix([X], measure, dtype, out, threads, progress)
 
@@ -49,7 +46,15 @@ def cdist(
     threads: int | None = None,
     progress: Progress = None,
 ) -> AnyArray:
-    """The `(len(X), len(Y))` distances from `X` to `Y`. The options are those of `pdist`."""
+    """Measure the distance from each item of `X` to each item of `Y`.
+
+    Args:
+        Y: Items of the same kind and space as `X`.
+        out: As in `pdist`.
+
+    Returns:
+        The distances, of shape `(len(X), len(Y))`.
+    """
     return _matrix([X, Y], measure, dtype, out, threads, progress)
 
 

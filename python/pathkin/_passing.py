@@ -18,15 +18,17 @@ def passing(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Hits:
-    """Every stretch of `X` whose continuous Fréchet distance to `line` is at most `within`.
+    """Find every stretch of `X` that goes along a line, such as a road or a shipping lane.
 
     Sampling does not matter, so a stretch can start and end between points. The result's `paths`
     are cut exactly there, and its `starts` and `ends` are the points at or just beyond those cuts.
     Stretches do not overlap, and a path that goes along the line twice has two.
 
     Args:
-        line: One path, such as a road. A bare array takes the space of `X`.
-        within: The edge is included. In metres for geographic paths.
+        line: One path, of shape `(m, d)`. A bare array takes the space of `X`.
+        X: The paths to look through.
+        within: The greatest continuous Fréchet distance from a stretch to the line. It is in the
+            unit of the coordinates, or in metres for geographic paths.
         directed: With False, a stretch may also go from the line's end to its start.
     """
     lines, paths = part_and_items(Frechet(), "line", line, X)

@@ -40,17 +40,21 @@ def read(
 
     Args:
         path_or_paths: A local file or folder, a pattern such as "trips/*.csv", or a list of them.
-        id: The column that tells paths apart, or several to join with "/". False: a file is a path.
-        t: The column of times, or a date and a time column. False: keep the order of the rows.
-        x, y, z: Planar coordinates. If x or y is named, z is used only if it is named too.
-        lon, lat: Coordinates in degrees.
+        id: The column that tells paths apart, or several to join with "/". With False, each file is
+            one path.
+        t: The column of times, or a date and a time column. With False, points keep the order of
+            their rows.
+        x, y, z: The columns of planar coordinates. If x or y is named, z is used only if it is
+            named too.
+        lon, lat: The columns of coordinates in degrees.
         altitude: A column of altitudes, or "z" for those of geometries and GPS logs. Points then
-            become metres from the centre of the Earth. False: ignore the z of projected lines.
+            become metres from the centre of the Earth. With False, the z of projected lines is
+            ignored.
         altitude_scale: How many metres a unit of the altitude counts for, such as 0.3048 for feet.
         geometry: A column of whole lines or points, as JSON, WKT, WKB or lists.
         layer: The layer of a GeoPackage that has several, or "routes" for those of a GPX file.
-        geographic: Whether the coordinates are degrees; by default, as their names, their
-            reference system or their numbers say. True turns projected geometries into degrees.
+        geographic: Whether the coordinates are degrees; by default, as their names, their reference
+            system or their numbers say. True turns projected geometries into degrees.
         time_format: A `strptime` format, for times that are ambiguous or unusual.
         decimal_comma: Whether the decimal mark is a comma. Needed only if no value settles it.
         names: The names of the columns of a text table that has no header.

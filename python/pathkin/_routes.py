@@ -24,13 +24,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Routes(Groups):
-    """The routes among some trips.
+    """The k routes among n trips, as `routes` found them.
+
+    Gaps and the radius are in the unit of the coordinates, or in metres on the globe.
 
     Attributes:
-        labels: Each trip's route, numbered from the busiest down; -1 for a one-off.
-        medoids: For each route, the position of the trip that stands for it.
-        distances: Each trip's gap to its medoid, never over the radius; NaN for a one-off.
-        ids: Each trip's id.
+        labels: Each trip's route, of shape `(n,)`. Routes count from 0, the busiest first, and a
+            one-off has -1.
+        medoids: For each route, the position of the trip that stands for it, of shape `(k,)`.
+        distances: Each trip's gap to its medoid, of shape `(n,)`. It is never over the radius, and
+            is NaN for a one-off.
+        ids: Each trip's id, of shape `(n,)`.
         params: `radius`, `min_trips` and `directed`, as they were given or chosen.
         suggested_radius: If there is no route, a radius that finds some.
     """
@@ -42,7 +46,14 @@ class Routes(Groups):
     def predict(
         self, Y: PathsLike, *, threads: int | None = None, progress: Progress = None
     ) -> Indices:
-        """For each of `Y`, the route with the nearest medoid; -1 if none is within the radius."""
+        """Find the route of each new trip, which is the one with the nearest medoid.
+
+        Args:
+            Y: The new trips, in the space of the old ones.
+
+        Returns:
+            The labels, of shape `(len(Y),)`. A trip with no medoid within the radius gets -1.
+        """
         both = as_items(DTW(), Y, self._given_paths()[self.medoids])
         (trips, medoids), radius = map(as_trajectories, both), self.params["radius"]
         with start_job(threads, progress) as job:
@@ -121,12 +132,12 @@ def routes(
 ) -> Routes:
     """Find the routes that are travelled again and again, and leave out the one-offs.
 
-    `X` has one path a trip, so cut a raw log with `pathkin.trips` first. Trips are compared by
-    their gap, which is about the mean distance between them: two parallel lines that are 100 m
-    apart have a gap of 100 m. Speed, sampling rate and jitter while standing do not count. It
-    holds no matrix, and gives the same result on any number of threads.
+    Trips are compared by their gap, which is about the mean distance between them: two parallel
+    lines that are 100 m apart have a gap of 100 m. Speed, sampling rate and jitter while standing
+    do not count. It holds no matrix, and gives the same result on any number of threads.
 
     Args:
+        X: One path for each trip, so cut a raw log with `trips` first.
         radius: The greatest gap from a trip to the medoid of its route, in the data's unit or in
             metres on the globe. By default it is 7% of a usual trip's extent, and if that finds no
             route, a warning suggests another.
@@ -167,11 +178,18 @@ def average(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Trajectory:
-    """The mean of some paths, as a `(points, d)` array, by DTW barycentre averaging (DBA).
+    """Find the mean of some paths, by DTW barycentre averaging (DBA).
 
     The paths are resampled by length and aligned, so their corners are averaged with corners and
-    not cut. Geographic paths are averaged on the sphere. With `directed=False`, each path is first
-    turned to run as the first one does.
+    not cut. Geographic paths are averaged on the sphere.
+
+    Args:
+        X: The paths.
+        points: The number of points in the mean.
+        directed: With False, each path is first turned to run as the first one does.
+
+    Returns:
+        One path, of shape `(points, d)`.
     """
     paths = as_trajectories(X)
     with start_job(threads, progress) as job:

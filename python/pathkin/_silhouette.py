@@ -22,11 +22,16 @@ def silhouette(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Floats:
-    """How well each item fits its cluster, from -1 (nearer to another) to 1.
+    """Score how well each item fits its cluster, from -1 (nearer to another) to 1.
 
-    `labels` are numbers or text. A negative number is noise: it is in no cluster and gets NaN, so
-    average with `np.nanmean`. An item alone in its cluster gets 0. `X`, `measure` and `dtype` are
-    as in `kmedoids`.
+    Args:
+        X, measure: As in `kmedoids`.
+        labels: Each item's cluster as a number or as text, of shape `(n,)`. A negative number is
+            noise, which is in no cluster.
+
+    Returns:
+        The scores, of shape `(n,)`. An item that is alone in its cluster gets 0. Noise gets NaN, so
+        average the scores with `np.nanmean`.
     """
     codes, source = _label_codes(labels), Source(X, measure, dtype)
     with start_job(threads, progress) as job:

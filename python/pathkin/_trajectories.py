@@ -43,14 +43,17 @@ PLANAR, GEOGRAPHIC = Reference(), Reference(geographic=True)
 class Trajectories:
     """An immutable collection of paths of any lengths, checked once when it is built.
 
-    Args:
-        paths: A sequence of `(n, d)` or `(n,)` array-likes, or a 3-D array, in which shorter
-            paths can be padded with NaN. They are copied.
-        times: For each path, one number or datetime a point. Points are put in time order.
-        ids: One label a path; by default 0, 1, 2 and so on.
-        geographic: Whether points are (lon, lat) in degrees. Distances are then in metres.
+    `T[i]` is one `Trajectory`. A slice, a list of positions or a mask gives a new collection, as in
+    `T[T.ids == "a"]`. Paths that are taken from another collection keep their ids, times,
+    attributes and space.
 
-    Paths taken from another collection keep their ids, times, attributes and space.
+    Args:
+        paths: A sequence of `(n, d)` or `(n,)` array-likes, or a 3-D array, in which shorter paths
+            can be padded with NaN. They are copied.
+        times: For each path, an array of shape `(n,)` with a number or a datetime for each point.
+            Points are put in time order.
+        ids: One label for each path. By default they are 0, 1, 2 and so on.
+        geographic: Whether points are (lon, lat) in degrees. Distances are then in metres.
     """
 
     _native: _core.Paths
@@ -113,10 +116,15 @@ class Trajectories:
         time_format: str | None = None,
         decimal_comma: bool | None = None,
     ) -> Trajectories:
-        """Read a frame whose rows are points or lines. `read` has the options.
+        """Read a frame whose rows are points or lines.
 
-        `df` is a pandas, Polars, Arrow or GeoPandas frame, a GeoSeries, a MovingPandas collection
-        or a sequence of shapely's lines. Every function on paths also takes these as they are.
+        Every function on paths also takes such a frame as it is, but converts it in each call.
+
+        Args:
+            df: A pandas, Polars, Arrow or GeoPandas frame, a GeoSeries, a MovingPandas collection
+                or a sequence of shapely's lines.
+            id, t, x, y, z, lon, lat, altitude, altitude_scale: As in `read`.
+            geometry, geographic, time_format, decimal_comma: As in `read`.
         """
         from pathkin._read.frames import read_frame
 
@@ -205,7 +213,7 @@ class Trajectories:
 
     @property
     def ids(self) -> AnyArray:
-        """One label a path."""
+        """Each path's label, of shape `(len(T),)`."""
         if self._ids is None:
             self._ids = as_ids(range(len(self)))
         return self._ids
@@ -232,7 +240,7 @@ class Trajectories:
 
     @property
     def lengths(self) -> Indices:
-        """The number of points in each path."""
+        """The number of points in each path, of shape `(len(T),)`. `travelled` has distances."""
         return np.diff(self._native.offsets)
 
     @cached_property
@@ -249,25 +257,34 @@ class Trajectories:
 
     @property
     def durations(self) -> Floats | None:
-        """The time from each path's first point to its last, if there are times."""
+        """The time from each path's first point to its last, or None if there are no times.
+
+        It is in seconds if the times were dates, and otherwise in their own unit.
+        """
         return self._native.durations()
 
     @property
     def centroid(self) -> Floats:
-        """The mean of all points; on the sphere, the place above their centre of mass."""
+        """The mean of all points, of shape `(d,)`.
+
+        On the sphere, it is the place above their centre of mass.
+        """
         return self._native.centroid()
 
     def to_frame(self, *, backend: str | None = None) -> Any:
-        """One row a point: `id`, `t` if there are times, the coordinates and the attributes.
+        """Make a frame with a row for each point.
 
-        `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
+        Its columns are `id`, `t` if there are times, the coordinates and the attributes.
         """
         from pathkin._write import make_frame
 
         return make_frame(self._columns(), backend)
 
     def to_geopandas(self) -> Any:
-        """One row a path: `id`, `start` and `end` if there are times, attributes and geometry."""
+        """Make a GeoDataFrame with a row for each path.
+
+        Its columns are `id`, `start` and `end` if there are times, the attributes and the geometry.
+        """
         from pathkin._write import make_geoframe, with_attributes
 
         columns = with_attributes({"id": self.ids, **self._spans()}, self._attributes)
@@ -283,8 +300,10 @@ class Trajectories:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the paths to a file from which `read` gives them back.
 
-        A .csv or .tsv file has the rows of `to_frame`. A .parquet, .gpkg or .geojson file has a row
-        a path, with its line as the geometry and the times of its points as a list, `times`.
+        Args:
+            path: A .csv or .tsv file has the rows of `to_frame`. A .parquet, .gpkg or .geojson file
+                has a row for each path, with its line as the geometry and the times of its points
+                as a list, `times`.
         """
         self._save(path)
 

@@ -36,8 +36,11 @@ def joined(origins: Sequence[Origin]) -> Origin:
 class Trajectory(np.ndarray[Any, np.dtype[np.float64]]):
     """A read-only `(n, d)` array of points that remembers its id, times, attributes and space.
 
-    A copy or a selection of its points is a `Trajectory` too. Anything else made from it, such
-    as a column or a sum, is a plain array.
+    A copy or a selection of its points is a `Trajectory` too. Anything else made from it, such as a
+    column or a sum, is a plain array.
+
+    Attributes:
+        times: The time of each point, of shape `(n,)`, or None. Dates are seconds since 1970 (UTC).
     """
 
     times: Floats | None

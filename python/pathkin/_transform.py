@@ -14,9 +14,14 @@ def resample(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Trajectories:
-    """Interpolate every path at `points` places, evenly spaced by length or by time.
+    """Interpolate every path at evenly spaced places.
 
     The first and last points stay as they are. Geographic paths follow great circles.
+
+    Args:
+        T: The paths.
+        points: The number of points in each new path.
+        by: Whether the new points are evenly spaced by "length" or by "time".
     """
     paths = as_trajectories(T)
     with start_job(threads, progress) as job:
@@ -31,10 +36,13 @@ def percentile_paths(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Trajectories:
-    """The recorded points nearest to 0%, 1%, ... 100% of each path's length or duration.
+    """Keep the recorded points nearest to 0%, 1%, ... 100% of each path's length or duration.
 
-    A tie goes to the earlier point, and the first and last points are always the path's own.
-    Unlike `resample` it makes up no position, so none falls inside a shelf or a wall.
+    A tie goes to the earlier point, and the first and last points are always the path's own. Unlike
+    `resample` it makes up no position, so none falls inside a shelf or a wall.
+
+    Args:
+        T, by, points: As in `resample`.
     """
     paths = as_trajectories(T)
     with start_job(threads, progress) as job:
@@ -42,10 +50,17 @@ def percentile_paths(
 
 
 def symbolize(T: PathsLike, *, cell: float) -> list[list[tuple[int, ...]]]:
-    """The grid cells that each path's points fall in, as tokens for `Edit` and `LCSS(0)`.
+    """Turn each path into the grid cells that it visits, as tokens for `Edit` and `LCSS(0)`.
 
-    Consecutive repeats are dropped. Cells are `cell` wide (in metres, for geographic paths) and
-    counted from the origin, so the tokens of different calls can be compared.
+    Consecutive repeats are dropped. Cells are counted from the origin, so the tokens of different
+    calls can be compared.
+
+    Args:
+        T: The paths.
+        cell: The width of a cell, in the unit of the coordinates or in metres for geographic paths.
+
+    Returns:
+        For each path, a list of its cells. A cell is a tuple of whole numbers.
     """
     with start_job(None, False) as job:
         return as_trajectories(T)._native.symbolize(cell, job)

@@ -35,7 +35,8 @@ class Cleaned(Accounted):
     """A log without its repeats, spikes and glitches.
 
     Attributes:
-        removed: What each rule left out. With `points` it adds up to the log.
+        removed: For each rule, the `fixes` and the whole `paths` that it left out. Those fixes and
+            the ones that were kept add up to the log.
         params: The `max_speed` that was given or chosen.
     """
 
@@ -53,8 +54,9 @@ class Trips(Accounted):
     gain its id as the attribute `owner`. A selection of them is plain `Trajectories`.
 
     Attributes:
-        owners: Each trip's position in the log.
-        removed: What each rule left out. With `points` it adds up to the log.
+        owners: For each trip, the position in the log of the path that it was cut from.
+        removed: For each rule, the `fixes` and the whole `paths` that it left out. Those fixes and
+            the ones that were kept add up to the log.
         params: The options, with the values that were chosen from the data.
     """
 
@@ -67,7 +69,7 @@ class Trips(Accounted):
 
     @property
     def stops(self) -> Any:
-        """A frame with a row a stop: the log's `id`, `start`, `end` and the coordinates."""
+        """A frame with a row for each stop: the log's `id`, `start`, `end` and the coordinates."""
         from pathkin._write import make_frame
 
         return make_frame(self._stop_columns())
@@ -126,19 +128,25 @@ def trips(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Trips:
-    """Clean a log with one path a mover, cut it at stops and gaps, and keep what goes somewhere.
+    """Clean a raw log, cut it at its stops and gaps, and keep the stretches that go somewhere.
 
     Limits that are left out follow the log's own rate, noise and speed, and the result's `params`
     says what they were. Infinity turns `max_gap`, `min_stop` or `max_speed` off. Paths with no
     times are not cut. If there is no trip, a warning says why.
 
+    Lengths are in the unit of the coordinates, or in metres on the globe. Durations are seconds or
+    a `timedelta`, and speeds are lengths a second. If the unit of the log's times is not known, as
+    for frames, durations and speeds go by that unit.
+
     Args:
-        max_gap: A longer silence ends a trip.
+        log: One path for each mover.
+        max_gap: A silence that lasts longer than this ends a trip.
         min_stop: A mover that stays in one place for this long has stopped.
-        stop_radius: The fixes of a stop are within this of its first.
-        max_speed: No faster step is left.
+        stop_radius: The fixes of a stop are within this distance of its first fix.
+        max_speed: Fixes are removed until no step is faster than this.
         min_length: A trip travels at least this far.
-        every: Also end a trip with each of these periods, in the log's time zone if it has one.
+        every: A trip also ends with each "day", "month" or "year", in the log's time zone if it has
+            one.
     """
     paths = as_trajectories(log)
     given = {
@@ -181,8 +189,10 @@ def clean(
     """Remove repeated fixes, and those that jump away from their track. Every path stays.
 
     Args:
-        max_speed: No faster step is left. By default the limit is four times the highest speed
-            that the log keeps up, and a track that moves on from where it jumped to is believed.
+        log: One path for each mover.
+        max_speed: Fixes are removed until no step is faster than this, which is in the units of
+            `trips`. By default the limit is four times the highest speed that the log keeps up, and
+            a track that moves on from where it jumped to is believed.
     """
     paths = as_trajectories(log)
     with start_job(threads, progress) as job:

@@ -31,7 +31,7 @@ class Supermarket:
     """A simulated log, and the visits that were planted in it, by cart and then by time.
 
     Attributes:
-        log: One path a cart, in metres and in seconds since 1970.
+        log: One path for each cart, in metres and in seconds since 1970.
         store: The floor plan, with eight departments as its zones, and the opening hours.
         tags: Each visit's cart.
         starts, ends: When the shopper took the cart, and had paid or abandoned it.
@@ -51,9 +51,15 @@ class Supermarket:
     stays: dict[str, AnyArray]
 
     def match(self, visits: Visits) -> Indices:
-        """For each extracted visit, the position of the planted one that it is, or -1.
+        """Find the planted visit that each extracted visit is.
 
         They match if they have one cart and share 80% of the time that either covers.
+
+        Args:
+            visits: The visits that were extracted from `log`.
+
+        Returns:
+            For each of them, the position of the planted visit, or -1.
         """
         matches = np.full(len(visits), -1)
         for tag in self.log.ids:
@@ -68,7 +74,12 @@ class Supermarket:
     def save(self, folder: str | os.PathLike[str], *, format: str = "csv") -> tuple[Path, Path]:
         """Write `simulated-log`, `simulated-truth` and `simulated-shop.toml` into a folder.
 
-        `format` is "csv", "csv.gz" or "parquet". It returns the paths of the log and the shop.
+        Args:
+            folder: The folder, which is made if it does not exist.
+            format: The ending of the first two files: "csv", "csv.gz" or "parquet".
+
+        Returns:
+            The paths of the log and of the shop's file.
         """
         from pathkin._write import save, together
 
@@ -116,11 +127,13 @@ def supermarket(
     parked, abandoned, and used by staff at night.
 
     Args:
-        styles: How many are planted, from 1 to 8.
+        visits: The number of visits.
+        styles: The number of shopping styles that are planted, from 1 to 8.
+        carts: The number of carts that the visits share.
         interval: The seconds between the fixes of a moving cart.
         noise: The standard deviation of a fix on each axis, in metres.
         outliers: The chance that a fix starts a burst of one to three wild ones.
-        dropouts: The chance in each second that the tag falls silent for 5 to 40.
+        dropouts: The chance in each second that the tag falls silent for 5 to 40 seconds.
     """
     options = {"visits": visits, "styles": styles, "carts": carts, "interval": interval}
     options |= {"noise": noise, "outliers": outliers, "dropouts": dropouts, "seed": seed}

@@ -1,7 +1,11 @@
 """Estimators for scikit-learn's `clone`, `Pipeline` and `GridSearchCV`, on paths of any lengths.
 
-`X` is whatever the other functions take, and `measure` a measure or its name. `n_jobs` is the
-number of threads: None and -1 mean one a core, and it never changes a result.
+These parameters mean the same for every estimator.
+
+Args:
+    y: It is ignored, and is there for pipelines.
+    n_jobs: The number of threads, which never changes a result. None and -1 mean one for each core,
+        and -2 means one fewer.
 """
 
 import math
@@ -60,7 +64,7 @@ class _Clusterer(ClusterMixin, _Estimator):
         return self
 
     def predict(self, X: ItemsLike) -> Indices:
-        """The cluster with the nearest medoid, for each of `X`."""
+        """Find the cluster with the nearest medoid for each item, as an array of `len(X)`."""
         check_is_fitted(self)
         return self.clustering_.predict(X, **self._running())
 
@@ -68,9 +72,14 @@ class _Clusterer(ClusterMixin, _Estimator):
 class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Clusterer):
     """`pathkin.kmedoids` as an estimator.
 
+    Args:
+        n_clusters: The number of clusters.
+        measure, restarts: As in `pathkin.kmedoids`.
+        random_state: A seed, a `RandomState` to draw one from, or None for NumPy's global one.
+
     Attributes:
-        labels_: Each item's cluster.
-        medoid_indices_: The position of each cluster's medoid.
+        labels_: Each item's cluster, of shape `(n,)`.
+        medoid_indices_: The position of each cluster's medoid, of shape `(n_clusters,)`.
         inertia_: The sum of the distances to the medoids.
         clustering_: The whole `pathkin.Clustering`.
     """
@@ -88,7 +97,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Clusterer):
         self.random_state, self.n_jobs = random_state, n_jobs
 
     def fit(self, X: ItemsLike, y: object = None) -> Self:
-        """Find the medoids. `y` is ignored."""
+        """Find the medoids."""
         seed: Any = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
@@ -98,7 +107,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Clusterer):
         return self._keep(found)
 
     def transform(self, X: ItemsLike) -> AnyArray:
-        """The `(len(X), n_clusters)` distances to the medoids."""
+        """Measure the distances to the medoids, as an array of shape `(len(X), n_clusters)`."""
         check_is_fitted(self)
         found: pk.Clustering = self.clustering_
         if found._medoid_items is None:
@@ -111,14 +120,20 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Clusterer):
 
 
 class Agglomerative(_Clusterer):
-    """`pathkin.agglomerative` as an estimator. With a `distance_threshold`, `n_clusters` is None.
+    """`pathkin.agglomerative` as an estimator.
 
-    As in scikit-learn, clusters exactly `distance_threshold` apart are not merged.
+    Args:
+        n_clusters: The number of clusters. It must be None if there is a `distance_threshold`.
+        measure: As in `pathkin.kmedoids`.
+        linkage: A method of `pathkin.linkage`.
+        distance_threshold: Clusters that are nearer than this are merged. As in scikit-learn, those
+            that are exactly this far apart are not.
 
     Attributes:
         labels_, medoid_indices_, clustering_: As in `KMedoids`.
         n_clusters_: The number of clusters that the cut gave.
-        children_, distances_: The two parts and the height of each merge.
+        children_: The two parts of each merge, of shape `(n - 1, 2)`.
+        distances_: The height of each merge, of shape `(n - 1,)`.
     """
 
     def __init__(
@@ -134,7 +149,7 @@ class Agglomerative(_Clusterer):
         self.distance_threshold, self.n_jobs = distance_threshold, n_jobs
 
     def fit(self, X: ItemsLike, y: object = None) -> Self:
-        """Build the hierarchy and cut it. `y` is ignored."""
+        """Build the hierarchy and cut it."""
         if (self.n_clusters is None) == (self.distance_threshold is None):
             raise ValueError("exactly one of n_clusters and distance_threshold must be None")
         k, limit = self.n_clusters, self.distance_threshold
@@ -150,10 +165,17 @@ class Agglomerative(_Clusterer):
 
 
 class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator):
-    """Paths to a sparse graph of their exact nearest neighbours among the fitted paths.
+    """Turn paths into a sparse graph of their exact nearest neighbours among the fitted paths.
 
     It feeds estimators with `metric="precomputed"`. As in scikit-learn's own, a fitted path is its
     own neighbour, so in the mode "distance" a row has `n_neighbors + 1` entries.
+
+    Args:
+        n_neighbors: The number of neighbours of each path.
+        mode: Whether the graph holds each neighbour's "distance", or 1 for "connectivity".
+
+    Attributes:
+        n_samples_fit_: The number of fitted paths.
     """
 
     def __init__(
@@ -167,7 +189,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         self.n_neighbors, self.measure, self.mode, self.n_jobs = n_neighbors, measure, mode, n_jobs
 
     def fit(self, X: ItemsLike, y: object = None) -> Self:
-        """Keep the paths to search among. `y` is ignored."""
+        """Keep the paths to search among."""
         if self.mode not in ("distance", "connectivity"):
             raise ValueError(f"mode must be 'distance' or 'connectivity', not {self.mode!r}")
         if self.n_neighbors < 1:
@@ -178,7 +200,12 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         return self
 
     def transform(self, X: ItemsLike) -> Any:
-        """A `(len(X), n_samples_fit_)` CSR matrix, nearest first in each row; zeros are stored."""
+        """Find the neighbours of each item among the fitted paths.
+
+        Returns:
+            A CSR matrix of shape `(len(X), n_samples_fit_)`. Each row has its nearest neighbour
+            first, and distances of 0 are stored.
+        """
         check_is_fitted(self)
         k = self.n_neighbors + (self.mode == "distance")
         distances, indices = pk.knn(X, self._fitted, self.measure, k=k, **self._running())

@@ -40,11 +40,18 @@ def knn(
     threads: int | None = None,
     progress: Progress = None,
 ) -> tuple[Floats, Indices]:
-    """The `k` items of `X` that are nearest to each of `Q`, exactly, under any measure.
+    """Find the `k` items of `X` that are nearest to each query, exactly, under any measure.
 
-    Returns distances and positions in `X`, each `(len(Q), k)`: nearest first, ties by position.
     Cheap lower bounds rule out most of `X`, and no matrix is held. To search one collection many
     times under a metric, keep a `VPTree`.
+
+    Args:
+        Q: The queries, which are items of the same kind and space as `X`. For one, pass `[q]`.
+        k: The number of neighbours of each query.
+
+    Returns:
+        The distances, and the positions in `X`, each of shape `(len(Q), k)`. The nearest comes
+        first, and ties go by position.
     """
     return find(Q, X, measure, required(k), None, threads, progress).as_tables(k)
 
@@ -58,10 +65,17 @@ def neighbor_graph(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Any:
-    """Each item's `k` nearest others, or all within `radius`, as a SciPy CSR matrix of distances.
+    """Find each item's neighbours among the others. Pass either `k` or `radius`.
 
-    An item is not its own neighbour. Copies are, and their distance of 0 is stored. Each row is
-    in order of distance, as scikit-learn wants a precomputed graph.
+    An item is not its own neighbour. Its copies are, and their distance of 0 is stored.
+
+    Args:
+        k: The number of nearest neighbours of each item.
+        radius: All items at this distance or nearer are neighbours. It is in the measure's unit.
+
+    Returns:
+        A SciPy CSR matrix of distances, of shape `(n, n)`. Each row is in order of distance, as
+        scikit-learn wants a precomputed graph.
     """
     if (k is None) == (radius is None):
         raise ValueError("pass either k or radius")

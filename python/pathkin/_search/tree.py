@@ -28,7 +28,7 @@ class VPTree:
     """An index for exact search under a metric: ERP, TWED, edit, either Fréchet or Euclidean.
 
     Args:
-        X: The items, as for `pdist`. A `Trajectories` is shared, not copied.
+        X: The items to index. A `Trajectories` is shared, not copied.
         measure: A measure whose `is_metric` is true. `knn` takes the others.
 
     Attributes:
@@ -67,16 +67,29 @@ class VPTree:
     def query(
         self, Q: ItemsLike, *, k: int = 1, threads: int | None = None, progress: Progress = None
     ) -> tuple[Floats, Indices]:
-        """The distances and positions of the `k` nearest items, each `(len(Q), k)`.
+        """Find the `k` items that are nearest to each query.
 
-        The nearest comes first, and ties go by position. For one query, pass `[q]`.
+        Args:
+            Q, k: As in `knn`.
+
+        Returns:
+            The distances, and the positions in the tree, each of shape `(len(Q), k)`. The nearest
+            comes first, and ties go by position.
         """
         return self._find(Q, required(k), None, threads, progress).as_tables(k)
 
     def query_radius(
         self, Q: ItemsLike, *, radius: float, threads: int | None = None, progress: Progress = None
     ) -> tuple[list[Floats], list[Indices]]:
-        """For each query, the distances and positions of the items at `radius` or nearer."""
+        """Find all items within a distance of each query.
+
+        Args:
+            Q: As in `knn`.
+            radius: Items at this distance or nearer are found. It is in the measure's unit.
+
+        Returns:
+            The distances and the positions, as two lists that have an array for each query.
+        """
         return self._find(Q, None, radius, threads, progress).as_lists()
 
     def _find(
@@ -103,6 +116,9 @@ class VPTree:
         """Write the tree and its items to a file, which appears only once it is whole.
 
         Ids and tokens can be text, bytes, numbers, dates or tuples of those. Pickling takes any.
+
+        Args:
+            path: The file to write, whose name usually ends in .vptree.
         """
         if self.paths is None:
             about = {"tokens": to_json(self._alphabet)}
@@ -117,7 +133,11 @@ class VPTree:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, threads: int | None = None) -> VPTree:
-        """Check and read a saved tree, which then no longer needs the file."""
+        """Check and read a saved tree, which then no longer needs the file.
+
+        Args:
+            path: A file that `save` wrote.
+        """
         return cls._open(Path(path), None, threads)
 
     @classmethod

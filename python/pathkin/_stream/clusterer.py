@@ -53,53 +53,43 @@ def cluster_stream(
 
     `buffer_blocks=1, upper_factor=1, presort=False` is the method of Skála and Kolingerová (2007).
 
-    Parameters
-    ----------
-    source
-        A .las, .laz, .e57, .pcd, .ply, .npy, .obj, .xyz, .pts, .asc or .csv file; a folder, pattern
-        or list of such tiles; an (n, d) array or memmap; or an iterable of (n, d) arrays.
-    out
-        A new or empty folder for the result, or None for a temporary one. If a run into it was
-        stopped, the same call continues that run.
-    spacing
-        Thin the points evenly for the finest level: each is within this distance of its centre,
-        and no two centres are so near. It is in the points' units, or in metres for degrees.
-    budget
-        Thin the points evenly for the finest level, to enough centres for `select` or `reduce` to
-        give this many. With neither option, facility location keeps about one point in 60.
-    block_size
-        The most points that are clustered together.
-    buffer_blocks
-        How many blocks are read at a time, and rearranged so that each is compact.
-    cost_factor
-        The facility cost, in diagonals of a block. More gives fewer, larger clusters. A block
-        never keeps more than a third of its points; `spacing` and `budget` have no such limit.
-    upper_factor
-        Multiplies the facility cost on the levels above the finest.
-    facility_cost
-        One facility cost for all blocks, in the points' units, in place of `cost_factor`.
-    iterations
-        Candidates tried in a block of m points: a count, "full" for m log2 m, or None for 0.1 m
-        (and m among centres that stand for 16 points or more).
-    normalize_weights
-        Whether the facility cost is multiplied by a block's mean weight.
-    presort
-        First sort all the points by position, on disk, so that their order does not matter. False
-        clusters each buffer as it comes, which saves disk space and makes snapshots quick.
-    columns
-        A file's coordinates, by name or position. The default is x, y and z.
-    where
-        Only the points whose attributes pass, as in `{"classification": [2, 6], "z": ">100"}`.
-        The other rows keep their numbers, and have the label -1.
-    skip_invalid
-        Whether a row with a missing coordinate is left out, or is an error. By default it is an
-        error in tables and arrays alone.
-    column_weights
-        What columns count for in distances, as in `{"z": 2, "intensity": 0.01}`. An attribute
-        becomes a further coordinate of the centres.
-    keep_records
-        Hold all of a file's records in a scratch file while the result lives, so that
-        `Hierarchy.save` need not read the file again.
+    Args:
+        source: A .las, .laz, .e57, .pcd, .ply, .npy, .obj, .xyz, .pts, .asc or .csv file; a folder,
+            pattern or list of such tiles; an array or memmap of shape `(n, d)`; or an iterable of
+            such arrays.
+        out: A new or empty folder for the result, or None for a temporary one. If a run into it was
+            stopped, the same call continues that run.
+        spacing: Thin the points evenly for the finest level: each is within this distance of its
+            centre, and no two centres are so near. It is in the points' units, or in metres for
+            degrees.
+        budget: Thin the points evenly for the finest level, to enough centres for `select` or
+            `reduce` to give this many. With neither option, facility location keeps about one point
+            in 60.
+        block_size: The most points that are clustered together.
+        buffer_blocks: How many blocks are read at a time, and rearranged so that each is compact.
+        cost_factor: The facility cost, in diagonals of a block. More gives fewer, larger clusters.
+            A block never keeps more than a third of its points, but `spacing` and `budget` have no
+            such limit.
+        upper_factor: The factor by which the facility cost is multiplied on the levels above the
+            finest.
+        facility_cost: One facility cost for all blocks, in the points' units, in place of
+            `cost_factor`.
+        iterations: How many candidates are tried in a block of m points: a count, "full" for m log2
+            m, or None for 0.1 m (and m among centres that stand for 16 points or more).
+        normalize_weights: Whether the facility cost is multiplied by a block's mean weight.
+        presort: First sort all the points by position, on disk, so that their order does not
+            matter. False clusters each buffer as it comes, which saves disk space and makes
+            snapshots quick.
+        columns: A file's coordinates, by name or position. The default is x, y and z.
+        where: Only the points whose attributes pass these tests are kept, as in
+            `{"classification": [2, 6], "z": ">100"}`. The other rows keep their numbers, and have
+            the label -1.
+        skip_invalid: Whether a row with a missing coordinate is left out, or is an error. By
+            default it is an error in tables and arrays alone.
+        column_weights: The factors by which columns are multiplied in distances, as in
+            `{"z": 2, "intensity": 0.01}`. An attribute becomes a further coordinate of the centres.
+        keep_records: Hold all of a file's records in a scratch file while the result lives, so that
+            `Hierarchy.save` need not read the file again.
     """
     settings = locals()
     with start_job(threads, progress) as job:
@@ -116,13 +106,17 @@ def cluster_stream(
 
 
 class StreamClusterer:
-    """Clusters points as they arrive. The options are those of `cluster_stream`, and so is the
-    result, whatever the sizes of the pieces.
+    """Cluster points as they arrive.
 
-    To continue a run into `out` that was stopped, push the same stream again from its start: the
-    part that was done is checked, but not clustered again. With `presort`, points only wait on disk
-    until `finish`, so a long or live stream wants `presort=False`. As a context manager, it closes
-    itself. Calls from several threads take turns.
+    The result is that of `cluster_stream`, whatever the sizes of the pieces. To continue a run into
+    `out` that was stopped, push the same stream again from its start: the part that was done is
+    checked, but not clustered again. With `presort`, points only wait on disk until `finish`, so a
+    long or live stream wants `presort=False`. As a context manager, it closes itself. Calls from
+    several threads take turns.
+
+    Args:
+        out, spacing, budget, block_size, buffer_blocks, cost_factor: As in `cluster_stream`.
+        upper_factor, facility_cost, iterations, normalize_weights, presort: As in `cluster_stream`.
     """
 
     def __init__(
@@ -159,7 +153,11 @@ class StreamClusterer:
             return self._core.point_count
 
     def push(self, points: ArrayLike) -> None:
-        """Add an (n, d) array. If a coordinate in it is unusable, none of it is taken."""
+        """Add points to the stream. If one of their coordinates is unusable, none is taken.
+
+        Args:
+            points: An array of shape `(n, d)`, with the same d in every call.
+        """
         array = as_points(points)
         with self._job() as job:
             self._core.expect(len(array), job)

@@ -25,7 +25,7 @@ class Facilities:
     indices: Indices
     """The rows of the open facilities, in increasing order."""
     labels: Indices
-    """Each point's nearest facility, as a position in `indices`."""
+    """Each point's nearest facility, as a position in `indices`, of shape `(m,)`."""
     cost: float
     """The cost of opening plus the weighted distance from each point to its facility."""
     facility_cost: float
@@ -58,17 +58,14 @@ def facility_location(
     The time grows as the number of points times the number of facilities, and the search runs on
     one thread. Past a million points or so, use `cluster_stream`.
 
-    Parameters
-    ----------
-    points
-        Shape (m, d).
-    sample_weight
-        One weight of 0 or more for each point.
-    facility_cost
-        The cost of opening a facility; more gives fewer, larger clusters. The default is the
-        diagonal of the bounding box, without far outliers, times the mean weight.
-    iterations
-        How many candidates the search tries: a count, "full" for m log2 m, or None for 0.1 m.
+    Args:
+        points: An array of shape `(m, d)`.
+        sample_weight: A weight of 0 or more for each point, of shape `(m,)`.
+        facility_cost: The cost of opening a facility, in the points' unit. More gives fewer, larger
+            clusters. The default is the diagonal of the bounding box, without far outliers, times
+            the mean weight.
+        iterations: How many candidates the search tries: a count, "full" for m log2 m, or None for
+            0.1 m.
     """
     weights = None if sample_weight is None else as_floats(sample_weight, "sample_weight")
     if weights is not None and weights.ndim != 1:

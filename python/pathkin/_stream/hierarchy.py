@@ -32,20 +32,17 @@ if TYPE_CHECKING:
 
 
 class Level:
-    """Centres that together stand for every input point exactly once. The arrays are read-only.
+    """The k centres that together stand for every input point exactly once.
 
-    Attributes
-    ----------
-    centers
-        Shape (k, d). Each is an input point.
-    weights
-        How many input points each centre stands for.
-    indices
-        Each centre's row in the input, for carrying over colours or other attributes.
-    radii
-        A distance from each centre that none of its points exceeds; exact on the finest level.
-    parents
-        Each centre's position in the next coarser level, or -1 where there is none.
+    The arrays are read-only, and all but `centers` have the shape `(k,)`.
+
+    Attributes:
+        centers: The centres, of shape `(k, d)`. Each is an input point.
+        weights: How many input points each centre stands for.
+        indices: Each centre's row in the input, for carrying over colours or other attributes.
+        radii: A distance from each centre that none of its points exceeds, in the points' unit or
+            in metres for degrees. It is exact on the finest level.
+        parents: Each centre's position in the next coarser level, or -1 where there is none.
     """
 
     def __init__(self, core: _core.Level, files: tuple[Path, ...] = ()) -> None:
@@ -73,14 +70,17 @@ class Level:
         threads: int | None = None,
         progress: Progress = None,
     ) -> NDArray[np.int32]:
-        """The position of the centre nearest to each point of `source`; of several, the first.
+        """Find the nearest centre to each point of a source. Of several, the first is taken.
 
-        Distances are measured as in the run, with its `column_weights`.
+        Distances are measured as in the run, with its `column_weights`. The run's other options for
+        reading are not reused, so pass them again.
 
-        Parameters
-        ----------
-        columns, where, skip_invalid
-            As for `cluster_stream`, and not taken from the run. A row that is left out gets -1.
+        Args:
+            source: As in `cluster_stream`.
+            columns, where, skip_invalid: As in `cluster_stream`.
+
+        Returns:
+            For each row of the source, the position of its centre, or -1 if the row is left out.
         """
         with start_job(threads, progress) as job:
             if is_files(source):
@@ -104,10 +104,12 @@ class Level:
     def save(
         self, path: FilePath, *, threads: int | None = None, progress: Progress = None
     ) -> None:
-        """Write the centres, in the format of the extension.
+        """Write the centres to a file, whose extension picks the format.
 
-        .las, .laz, .copc.laz, .ply and .csv hold the attributes that the centres had in the input,
-        and the last two also the weights, input rows and radii. .npy holds only coordinates.
+        Args:
+            path: A .las, .laz, .copc.laz, .ply or .csv file holds the attributes that the centres
+                had in the input, and the last two also hold the weights, input rows and radii. A
+                .npy file holds only the coordinates.
         """
         from pathkin._write import check_outputs
 
@@ -121,18 +123,12 @@ class Hierarchy:
 
     A pickle holds all its files, and opens into a temporary folder.
 
-    Attributes
-    ----------
-    levels
-        Finest first. The last has one centre.
-    point_count
-        The number of rows in the input.
-    clustered_count
-        How many of them were not left out. The weights of a level sum to it.
-    folder
-        Where the files are. A temporary folder lasts as long as this object.
-    params
-        The options that it was made with.
+    Attributes:
+        levels: The levels, finest first. The last has one centre.
+        point_count: The number of rows in the input.
+        clustered_count: How many of them were not left out. The weights of a level sum to it.
+        folder: Where the files are. A temporary folder lasts as long as this object.
+        params: The options that it was made with.
     """
 
     def __init__(self, core: _core.Hierarchy, sources: Iterable[FilePath] = ()) -> None:
@@ -148,7 +144,11 @@ class Hierarchy:
 
     @classmethod
     def load(cls, folder: FilePath) -> Hierarchy:
-        """Map a finished hierarchy. No array takes up memory until it is used."""
+        """Map a finished hierarchy. No array takes up memory until it is used.
+
+        Args:
+            folder: The folder that a run was given as `out`.
+        """
         return cls(_core.Hierarchy(folder))
 
     @classmethod
@@ -160,18 +160,15 @@ class Hierarchy:
         threads: int | None = None,
         progress: Progress = None,
     ) -> Hierarchy:
-        """The hierarchy of the inputs of `parts`, joined end to end in that order.
+        """Make the hierarchy of the inputs of `parts`, joined end to end in that order.
 
         Row i of a part becomes i plus the points of the parts before it, in `indices` and `labels`
         alike. The finest level is the parts' finest levels, one after another. The levels above it
         are made anew, with the options of the first part. The result does not need the parts.
 
-        Parameters
-        ----------
-        parts
-            Hierarchies of one dimension, or their folders.
-        out
-            A new or empty folder for the result, or None for a temporary one.
+        Args:
+            parts: Hierarchies of one dimension, or their folders.
+            out: A new or empty folder for the result, or None for a temporary one.
         """
         if is_path(parts):
             raise TypeError(f"parts must be a list of hierarchies or folders, not {parts!r}")
@@ -189,7 +186,11 @@ class Hierarchy:
         return _hierarchy_of, (self._core.files(),)
 
     def plot(self, ax: Axes | None = None, *, level: int = 0) -> Axes:
-        """Draw the centres of one level, by default the finest."""
+        """Draw the centres of one level.
+
+        Args:
+            level: Its position in `levels`, where 0 is the finest.
+        """
         if not -len(self.levels) <= level < len(self.levels):
             raise ValueError(f"level must be below {len(self.levels)}, not {level}")
         return self.levels[level].plot(ax)
@@ -204,11 +205,10 @@ class Hierarchy:
     ) -> None:
         """Write every point to a .copc.laz file, with the levels as its levels of detail.
 
-        Parameters
-        ----------
-        source
-            The files or the array that were clustered. It is needed only for an array, or if the
-            files have since been moved or modified.
+        Args:
+            path: A file whose name ends in .copc.laz.
+            source: The files or the array that were clustered. It is needed only for an array, or
+                if the files have since been moved or modified.
         """
         from pathkin._write import check_outputs
 
@@ -221,10 +221,16 @@ class Hierarchy:
     def labels(
         self, level: int = 0, *, threads: int | None = None, progress: Progress = None
     ) -> NDArray[np.int32]:
-        """For each input point, the position in `levels[level]` of the centre above it.
+        """Find the centre that stands for each input point on one level.
 
-        That need not be its nearest centre: see `Level.assign`. A row that was left out has -1.
-        Level 0 is mapped and read-only.
+        That need not be its nearest centre, which `Level.assign` finds.
+
+        Args:
+            level: A position in `levels`, where 0 is the finest.
+
+        Returns:
+            Positions in that level, of shape `(point_count,)`. A row that was left out has -1. The
+            array for level 0 is mapped and read-only.
         """
         if isinstance(level, int | np.integer) and -len(self.levels) <= level < 0:
             level += len(self.levels)
@@ -234,10 +240,13 @@ class Hierarchy:
     def reduce(
         self, k: int, *, seed: int = 0, threads: int | None = None, progress: Progress = None
     ) -> Level:
-        """Exactly `k` input points, chosen to make the mean distance to the nearest one low.
+        """Choose exactly `k` input points, so that the mean distance to the nearest one is low.
 
-        Each input point counts towards one centre, which need not be its nearest: see
-        `Level.assign`.
+        Each input point counts towards one centre. That need not be its nearest, which
+        `Level.assign` finds.
+
+        Args:
+            k: The number of centres.
         """
         with start_job(threads, progress) as job:
             return Level(self._core.reduce(k, seed, job), self._files)
@@ -251,16 +260,14 @@ class Hierarchy:
         threads: int | None = None,
         progress: Progress = None,
     ) -> Level:
-        """Exactly `budget` centres, evenly spread, or the whole finest level if that has fewer.
+        """Choose centres of the finest level that are evenly spread.
 
-        `cluster_stream(..., budget=)` makes a finest level that has enough.
-
-        Parameters
-        ----------
-        viewpoint
-            A point. The spacing grows with the distance from there.
-        box
-            `(low, high)` corners. The box gets all its detail before the rest gets any.
+        Args:
+            budget: The exact number of centres. A finest level that has fewer is returned whole.
+                `cluster_stream(..., budget=)` makes one that has enough.
+            viewpoint: A point of shape `(d,)`. The spacing grows with the distance from there.
+            box: The low and the high corner of a box, of shape `(2, d)`. The box gets all its
+                detail before the rest gets any.
         """
         eye = None if viewpoint is None else as_floats(viewpoint, "viewpoint")
         corners = None if box is None else as_floats(box, "box")

@@ -34,17 +34,16 @@ def read_points(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Floats:
-    """The points of a file, or of a folder, pattern or list of tiles, as an (n, d) array.
+    """Read the points of a cloud into memory, as an array of shape `(n, d)`.
 
     These are the rows that `cluster_stream` numbers, and one that it leaves out is all NaN. With
     `where` or `skip_invalid=True`, the array has only the rows that stay.
 
-    Parameters
-    ----------
-    columns
-        The coordinates or attributes to read, by name or position. The default is x, y and z.
-    where, skip_invalid
-        As for `cluster_stream`.
+    Args:
+        path: A file of points, or a folder, pattern or list of tiles.
+        columns: The coordinates or attributes to read, by name or position. The default is x, y and
+            z.
+        where, skip_invalid: As in `cluster_stream`.
     """
     with start_job(threads, progress) as job:
         points = open_file(path, columns, where, skip_invalid).read(job)

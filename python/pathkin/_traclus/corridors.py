@@ -26,13 +26,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corridors:
-    """What `traclus` found.
+    """The s segments that `traclus` cut the paths into, and the clusters that they form.
 
     Attributes:
-        labels: `(s,)`: the cluster of each segment; noise is -1.
+        labels: The cluster of each segment, of shape `(s,)`. Noise is -1.
         representatives: For each cluster, the `(n, d)` path that stands for it.
-        params: The options that were used, given or chosen. They repeat the result when passed
-            back to `traclus`, with the same `sample_weight`.
+        params: The options that were used, given or chosen. They repeat the result when passed back
+            to `traclus`, with the same `sample_weight`.
         entropy: The entropy curve, if `eps` or `min_lines` was left open.
         reason: Why there is no cluster, if there is none.
     """
@@ -47,22 +47,22 @@ class Corridors:
 
     @property
     def segments(self) -> Floats:
-        """`(s, 2, d)`: the start and end of each segment, which are points of its path."""
+        """The start and end of each segment, which are points of its path, of shape `(s, 2, d)`."""
         return self._parts.segments
 
     @property
     def owners(self) -> Indices:
-        """`(s,)`: the position of each segment's path."""
+        """The position of each segment's path, of shape `(s,)`."""
         return self._parts.owners
 
     @property
     def ids(self) -> AnyArray:
-        """`(s,)`: the id of each segment's path."""
+        """The id of each segment's path, of shape `(s,)`."""
         return self._parts.ids
 
     @property
     def ranges(self) -> Indices:
-        """`(s, 2)`: the positions, within its path, of each segment's start and end."""
+        """The positions, within its path, of each segment's start and end, of shape `(s, 2)`."""
         return self._parts.ranges
 
     @property
@@ -89,11 +89,14 @@ class Corridors:
         return self._parts.quality(self.labels, distance_weights=weights, threads=self._threads)
 
     def to_frame(self, *, representatives: bool = False, backend: str | None = None) -> Any:
-        """One row a segment: `id`, `cluster`, `first_point`, `last_point` and its two ends.
+        """Make a frame with a row for each segment.
 
-        The attributes of its path follow. With `representatives`, one row a point of those
-        instead: `cluster` and the coordinates.
-        `backend` is "pandas", "polars" or "pyarrow"; by default, the first that is installed.
+        Its columns are `id`, `cluster`, `first_point`, `last_point`, the segment's two ends, and
+        the attributes of its path.
+
+        Args:
+            representatives: With True, there is instead a row for each point of the
+                representatives, with its `cluster` and its coordinates.
         """
         from pathkin._write import make_frame
 
@@ -102,10 +105,14 @@ class Corridors:
     def to_geojson(
         self, path: str | PathLike[str] | None = None, *, segments: bool = True
     ) -> dict[str, Any]:
-        """A FeatureCollection of the representatives and the segments, also saved to `path`.
+        """Make a GeoJSON FeatureCollection of the representatives and the segments.
 
-        A line that crosses the antimeridian is cut there. Projected paths are turned into
-        degrees, and other planar ones are written as they are.
+        A line that crosses the antimeridian is cut there. Projected paths are turned into degrees,
+        and other planar ones are written as they are.
+
+        Args:
+            path: A file to save it to as well.
+            segments: With False, it has only the representatives.
         """
         from pathkin import _write
 
@@ -119,9 +126,12 @@ class Corridors:
         return dict(json.loads(text))
 
     def save(self, path: str | PathLike[str], *, representatives: bool = False) -> None:
-        """Write the rows of `to_frame` to a .csv, .tsv or .parquet file.
+        """Write the segments or the representatives to a file.
 
-        A .geojson or .gpkg file has the lines of `to_geojson` instead.
+        Args:
+            path: A .csv, .tsv or .parquet file gets the rows of `to_frame`. A .geojson or .gpkg
+                file gets the lines of `to_geojson`.
+            representatives: With True, only the representatives are written.
         """
         self._save(path, representatives)
 
@@ -207,22 +217,24 @@ def traclus(
 ) -> Corridors:
     """Find the stretches that 2-D or 3-D paths share (Lee, Han and Whang, SIGMOD 2007).
 
-    Paths are cut into straight segments, the segments are grouped by density, and each group gets
-    a representative path. Every `None` is chosen from the data. Lengths are in the paths' unit, or
-    in metres for geographic paths. Memory is linear in the number of points.
+    Paths are cut into straight segments, the segments are grouped by density, and each group gets a
+    representative path. Every `None` is chosen from the data. Lengths are in the paths' unit, or in
+    metres for geographic paths. Memory is linear in the number of points.
 
     Args:
         X: The paths.
         eps: Segments within this distance are neighbours.
-        min_lines: The segments that make a neighbourhood dense, and the paths that make a cluster.
-        distance_weights: For the perpendicular, parallel and angular parts of the distance.
+        min_lines: The number of segments that make a neighbourhood dense, and of paths that make a
+            cluster.
+        distance_weights: Three weights, for the perpendicular, parallel and angular parts of the
+            distance between two segments.
         directed: Whether the two directions of a corridor are kept apart.
         precision: Wiggles smaller than this are ignored.
         cost_advantage: The bits by which a segment may cost more than the steps it replaces. More
             gives longer segments.
-        min_length: Shorter segments are dropped.
+        min_length: Segments that are shorter than this are dropped.
         smoothing: The least distance between two points of a representative.
-        sample_weight: How many paths each path counts as.
+        sample_weight: How many paths each path counts as, of shape `(len(X),)`.
 
     Warns:
         UserWarning: With the reason, if there is no cluster.

@@ -19,7 +19,13 @@ if TYPE_CHECKING:
 
 
 class EntropyCurve(NamedTuple):
-    """Neighbourhood sizes against `eps`: their entropy in bits, and their mean."""
+    """How the sizes of the segments' neighbourhoods change with `eps`.
+
+    Attributes:
+        eps: The distances at which the curve was taken, in rising order.
+        entropy: The entropy of the sizes at each of those, in bits.
+        mean_neighbors: The mean size at each of those.
+    """
 
     eps: Floats
     entropy: Floats
@@ -33,7 +39,13 @@ class EntropyCurve(NamedTuple):
 
 
 class DistanceParts(NamedTuple):
-    """The weighted parts of the distance between two segments."""
+    """The weighted parts of the distance between two segments.
+
+    Attributes:
+        perpendicular: The part for how far the shorter segment lies from the line of the longer.
+        parallel: The part for how far their ends are shifted along that line.
+        angular: The part for how far their directions differ.
+    """
 
     perpendicular: float
     parallel: float
@@ -41,17 +53,17 @@ class DistanceParts(NamedTuple):
 
     @property
     def total(self) -> float:
-        """The distance."""
+        """The distance, which is the sum of the three parts."""
         return self.perpendicular + self.parallel + self.angular
 
 
 class Segments:
-    """The straight pieces that `partition` cut paths into. `traclus` explains the options.
+    """The s straight pieces that `partition` cut paths into.
 
     Attributes:
-        segments: `(s, 2, d)`: the start and end of each, which are points of its path.
-        owners: `(s,)`: the position of each segment's path.
-        ranges: `(s, 2)`: the positions, within that path, of its start and end.
+        segments: The start and end of each, which are points of its path, of shape `(s, 2, d)`.
+        owners: The position of each segment's path, of shape `(s,)`.
+        ranges: The positions, within that path, of its start and end, of shape `(s, 2)`.
         geographic: Whether points are (lon, lat), and lengths in metres.
         params: The options that were used, given or chosen.
     """
@@ -83,7 +95,15 @@ class Segments:
         threads: int | None = None,
         progress: Progress = None,
     ) -> Indices:
-        """The cluster of each segment by DBSCAN; noise, and a cluster of too few paths, is -1."""
+        """Group the segments by density, with DBSCAN.
+
+        Args:
+            eps, min_lines, distance_weights: As in `traclus`.
+
+        Returns:
+            The cluster of each segment, of shape `(s,)`. Noise, and a cluster of too few paths, is
+            -1.
+        """
         options = self._options(eps=eps, min_lines=min_lines, distance_weights=distance_weights)
         with start_job(threads, progress) as job:
             return self._native.group(options, job)
@@ -97,7 +117,17 @@ class Segments:
         threads: int | None = None,
         progress: Progress = None,
     ) -> list[Floats]:
-        """One `(n, d)` path a cluster. `n` is below 2 where too few segments overlap."""
+        """Trace a representative path through each cluster.
+
+        Args:
+            labels: The cluster of each segment, of shape `(s,)`, as `group` gives it.
+            min_lines: The fewest segments that must overlap at a point of a representative.
+            smoothing: As in `traclus`.
+
+        Returns:
+            For each cluster, a path of shape `(n, d)`. It has fewer than two points where too few
+            segments overlap.
+        """
         options = self._options(min_lines=min_lines, smoothing=smoothing)
         with start_job(threads, progress) as job:
             paths = self._native.representatives(_as_labels(labels), options, job)
@@ -111,7 +141,12 @@ class Segments:
         threads: int | None = None,
         progress: Progress = None,
     ) -> EntropyCurve:
-        """The curve at rising values of `eps`; from a sample, past 4,096 segments."""
+        """Compute the curve for choosing `eps`. Past 4,096 segments, it comes from a sample.
+
+        Args:
+            eps: The distances at which to take the curve, in rising order.
+            distance_weights: As in `traclus`.
+        """
         values = as_floats(eps, "eps").ravel().tolist()
         options = self._options(distance_weights=distance_weights)
         with start_job(threads, progress) as job:
@@ -125,7 +160,14 @@ class Segments:
         threads: int | None = None,
         progress: Progress = None,
     ) -> float:
-        """QMeasure; lower is better. A cluster, or noise, of over 8,192 segments is sampled."""
+        """Score a grouping by the paper's QMeasure, for which lower is better.
+
+        A cluster, or the noise, is sampled if it has over 8,192 segments.
+
+        Args:
+            labels: The cluster of each segment, of shape `(s,)`, as `group` gives it.
+            distance_weights: As in `traclus`.
+        """
         options = self._options(distance_weights=distance_weights)
         with start_job(threads, progress) as job:
             return self._native.quality(_as_labels(labels), options, job)
@@ -164,10 +206,13 @@ def partition(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Segments:
-    """Cut paths at their characteristic points: the first stage of `traclus`, with its options.
+    """Cut paths at their characteristic points, which is the first stage of `traclus`.
 
-    The later stages are methods of the result. With `min_length=0`, a path's segments join up
-    into a simplified copy of it.
+    The later stages are methods of the result. With `min_length=0`, a path's segments join up into
+    a simplified copy of it.
+
+    Args:
+        X, directed, precision, cost_advantage, min_length, sample_weight: As in `traclus`.
     """
     options = {
         "directed": directed,
@@ -197,7 +242,13 @@ def segment_distance(
     directed: bool = True,
     geographic: bool = False,
 ) -> DistanceParts:
-    """The TRACLUS distance between two `(2, d)` segments, part by part; `.total` is the sum."""
+    """Measure the TRACLUS distance between two segments, part by part. `.total` is the sum.
+
+    Args:
+        a, b: The start and end of each segment, of shape `(2, d)`.
+        distance_weights, directed: As in `traclus`.
+        geographic: Whether the points are (lon, lat) in degrees. The parts are then in metres.
+    """
     pair = Trajectories([a, b], geographic=geographic)
     options = {"distance_weights": distance_weights, "directed": directed}
     return DistanceParts(*_core.segment_distance(pair._native, options))

@@ -46,7 +46,11 @@ class Map:
     _inputs: Collection[FileName] = field(default=(), repr=False)
 
     def save(self, path: FileName) -> None:
-        """Write an .html file, which opens with no network."""
+        """Write the map as one page, which opens with no network.
+
+        Args:
+            path: The name of an .html file.
+        """
         check_outputs(self._inputs, (path, PAGES))
         with replacing(path) as draft:
             draft.write_text(self.html, "utf-8", "replace")

@@ -31,7 +31,12 @@ def cdist(
     dtype: DTypeLike = "float64",
     tile: int = TILE,
 ) -> da.Array:
-    """The distances of `pathkin.cdist`, as a lazy array with chunks of up to `tile` by `tile`."""
+    """Make the matrix of `pathkin.cdist`, of shape `(len(X), len(Y))`, as a lazy array.
+
+    Args:
+        Y: Items of the same kind and space as `X`.
+        tile: The most rows, and the most columns, in a chunk.
+    """
     kernel = _Kernel(as_measure(measure), dtype)
     x, y = spread(kernel.measure, X, Y, size=at_least(1, "tile", tile))
     name = _new_name()
@@ -51,11 +56,13 @@ def pdist(
     dtype: DTypeLike = "float64",
     tile: int = TILE,
 ) -> da.Array:
-    """The distances of `pathkin.pdist`, as a lazy array with chunks of about `tile`² values.
+    """Make the matrix of `pathkin.pdist` as a lazy array. Each pair is measured once.
 
-    A chunk of the condensed order is a band of rows, so every worker holds all of `X`. With
-    `square`, the array is `(n, n)` and a chunk needs two partitions only. Either way, each pair
-    is measured once.
+    Args:
+        square: With False, the array is condensed and a chunk is a band of rows, so every worker
+            holds all of `X`. With True, its shape is `(n, n)`, and a chunk needs two partitions
+            only.
+        tile: A chunk has about `tile`² values.
     """
     kernel = _Kernel(as_measure(measure), dtype)
     tile = at_least(1, "tile", tile)
@@ -84,6 +91,9 @@ def gather(matrix: da.Array, *, progress: Progress = None) -> AnyArray:
 
     Each chunk is fetched as it is finished and then dropped, where `compute` would first join them
     all on one worker.
+
+    Args:
+        matrix: A Dask array of known shape, such as `pdist` and `cdist` give.
     """
     if not isinstance(matrix, da.Array) or np.isnan(matrix.size):
         raise TypeError("matrix must be a Dask array of known shape")

@@ -24,7 +24,14 @@ from pathkin.dask._tasks import on_this_worker, results, submit
 def knn(
     Q: ItemsLike, X: ItemsLike, measure: MeasureLike, *, k: int = 1, progress: Progress = None
 ) -> tuple[Floats, Indices]:
-    """The result of `pathkin.knn`. Each partition of `X` is searched apart, and the best kept."""
+    """Find what `pathkin.knn` does, by searching each partition of `X` and keeping the best.
+
+    Args:
+        Q, k: As in `pathkin.knn`.
+
+    Returns:
+        The distances, and the positions in `X`, each of shape `(len(Q), k)`.
+    """
     measure, k = as_measure(measure), at_least(1, "k", k)
     with start_job(None, progress) as job:
         queries, items = spread(measure, Q, X, size=None)
@@ -48,8 +55,10 @@ def kmedoids(
 ) -> Clustering:
     """Find medoids on one worker, and let all workers put each item with its nearest.
 
-    The medoids are those of `pathkin.kmedoids`, whose options these are, for a uniform sample of
-    `pool` items. With no more items than that, so is the whole result.
+    Args:
+        k, restarts, sample_size: As in `pathkin.kmedoids`.
+        pool: The medoids are those that `pathkin.kmedoids` finds in a uniform sample of this many
+            items. With no more items than that, so is the whole result.
     """
     measure, pool = as_measure(measure), at_least(at_least(1, "k", k), "pool", pool)
     random = np.random.default_rng(at_least(0, "seed", seed))

@@ -33,10 +33,16 @@ sizeof.register(Trajectories, _size_of_paths)
 
 
 def partition(X: ItemsLike, measure: MeasureLike, *, size: int = TILE) -> list[Future[Any]]:
-    """Send `X` to the cluster in partitions of `size` items, for use in several calls.
+    """Send `X` to the cluster in partitions, for use in several calls.
 
-    `measure` tells paths from sequences of tokens. The scheduler keeps a copy, so that the
-    partitions outlive any worker.
+    The scheduler keeps a copy, so that the partitions outlive any worker.
+
+    Args:
+        measure: A measure or its name. Here it only tells paths from sequences of tokens.
+        size: The most items in a partition.
+
+    Returns:
+        A future for each partition. The other functions take the list in place of `X`.
     """
     (parts,) = spread(as_measure(measure), X, size=at_least(1, "size", size))
     return parts.futures

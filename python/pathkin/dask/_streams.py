@@ -20,11 +20,17 @@ def cluster_stream(
     progress: Progress = None,
     **options: Any,
 ) -> Hierarchy:
-    """Run `pathkin.cluster_stream` with `options` on each file, and `Hierarchy.merge` the results.
+    """Run `pathkin.cluster_stream` on each file, and join the results with `Hierarchy.merge`.
 
-    Rows count through the files in the given order. The client and the workers must see the files,
-    and the folder that holds `out`, under the same paths. With no `out`, the result is temporary,
-    which suits a cluster on one machine only.
+    The client and the workers must see the files, and the folder that holds `out`, under the same
+    paths.
+
+    Args:
+        files: The files of points. Rows count through them in this order.
+        out: A new or empty folder for the result. Without it the result is temporary, which suits a
+            cluster on one machine only.
+        options: The other options of `pathkin.cluster_stream`, except `threads`. They apply to each
+            file alone.
     """
     if is_path(files):
         raise TypeError(f"files must be a list of paths, not {files!r}")

@@ -29,9 +29,13 @@ class _Figures(NamedTuple):
 
 
 class Spot(_Figures):
-    """A cell's centre, the mean seconds in it and its neighbours, and its visits.
+    """A hot or a cold place on the floor. As a tuple, it is `x`, `y`, `dwell` and `visits`.
 
-    As a tuple it is those four numbers. `zone` is the name of the zone that it is in, or None.
+    Attributes:
+        x, y: The centre of its cell.
+        dwell: The mean seconds spent in that cell and in its neighbours.
+        visits: The number of visits that reach the cell.
+        zone: The name of the zone that it is in, or None.
     """
 
     zone: str | None = None
@@ -42,7 +46,7 @@ class Spot(_Figures):
 
 @dataclass(frozen=True, eq=False)
 class Occupancy:
-    """Maps of a floor, indexed `[row, column]` from the lowest y and x.
+    """Maps of a floor, each of shape `(rows, columns)`, which start at the lowest y and x.
 
     Attributes:
         dwell: The seconds spent in each cell, summed over the visits.
@@ -50,13 +54,15 @@ class Occupancy:
         most_present: The most visits that are in each cell at once.
         walkable: Whether each cell is inside the outline and off the shelves. With no outline,
             whether any visit reaches it.
-        x_edges, y_edges: The borders of the columns and the rows.
+        x_edges, y_edges: The borders of the columns and of the rows, in the log's coordinates.
         cell: The side of a cell.
         unplaced: The seconds that are in no cell: long silences, and time off the map.
         hot_spots: The places with the most dwell around them, the hottest first. No spot is at a
             door, at the tills, or on floor that no visit reached.
         cold_spots: The walkable places with the least, the coldest first. If there are shelves,
             they are in front of them.
+        store: The shop that was mapped.
+        geographic: Whether the coordinates are (lon, lat) in degrees.
     """
 
     dwell: Floats
@@ -74,7 +80,10 @@ class Occupancy:
     _crowds: Crowds
 
     def to_frame(self, *, backend: str | None = None) -> Any:
-        """One row a cell: its centre `x` and `y`, `dwell`, `visits`, `walkable`, `most_present`."""
+        """Make a frame with a row for each cell.
+
+        Its columns are the centre's `x` and `y`, `dwell`, `visits`, `walkable` and `most_present`.
+        """
         from pathkin._write import make_frame
 
         x, y = np.meshgrid(*((e[:-1] + e[1:]) / 2 for e in (self.x_edges, self.y_edges)))
@@ -83,9 +92,12 @@ class Occupancy:
         return make_frame({k: v.flatten() for k, v in ({"x": x, "y": y} | maps).items()}, backend)
 
     def congestion(self, by: Period = "hour", *, backend: str | None = None) -> Any:
-        """One row a period, for the whole floor: `dwell`, `mean_present` and `most_present`.
+        """Make a frame of how crowded the whole floor is, with a row for each period.
 
-        `by` is "hour", "weekday" or "weekday_hour", on the local clock.
+        Each row has the period's `dwell` in seconds, and the `mean_present` and `most_present`.
+
+        Args:
+            by: The periods of the local clock: "hour", "weekday" or "weekday_hour".
         """
         from pathkin._write import make_frame
 
@@ -94,7 +106,12 @@ class Occupancy:
     def plot(
         self, ax: Axes | None = None, *, of: Literal["dwell", "visits", "congestion"] = "dwell"
     ) -> Axes:
-        """Draw a heat map over the floor plan; that of dwell has the hot and cold spots."""
+        """Draw a heat map over the floor plan.
+
+        Args:
+            of: "dwell", which also marks the hot and cold spots, "visits", or "congestion" for the
+                most present at once.
+        """
         from pathkin._plot.retail import draw_occupancy
 
         maps = {"dwell": self.dwell, "visits": self.visits, "congestion": self.most_present}
@@ -128,12 +145,15 @@ def occupancy(
     The time between two fixes is spread along the line between them.
 
     Args:
-        store: For its outline and shelves. By default, the one that the visits know.
-        cell: The side of a cell. By default a round number near a sixtieth of the diagonal.
-        max_gap: A longer silence counts nowhere.
+        T: The visits, or any paths with times.
+        store: A `Store` or its file, for the outline and the shelves. By default it is the one that
+            the visits know.
+        cell: The side of a cell, in the log's unit or in metres on the globe. By default it is a
+            round number near a sixtieth of the diagonal.
+        max_gap: A silence of more seconds than this counts nowhere.
         spots: The most hot spots to name, and the most cold ones.
         hours: Map only these hours of the local day, from 0 to 23.
-        weekdays: Map only these, from "mon" to "sun".
+        weekdays: Map only these days, from "mon" to "sun".
     """
     paths = as_trajectories(T)
     store = store_of(paths, store)

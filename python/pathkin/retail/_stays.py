@@ -33,15 +33,17 @@ class Stays:
     """The stays of some visits in named zones. Durations are seconds.
 
     Attributes:
-        zones: Their names, in the order in which they were given.
+        zones: The names of the zones, in the order in which they were given.
         sequences: Each visit's zones in order, as tokens for `Edit` and `LCSS`. Stays in one zone
             with no other between them count once.
-        transitions: How often one zone follows another in `sequences`, indexed `[from, to]`.
+        transitions: How often one zone follows another in `sequences`, as a square matrix that is
+            indexed `[from, to]`.
         queue: Each visit's time at the cashier, or NaN if it had no stay there.
         unzoned: The time of all visits that is in no stay and no gap.
         unplaced: The time in gaps. With `unzoned` and the stays, it adds up to the visits.
         visits: The visits as they were given.
         params: The options, with the values that were chosen from the data.
+        store: The shop, with the zones that were used.
     """
 
     zones: list[str]
@@ -61,15 +63,22 @@ class Stays:
     _queue_crowds: Crowds
 
     def to_frame(self, *, backend: str | None = None) -> Any:
-        """One row a stay: its `visit`'s id, `zone`, `start` and `end`, and the attributes."""
+        """Make a frame with a row for each stay.
+
+        Its columns are the `visit`'s id, the `zone`, `start` and `end`, and the visit's attributes.
+        """
         return make_frame(self._columns(), backend)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the rows of `to_frame` to a .csv, .tsv or .parquet file."""
+        """Write the rows of `to_frame` to a file.
+
+        Args:
+            path: A .csv, .tsv or .parquet file.
+        """
         save(path, self._columns(), inputs=self.visits._files)
 
     def summary(self, *, backend: str | None = None) -> Any:
-        """One row a zone.
+        """Make a frame with a row for each zone.
 
         `visits` stay in it, which is a share `reach` of all. `dwell` is their time in it together,
         and `median_dwell` that of one of them. It held `most_present` at once, first at the time
@@ -78,24 +87,35 @@ class Stays:
         return make_frame(self._zone_columns(), backend)
 
     def by_visit(self, *, backend: str | None = None) -> Any:
-        """One row a visit: its `first` and `last` zone, how many `zones`, `dwell` and `queue`."""
+        """Make a frame with a row for each visit.
+
+        Its columns are the `visit`'s id, its `first` and `last` zone, the number of its `zones`,
+        its `dwell` in them, its time in the `queue`, and its attributes.
+        """
         return make_frame(self._visit_columns(), backend)
 
     def moves(self, *, backend: str | None = None) -> Any:
-        """The transitions that occur, the commonest first: `from`, `to` and `count`."""
+        """Make a frame of the moves between zones, the commonest first: `from`, `to`, `count`."""
         return make_frame(self._move_columns(), backend)
 
     def congestion(self, by: Period = "hour", *, backend: str | None = None) -> Any:
-        """One row a zone and period of the local clock: `dwell`, `mean_present`, `most_present`.
+        """Make a frame of how crowded the zones are, with a row for each zone and period.
 
-        `by` is "hour", "weekday" or "weekday_hour".
+        Each row has the `dwell` in seconds, and the `mean_present` and `most_present`.
+
+        Args:
+            by: As in `Occupancy.congestion`.
         """
         return make_frame(self._congestion_columns(by), backend)
 
     def plot(
         self, ax: Axes | None = None, *, of: Literal["dwell", "reach", "congestion"] = "dwell"
     ) -> Axes:
-        """Draw the zones, shaded by their dwell, their reach or the most present at once."""
+        """Draw the zones, each shaded by one of its figures.
+
+        Args:
+            of: "dwell", "reach", or "congestion" for the most present at once.
+        """
         from pathkin._plot.retail import draw_zones
 
         figures = {"dwell": "dwell", "reach": "reach", "congestion": "most_present"}
@@ -183,15 +203,17 @@ def zone_stays(
 ) -> Stays:
     """Find when visits, or any paths with times, were in each of some named zones.
 
-    A point on an edge that two zones share is in the one that was given first.
+    A point on an edge that two zones share is in the one that was given first. Durations are
+    seconds or a `timedelta`.
 
     Args:
+        visits: The visits, or any paths with times.
         store: A `Store` or its file, or the zones alone: a mapping from names to corners or to
             shapely's polygons, or a GeoDataFrame. By default, the store that the visits know.
         min_dwell: A briefer time in a zone is no stay, and a briefer absence does not end one. By
             default it is one and a half times the usual time between fixes.
-        tolerance: How far beyond an edge a mover must go to have crossed it. By default it follows
-            the log's noise.
+        tolerance: How far beyond an edge a mover must go to have crossed it, in the log's unit or
+            in metres on the globe. By default it follows the log's noise.
         max_gap: A longer silence ends a stay, and counts nowhere. By default it is the one that
             split the visits, or else it follows the rate of the log.
     """

@@ -28,18 +28,19 @@ type StoreLike = "Store | str | os.PathLike[str] | None"
 class Store:
     """What is known of a shop, in the coordinates of its log. Every part is optional.
 
-    An area is given as a polygon's corners, as two opposite corners of a rectangle, as a polygon
-    of shapely or GeoJSON, or as a list of those. It is kept as a list of `(n, 2)` arrays.
+    An area is given as a polygon's corners, as two opposite corners of a rectangle, as a polygon of
+    shapely or GeoJSON, or as a list of those. It is kept as a list of `(n, 2)` arrays.
 
-    Attributes:
-        name: For titles.
+    Args:
+        name: The shop's name, for titles.
         outline: The walls.
         entrance: Where visits begin.
         cashier: Where visits end.
         shelves: Where nobody can stand.
-        hours: Such as "08:00-22:00", or a mapping from "mon" ... "sun" to that or to "closed".
-        timezone: The shop's clock, for a log whose times are true UTC or carry a zone. Leave it
-            out if the log has local times with no zone.
+        hours: The opening hours, such as "08:00-22:00", or a mapping from "mon" ... "sun" to such
+            hours or to "closed".
+        timezone: The shop's clock, for a log whose times are true UTC or carry a zone. Leave it out
+            if the log has local times with no zone.
         zones: A mapping from names to areas, or a GeoDataFrame with a column of names. They must
             not overlap. A polygon with holes is a list of its border and then its holes.
         image: The file of a floor plan, which is drawn behind every picture.
@@ -85,10 +86,12 @@ class Store:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Store:
-        """Read a `.toml` file with the attributes as keys, or a `.geojson` or `.json` file.
+        """Read the description of a shop from a file.
 
-        In GeoJSON each polygon has a `role` property that names its area, or else the `name` of
-        its zone, and the other attributes stand beside `features`.
+        Args:
+            path: A .toml file whose keys are the parameters of `Store`, or a .geojson or .json
+                file. In GeoJSON each polygon has a `role` property that names its area, or else the
+                `name` of its zone, and the other keys stand beside `features`.
         """
         try:
             return cls(**read_parts(Path(path)))
@@ -96,7 +99,11 @@ class Store:
             raise ValueError(f"{path}: {error}") from None
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.toml` file for `read`."""
+        """Write a file that `Store.read` reads.
+
+        Args:
+            path: A .toml file.
+        """
         write_parts(vars(self), Path(path))
 
     def plot(self, ax: Axes | None = None) -> Axes:

@@ -30,9 +30,15 @@ if TYPE_CHECKING:
 
 
 class Style(NamedTuple):
-    """A style's most typical visit, its band, its share of all visits, and its visits' medians.
+    """One style of shopping. The figures that need times are NaN without them.
 
-    The speed is length over duration, pauses included. What needs times is NaN without them.
+    Attributes:
+        medoid: The position of its most typical visit.
+        band: The position of its band of durations in `Styles.bands`.
+        share: Its share of all visits, from 0 to 1.
+        duration: The median duration of its visits, in seconds.
+        length: Their median length, in the log's unit or in metres on the globe.
+        speed: Their median speed, which is length over duration, pauses included.
     """
 
     medoid: int
@@ -44,7 +50,13 @@ class Style(NamedTuple):
 
 
 class Band(NamedTuple):
-    """The visits from `shortest` up to `longest` seconds long, and how their k was chosen."""
+    """The visits in one range of durations, which were clustered apart from the others.
+
+    Attributes:
+        shortest, longest: The range in seconds. It goes from the first up to the second.
+        visits: The positions of those visits among all.
+        choice: How their number of styles was chosen, or None if it was not.
+    """
 
     shortest: float
     longest: float
@@ -59,17 +71,19 @@ class Band(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Styles:
-    """Visits grouped by the way that they take through the shop.
+    """The k styles of n visits, which are grouped by the way that they take through the shop.
 
     Attributes:
-        styles: By band, and within a band the commonest first.
+        styles: The styles in order of their bands, and within a band the commonest first.
         bands: The ranges of duration that were clustered apart, and have visits.
-        labels: Each visit's style, from 0.
-        distances: Each visit's distance to its style's medoid.
-        durations, lengths: Each visit's.
+        labels: Each visit's style, counted from 0, of shape `(n,)`.
+        distances: Each visit's distance to its style's medoid, of shape `(n,)`.
+        durations: Each visit's duration in seconds, of shape `(n,)`.
         paths: The percentile paths that were compared.
         visits: The visits as they were given.
         params: The options, with the values that were chosen from the data.
+        lengths: Each visit's length, in the log's unit or in metres on the globe, of shape `(n,)`.
+        store: The shop that pictures and the report show.
     """
 
     styles: list[Style]
@@ -104,7 +118,11 @@ class Styles:
         return np.bincount(self.labels)
 
     def summary(self, *, backend: str | None = None) -> Any:
-        """A data frame with one row a style, whose `medoid` is an id."""
+        """Make a frame with a row for each style.
+
+        Its columns are `style`, the number of `visits`, and the fields of `Style`, with an id for
+        the `medoid`.
+        """
         columns = dict(
             zip(Style._fields, map(np.array, zip(*self.styles, strict=True)), strict=True)
         )
@@ -112,9 +130,10 @@ class Styles:
         return make_frame({"style": np.arange(self.k), "visits": self.sizes} | columns, backend)
 
     def to_frame(self, *, backend: str | None = None) -> Any:
-        """One row a visit: `id`, `style`, `is_medoid`, `distance`, `duration` and `length`.
+        """Make a frame with a row for each visit.
 
-        Visits from `extract_visits` or `clean` also have `tag`, `start` and `complete`.
+        Its columns are `id`, `style`, `is_medoid`, `distance`, `duration` and `length`. Visits from
+        `extract_visits` or `clean` also have `tag`, `start` and `complete`.
         """
         return make_frame(self._columns(), backend)
 
@@ -133,7 +152,11 @@ class Styles:
         return with_attributes(columns, visits.attributes)
 
     def plot(self, ax: Axes | None = None, *, style: int | None = None) -> Axes:
-        """Draw each style's medoid over its members and the floor plan, or only one style's."""
+        """Draw each style's medoid over its members and the floor plan.
+
+        Args:
+            style: The number of the one style to draw. By default all are drawn.
+        """
         from pathkin._plot.retail import draw_styles
 
         if style is not None and not (isinstance(style, int | np.integer) and 0 <= style < self.k):
@@ -148,10 +171,16 @@ class Styles:
         occupancy: Occupancy | None = None,
         stays: Stays | None = None,
     ) -> str:
-        """One self-contained page: the findings, the zones, congestion, heat maps and the styles.
+        """Make a self-contained page of the findings, zones, congestion, heat maps and styles.
 
-        It is also written to `path`, if given. Pass `occupancy` or `stays` for those with other
-        options than the defaults.
+        Args:
+            path: A file to write the page to as well.
+            occupancy: A result of `pathkin.retail.occupancy`, to show in place of one with the
+                default options.
+            stays: A result of `zone_stays`, likewise.
+
+        Returns:
+            The page's HTML.
         """
         from pathkin.retail._report import render
 
@@ -192,15 +221,18 @@ def shopping_styles(
     """Cluster the visits' percentile paths by k-medoids, under the lock-step Euclidean distance.
 
     Args:
+        T: The visits.
         by: Whether visits are compared at equal shares of their length or of their duration.
-        k: The number of styles in each band. By default `choose_k` picks it from `ks` by
-            `criterion`, whatever the seed.
+        k: The number of styles in each band. By default it is chosen, whatever the seed.
         duration_splits: Ascending seconds that cut the visits into bands, which are clustered
-            apart: `[300, 1200]` gives short, medium and long visits. "auto" takes round
-            durations that cut them into thirds.
-        min_step: Shorter moves add nothing to a visit's length, which would otherwise grow while
-            its tag stands and jitters. By default it follows the noise.
-        store: For pictures and the report. By default, the one that the visits know.
+            apart: `[300, 1200]` gives short, medium and long visits. "auto" takes round durations
+            that cut them into thirds.
+        criterion, ks: As in `pathkin.choose_k`.
+        min_step: Moves that are shorter than this add nothing to a visit's length, which would
+            otherwise grow while its tag stands and jitters. It is in the log's unit, or in metres
+            on the globe. By default it follows the noise.
+        store: A `Store` or its file, for pictures and the report. By default it is the one that the
+            visits know.
     """
     visits = as_trajectories(T)
     store = store_of(visits, store)

@@ -31,9 +31,12 @@ RULES = {
 
 
 class Removal(NamedTuple):
-    """The fixes that one rule left out, and the whole visits among them.
+    """What one rule left out of a log.
 
-    A tag that never made a visit counts as one: as parked, or else as between visits.
+    Attributes:
+        fixes: The number of fixes.
+        visits: The number of whole visits among them. A tag that never made a visit counts as one:
+            as parked, or else as between visits.
     """
 
     fixes: int
@@ -43,15 +46,16 @@ class Removal(NamedTuple):
 class Visits(Accounted):
     """Trajectories, with the account of how they came from a log.
 
+    A selection of them is plain `Trajectories`.
+
     Attributes:
         tags: Each visit's id in the log.
         complete: Whether each was seen at the entrance and the cashier, where the shop has them.
-        removed: What each rule so far has left out. With `points` it adds up to the log.
+        removed: The `Removal` of each rule so far. Those fixes and the ones that were kept add up
+            to the log.
         lost_tags: The ids in the log of which no visit is left.
         params: The options so far, with the values that were chosen from the data.
         store: The shop, which later steps use unless they are given another.
-
-    A selection of them is plain `Trajectories`.
     """
 
     tags: AnyArray
@@ -63,12 +67,12 @@ class Visits(Accounted):
 
     @property
     def starts(self) -> Floats:
-        """The time of each visit's first fix."""
+        """The time of each visit's first fix. Dates are seconds since 1970 (UTC)."""
         return self._times_at(self._native.offsets[:-1])
 
     @property
     def ends(self) -> Floats:
-        """The time of each visit's last fix."""
+        """The time of each visit's last fix. Dates are seconds since 1970 (UTC)."""
         return self._times_at(self._native.offsets[1:] - 1)
 
     def _times_at(self, fixes: AnyArray) -> Floats:
@@ -106,16 +110,18 @@ def extract_visits(
 ) -> Visits:
     """Split a log with one path a tag into visits, named `tag/1`, `tag/2` and so on.
 
-    A visit runs from the last fix in the entrance to the last at the cashier, and begins in
-    opening hours. With no store, only gaps and long stops split the log.
+    A visit runs from the last fix in the entrance to the last at the cashier, and begins in opening
+    hours. With no store, only gaps and long stops split the log.
 
     Args:
+        T: The raw log, with one path for each tag.
         store: A `Store`, or its TOML or GeoJSON file.
-        max_gap: A longer silence ends a visit.
-        max_stop: A tag that stands still for longer is parked.
-        tolerance: How far a tag must go to have moved, or to have left an area. By default 2% of
-            the shop's diagonal, or up to 5% for a noisy log.
-        complete_only: Leave out visits that lack their entrance or their cashier.
+        max_gap: A silence of more seconds than this ends a visit.
+        max_stop: A tag that stands still for more seconds than this is parked.
+        tolerance: How far a tag must go to have moved, or to have left an area, in the log's unit
+            or in metres on the globe. By default it is 2% of the shop's diagonal, or up to 5% for a
+            noisy log.
+        complete_only: Whether to leave out visits that lack their entrance or their cashier.
     """
     log, store = as_trajectories(T), as_store(store)
     if log._reference.zone and store.hours is not None and store.timezone is None:
@@ -164,11 +170,15 @@ def clean(
     The result's `removed` says how much each rule took.
 
     Args:
-        store: For its outline. By default, the one that `extract_visits` was given.
-        max_speed: No faster step is left. By default the limit is four times the highest speed
-            that the data keeps up, and only fixes that jump away and come back are removed.
-        margin: How far outside the outline a fix may be. By default it allows for the noise.
-        min_fixes: A path that is left with fewer is removed.
+        T: The visits, or any paths with times.
+        store: A `Store` or its file, for the outline. By default it is the one that
+            `extract_visits` was given.
+        max_speed: Fixes are removed until no step is faster than this, in the log's unit (or metres
+            on the globe) a second. By default the limit is four times the highest speed that the
+            data keeps up, and only fixes that jump away and come back are removed.
+        margin: How far outside the outline a fix may be, in the log's unit or in metres on the
+            globe. By default it allows for the noise.
+        min_fixes: A path that is left with fewer fixes than this is removed.
     """
     paths = as_trajectories(T)
     store = store_of(paths, store)
