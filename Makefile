@@ -18,7 +18,7 @@ $(VENV)/%.installed: pyproject.toml | $(BIN)/pip
 	touch $@
 
 build: $(VENV)/build.installed
-	VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --quiet --extras all
+	PIP_QUIET=1 VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --quiet --extras all
 
 demo: build
 	$(BIN)/python examples/demo.py demo
