@@ -74,7 +74,7 @@ pub use engine::{Alignment, Step, Tile, Workspace};
 pub use error::{Bytes, Error, PointFault, Result};
 pub use find::{FindOptions, Hit, find};
 pub use measure::*;
-pub use pairwise::{Float, Pairs, align, cdist, distance, pdist};
+pub use pairwise::{Float, Item, Pairs, align, cdist, distance, pdist};
 pub use passing::{Passes, passing};
 pub use runtime::{Progress, Runtime, SimdLevel};
 pub use search::{Neighbors, Searcher, Storable, VPTree, Wanted, neighbor_graph, search};

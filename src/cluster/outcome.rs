@@ -1,12 +1,16 @@
 //! Everything that a method of clustering has to tell.
 
-use super::{Clustering, Dendrogram, KChoice};
+use super::{Clustering, Dendrogram, KChoice, Method};
 
 /// The clusters, and what else their method found.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     /// The clusters.
     pub clustering: Clustering,
+    /// The method that found them.
+    pub method: Method,
+    /// Whether paths were compared by their headings as well as their positions.
+    pub heeds_headings: bool,
     /// What new items are compared with, unless that is the medoids.
     pub exemplars: Option<Exemplars>,
     /// The hierarchy that was cut, after a linkage.
@@ -24,10 +28,12 @@ pub struct Exemplars {
     pub reaches: Vec<f64>,
 }
 
-impl From<Clustering> for Outcome {
-    fn from(clustering: Clustering) -> Self {
+impl Outcome {
+    pub(super) fn new(method: Method, clustering: Clustering) -> Self {
         Self {
             clustering,
+            method,
+            heeds_headings: false,
             exemplars: None,
             dendrogram: None,
             choice: None,

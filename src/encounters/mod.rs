@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use self::runs::{Log, Runs};
 use self::watch::Watch;
 use crate::engine::ANY;
-use crate::runtime::Allocation;
+use crate::runtime::{Allocation, Footprint};
 use crate::trips::fixes::Fixes;
 use crate::trips::survey::Survey;
 use crate::{Collection, Error, Result, Runtime, Trajectories, check};
@@ -101,6 +101,7 @@ pub fn encounters(
     check::length("radius", options.radius)?;
     check::length("min_duration", options.min_duration)?;
     check::not_negative("max_gap", options.max_gap)?;
+    Footprint::PASS.check(log)?;
     log.check_comparable(log)?;
     if log.times().is_none() && !log.is_empty() {
         return Err(Error::NeedsTimes("finding encounters"));

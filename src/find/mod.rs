@@ -13,7 +13,7 @@ pub use self::hit::Hit;
 use self::picker::Picker;
 use crate::bound::Window;
 use crate::measure::Scanner;
-use crate::runtime::WAKING_CELLS;
+use crate::runtime::{Footprint, WAKING_CELLS};
 use crate::{Collection, Error, Measure, Result, Runtime, Tile, Workspace, check};
 
 /// Which stretches [`find`] gives.
@@ -70,6 +70,7 @@ pub fn find<C: Collection>(
     check::at_least("the length of the part", part.0.item_len(part.1), 1)?;
     part.0.check_comparable(items)?;
     measure.check(Tile::new(part.0, &[part.1], items, &[]))?;
+    Footprint::PASS.check(items)?;
     if items.is_empty() {
         return Ok(Vec::new());
     }

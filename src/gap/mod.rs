@@ -6,6 +6,7 @@ mod tree;
 
 pub(crate) use neighbors::{Neighbor, Neighborhoods};
 
+use crate::runtime::Footprint;
 use crate::trajectory::outlines;
 use crate::{
     Alignment, Collection, Dtw, DtwCost, Measure, Result, Runtime, Space, Tile, Trajectories,
@@ -33,6 +34,7 @@ impl Outlines {
         runtime: &Runtime,
     ) -> Result<Self> {
         paths.check_comparable(paths)?;
+        Footprint::OUTLINES.check(paths)?;
         let mut ways = vec![outlines(paths, points, runtime)?];
         if !directed {
             ways.push(ways[0].reversed()?);

@@ -2,6 +2,7 @@
 
 mod cutter;
 mod draft;
+mod item;
 mod layout;
 mod on_disk;
 mod order;
@@ -11,6 +12,7 @@ mod schedule;
 use std::fmt;
 
 pub(crate) use cutter::MAX_TILE_ROWS;
+pub use item::Item;
 pub use layout::Float;
 pub(crate) use layout::{condensed_row_start, pair_count};
 pub(crate) use order::{BLOCK, sort_by_len, sorted_in_blocks};
@@ -18,7 +20,7 @@ pub use pair::{align, distance};
 pub(crate) use schedule::Part;
 
 use self::layout::Layout;
-use crate::runtime::Allocation;
+use crate::runtime::{Allocation, Footprint};
 use crate::{Collection, Measure, Result, Runtime, Tile};
 
 /// The distance of every pair `i < j`, in SciPy's condensed order: (0, 1), (0, 2), ..., (1, 2), ...
@@ -82,6 +84,7 @@ impl<'a, C: Collection> Pairs<'a, C> {
     /// If the measure cannot compare the items.
     pub fn between(queries: &'a C, targets: &'a C, measure: &'a dyn Measure<C>) -> Result<Self> {
         if !queries.is_empty() && !targets.is_empty() {
+            Footprint::SEARCH.check_counts(|| (0, queries.len() + targets.len()))?;
             let indices: Vec<_> = (0..queries.len().max(targets.len())).collect();
             let (rows, columns) = (&indices[..queries.len()], &indices[..targets.len()]);
             check(Tile::new(queries, rows, targets, columns), measure)?;
@@ -187,6 +190,17 @@ pub(crate) fn check_against_first<C: Collection>(
 }
 
 fn check<C: Collection>(tile: Tile<'_, C>, measure: &dyn Measure<C>) -> Result<()> {
+    /// A full register of targets on each of many threads.
+    const MOST_IN_LANES: usize = 256;
     tile.queries.check_comparable(tile.targets)?;
+    Footprint::LANES.check_counts(|| {
+        let sides = [(tile.queries, tile.rows), (tile.targets, tile.columns)];
+        let in_lanes = |(items, indices): (&C, &[usize])| {
+            let lengths = indices.iter().map(|&index| items.item_len(index));
+            let longest = lengths.clone().max().unwrap_or(0);
+            lengths.sum::<usize>().min(longest * MOST_IN_LANES) * items.point_cost()
+        };
+        (sides.map(in_lanes).into_iter().max().unwrap_or(0), 0)
+    })?;
     measure.check(tile)
 }

@@ -1,23 +1,33 @@
 //! One pair: its distance, and its alignment.
 
-use super::check;
+use std::borrow::Borrow;
+
+use super::{Item, check};
 use crate::{Alignment, Collection, Error, Measure, Result, Runtime, Tile, Workspace};
 
-/// The distance between two items, each given as a collection and an index into it. A long pair
-/// uses all lanes and threads.
+/// The distance between two [`Item`]s. A long pair uses all lanes and threads.
+///
+/// ```
+/// use pathkin::{DiscreteFrechet, Runtime, distance};
+///
+/// let (a, b) = ([[0.0, 0.0], [10.0, 0.0]], [[0.0, 3.0], [10.0, 2.0]]);
+/// assert_eq!(distance(&a, &b, &DiscreteFrechet, &Runtime::new())?, 3.0);
+/// # Ok::<(), pathkin::Error>(())
+/// ```
 ///
 /// # Errors
 /// If an index is out of range, or the measure cannot compare the items.
 pub fn distance<C: Collection>(
-    a: (&C, usize),
-    b: (&C, usize),
+    a: impl Item<C>,
+    b: impl Item<C>,
     measure: &dyn Measure<C>,
     runtime: &Runtime,
 ) -> Result<f64> {
     on_pair(a, b, measure, runtime, |pair, workspace| {
         // The target is the one that is copied into lanes.
-        let is_shorter = a.0.item_len(a.1) < b.0.item_len(b.1);
-        let swapped = Tile::new(b.0, pair.columns, a.0, pair.rows);
+        let is_shorter =
+            pair.queries.item_len(pair.rows[0]) < pair.targets.item_len(pair.columns[0]);
+        let swapped = Tile::new(pair.targets, pair.columns, pair.queries, pair.rows);
         let mut out = [0.0];
         measure.fill(if is_shorter { swapped } else { pair }, &mut out, workspace);
         out[0]
@@ -26,12 +36,14 @@ pub fn distance<C: Collection>(
 
 /// Runs `work` on the checked tile of one pair.
 fn on_pair<C: Collection, T>(
-    a: (&C, usize),
-    b: (&C, usize),
+    a: impl Item<C>,
+    b: impl Item<C>,
     measure: &dyn Measure<C>,
     runtime: &Runtime,
     work: impl FnOnce(Tile<'_, C>, &mut Workspace<'_>) -> T,
 ) -> Result<T> {
+    let (a, b) = (a.locate()?, b.locate()?);
+    let (a, b): ((&C, _), (&C, _)) = ((a.0.borrow(), a.1), (b.0.borrow(), b.1));
     for (items, index) in [a, b] {
         Error::check_index(index, items.len())?;
     }
@@ -49,10 +61,9 @@ fn on_pair<C: Collection, T>(
 ///
 /// ```
 /// use pathkin::Step::{Both, OnlyA};
-/// use pathkin::{Edit, Runtime, Sequences, align};
+/// use pathkin::{Edit, Runtime, align};
 ///
-/// let words = Sequences::from_text(["cart", "cat"]);
-/// let alignment = align((&words, 0), (&words, 1), &Edit, &Runtime::new())?;
+/// let alignment = align("cart", "cat", &Edit, &Runtime::new())?;
 /// assert_eq!(alignment.steps, [Both(0, 0), Both(1, 1), OnlyA(2), Both(3, 2)]);
 /// # Ok::<(), pathkin::Error>(())
 /// ```
@@ -60,8 +71,8 @@ fn on_pair<C: Collection, T>(
 /// # Errors
 /// As [`distance`], and unless the measure is DTW, discrete Fréchet, LCSS, EDR, ERP or edit distance.
 pub fn align<C: Collection>(
-    a: (&C, usize),
-    b: (&C, usize),
+    a: impl Item<C>,
+    b: impl Item<C>,
     measure: &dyn Measure<C>,
     runtime: &Runtime,
 ) -> Result<Alignment> {

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use self::course::Course;
 use self::near::Near;
 use self::scan::Scan;
+use crate::runtime::Footprint;
 use crate::trajectory::{Place, places_between};
 use crate::{
     Collection, EARTH_RADIUS, Error, Frechet, Hit, Metric, Result, Runtime, Space, Trajectories,
@@ -79,23 +80,22 @@ pub fn passing(
         let quarter = (FRAC_PI_2 * EARTH_RADIUS / 1e6).floor() * 1e6;
         check::within("within", within, 0.0..=quarter)?;
     }
+    Footprint::PASS.check(paths)?;
     if paths.is_empty() {
         let (hits, stretches) = (Vec::new(), paths.clone());
         return Ok(Passes { hits, stretches });
     }
-    let (forwards, mut both) = (line.0.path(line.1), line.0.builder_like());
-    both.push(forwards, None)?;
-    let backwards = forwards.rchunks_exact(line.0.dimension());
-    both.push(&backwards.collect::<Vec<_>>().concat(), None)?;
-    let lines = both.build();
+    let forwards = line.0.select(&[line.1])?;
+    let backwards = forwards.reversed()?;
+    let lines = [forwards, backwards];
 
-    let slack = within * TOLERANCE + Frechet.noise(paths).max(Frechet.noise(&lines));
-    let scans = [0, 1].map(|way| Scan::new(Course::new(&lines, way), within, slack));
+    let slack = within * TOLERANCE + Frechet.noise(paths).max(Frechet.noise(&lines[0]));
+    let scans = [0, 1].map(|way| Scan::new(Course::new(&lines[way], 0), within, slack));
     let near = |way: usize, runs| {
         Near::new(
             paths,
             runs,
-            Course::new(&lines, way).point(0),
+            Course::new(&lines[way], 0).point(0),
             scans[way].reach,
         )
     };
@@ -105,7 +105,7 @@ pub fn passing(
             let measure = |ends: [Place; 2]| {
                 let stretch = paths.through([(index, places_between(ends))].into_iter())?;
                 distance(
-                    (&lines, way),
+                    (&lines[way], 0),
                     (&stretch, 0),
                     &Frechet,
                     &Runtime::new().with_simd(runtime.simd()),

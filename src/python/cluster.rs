@@ -13,8 +13,8 @@ use super::named::{Named, named, option, value};
 use super::paths::Paths;
 use crate::cluster::clustering::nearest;
 use crate::{
-    ChooseK, Clustering, Collection, Comparison, Cut, Dbscan, Dendrogram, Distances, Error,
-    Exemplars, Hdbscan, KChoice, Linkage, Method, Recipe, Runtime, Trajectories, Values,
+    ChooseK, Clustering, Comparison, Cut, Dbscan, Dendrogram, Distances, Error, Exemplars, Hdbscan,
+    KChoice, Linkage, Method, Recipe, Runtime, Trajectories, Values,
 };
 
 /// Labels, medoids, distances and the size of the sample.
@@ -84,15 +84,11 @@ pub(super) fn cluster<'py>(
     job: &Job,
 ) -> PyResult<Named<'py>> {
     let (py, recipe) = (options.py(), recipe(options)?);
-    let (mut method, mut headings) = (recipe.method(source.distances()?.len()), false);
     let found = if let Source::Measured(items, measure, dtype) = &source
         && let Operands::Paths(paths, _, measure) = measure.get().operands(items, items)?
     {
         let (comparison, precision) =
             (comparison(options, Some(measure))?, choice("dtype", dtype)?);
-        if recipe.heeds_headings(paths.len(), &comparison) {
-            (method, headings) = (Method::Spectral, true);
-        }
         job.run(py, |runtime| {
             recipe.on_paths(paths, &comparison, precision, runtime)
         })?
@@ -105,8 +101,8 @@ pub(super) fn cluster<'py>(
         .map(|Exemplars { items, reaches }| (to_indices(py, items), reaches.into_pyarray(py)));
     named!(py,
         clusters: to_arrays(py, found.clustering),
-        method: methods().find(|known| known.1 == method).map(|known| known.0),
-        headings: headings,
+        method: name_of(found.method),
+        headings: found.heeds_headings,
         exemplars: exemplars,
         linkage: found.dendrogram.map(|merges| to_matrix(py, &merges)),
         choice: found.choice.map(|choice| to_chosen(py, choice)).transpose()?,
@@ -124,6 +120,14 @@ fn methods() -> impl Iterator<Item = (&'static str, Method)> {
     others
         .into_iter()
         .chain(Linkage::VARIANTS.iter().filter_map(linkage))
+}
+
+fn name_of(method: Method) -> Option<&'static str> {
+    let usual = match method {
+        Method::Hdbscan(_) => Method::Hdbscan(Hdbscan::default()),
+        other => other,
+    };
+    methods().find_map(|(name, known)| (known == usual).then_some(name))
 }
 
 fn method(options: &Named<'_>) -> PyResult<Option<Method>> {

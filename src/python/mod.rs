@@ -27,7 +27,8 @@ mod write;
 
 use pyo3::prelude::*;
 
-#[pymodule]
+// Arrays that NumPy lends are read on the understanding that the GIL guards them.
+#[pymodule(gil_used = true)]
 mod _core {
     #[pymodule_export]
     use super::cluster::{cluster, dbscan, linkage, nearest_known, prepare, silhouette};

@@ -4,7 +4,7 @@ use numpy::prelude::*;
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use super::convert::{Array, Indices, flag, number, wrong_type};
+use super::convert::{Array, Indices, flag, number, to_indices, wrong_type};
 use super::job::Job;
 use super::named::{Named, option, value};
 use super::paths::Paths;
@@ -57,7 +57,7 @@ impl Segments {
         let labels = job.run(keywords.py(), |runtime| {
             SegmentIndex::new(&self.0, distance, runtime)?.group(eps, min_lines, runtime)
         })?;
-        Ok(from_labels(keywords.py(), &labels))
+        Ok(to_indices(keywords.py(), labels))
     }
 
     fn entropy<'py>(
@@ -86,7 +86,7 @@ impl Segments {
         };
         let (py, labels) = (keywords.py(), to_labels(labels.as_slice()?)?);
         let paths = job.run(py, |runtime| {
-            core::representatives(&self.0, &labels, sweep, runtime)
+            core::representatives(&self.0, labels, sweep, runtime)
         })?;
         Ok(from_paths(py, paths))
     }
@@ -99,7 +99,7 @@ impl Segments {
     ) -> PyResult<f64> {
         let (labels, distance) = (to_labels(labels.as_slice()?)?, distance(keywords)?);
         job.run(keywords.py(), |runtime| {
-            core::quality(&self.0, &labels, distance, runtime)
+            core::quality(&self.0, labels, distance, runtime)
         })
     }
 }
@@ -128,7 +128,7 @@ pub(super) fn traclus<'py>(
     keywords.set_item("smoothing", found.sweep.smoothing)?;
     Ok((
         Segments(found.segments),
-        from_labels(py, &found.labels),
+        to_indices(py, found.labels),
         from_paths(py, found.representatives),
         found.entropy.map(|curve| from_curve(py, curve)),
         found.shortfall.map(|shortfall| shortfall.to_string()),
@@ -175,20 +175,11 @@ fn record(rule: Partitioning, keywords: &Named<'_>) -> PyResult<()> {
     keywords.set_item("min_length", rule.min_length)
 }
 
-fn to_labels(labels: &[isize]) -> crate::Result<Vec<Option<u32>>> {
-    let convert = |&label: &isize| match u32::try_from(label) {
-        Ok(label) => Ok(Some(label)),
-        Err(_) if label == -1 => Ok(None),
-        Err(_) => Err(Error::option("a label", "-1 or a cluster's number", label)),
-    };
-    labels.iter().map(convert).collect()
-}
-
-fn from_labels<'py>(py: Python<'py>, labels: &[Option<u32>]) -> Indices<'py> {
-    let signed = labels
-        .iter()
-        .map(|label| label.map_or(-1, |label| label as isize));
-    PyArray1::from_iter(py, signed)
+fn to_labels(labels: &[isize]) -> crate::Result<&[usize]> {
+    match labels.iter().find(|&&label| label < -1) {
+        Some(label) => Err(Error::option("a label", "-1 or a cluster's number", label)),
+        None => Ok(bytemuck::cast_slice(labels)),
+    }
 }
 
 fn from_paths(py: Python<'_>, paths: Vec<Vec<f64>>) -> Vec<Floats<'_>> {

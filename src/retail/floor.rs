@@ -1,6 +1,7 @@
 //! A log and its shop on one flat map.
 
 use super::{Point, Store};
+use crate::runtime::Footprint;
 use crate::trips::fixes::Fixes;
 use crate::{Collection, EARTH_RADIUS, Error, Result, Space, Trajectories, check};
 
@@ -22,6 +23,7 @@ pub(super) struct Floor<'a> {
 impl<'a> Floor<'a> {
     pub fn new(paths: &'a Trajectories, store: &Store) -> Result<Self> {
         check::at_least("the dimension of a position", paths.dimension(), 2)?;
+        Footprint::PASS.check(paths)?;
         let mut floor = Self {
             paths,
             fixes: Fixes::with_axes(paths, 2),

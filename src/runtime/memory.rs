@@ -73,11 +73,7 @@ fn free_memory() -> Bytes {
     system.refresh_memory();
     // A limited group seldom has swap, so none is counted on there.
     let in_container = cgroup::room(|path| fs::read_to_string(path).ok());
-    let [limits, status] = ["/proc/self/limits", "/proc/self/status"]
-        .map(|path| fs::read_to_string(path).unwrap_or_default());
-    let caps = [in_container, ulimit::room(&limits, &status)]
-        .into_iter()
-        .flatten();
+    let caps = [in_container, ulimit::room()].into_iter().flatten();
     Bytes(
         caps.fold(system.available_memory() + system.free_swap(), u64::min)
             .into(),

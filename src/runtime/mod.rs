@@ -3,6 +3,7 @@
 mod cgroup;
 mod disjoint_sets;
 pub(crate) mod file;
+mod footprint;
 mod lanes;
 mod mapping;
 mod memory;
@@ -19,6 +20,7 @@ use std::time::Duration;
 
 pub(crate) use disjoint_sets::DisjointSets;
 pub(crate) use file::{replaceable, write_atomically};
+pub(crate) use footprint::Footprint;
 pub(crate) use lanes::{Lanes, MAX_WIDTH};
 pub(crate) use mapping::Mapping;
 pub(crate) use memory::{AlignedBuffer, Allocation, SharedSlice, prefetch};

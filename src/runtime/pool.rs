@@ -56,14 +56,16 @@ pub(super) fn get(threads: Option<NonZeroUsize>) -> Result<Arc<ThreadPool>> {
     let known = pools
         .iter()
         .position(|pool| pool.current_num_threads() == threads);
-    let pool = match known {
-        Some(position) => pools.remove(position),
-        None => Arc::new(
-            ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .thread_name(|index| format!("pathkin-{index}"))
-                .build()?,
-        ),
+    let pool = if let Some(position) = known {
+        pools.remove(position)
+    } else {
+        let pool = ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .thread_name(|index| format!("pathkin-{index}"))
+            .build()?;
+        // A thread takes address space as it starts, which checks of free memory must see.
+        pool.broadcast(|_| ());
+        Arc::new(pool)
     };
     if pools.len() == KEPT_POOLS {
         pools.remove(0);

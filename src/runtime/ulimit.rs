@@ -1,19 +1,28 @@
-//! The limits that `ulimit -v` and `ulimit -d` set on a process's memory, as Linux shows them.
+//! The limits that `ulimit -v` and `ulimit -d` set on a process's memory, which Linux enforces.
+#![allow(unsafe_code)]
 
-/// Each limit's line in `limits`, in bytes, and the line of its use in `status`, in kilobytes.
-const LINES: [(&str, &str); 2] = [
-    ("Max address space", "VmSize:"),
-    ("Max data size", "VmData:"),
-];
+/// The bytes left under the tighter limit. Without a limit, this reads no file.
+#[cfg(target_os = "linux")]
+pub(super) fn room() -> Option<u64> {
+    let left = |(resource, line): (_, &str)| {
+        let mut limit = libc::rlimit {
+            rlim_cur: libc::RLIM_INFINITY,
+            rlim_max: libc::RLIM_INFINITY,
+        };
+        // SAFETY: the call only writes to `limit`, and leaves it as it is if it fails.
+        unsafe { libc::getrlimit(resource, &raw mut limit) };
+        let limit = (limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur)?;
+        let status = std::fs::read_to_string("/proc/self/status").ok()?;
+        let used = status.split_once(line)?.1.split_whitespace().next()?;
+        Some(limit.saturating_sub(used.parse::<u64>().ok()? * 1024))
+    };
+    [(libc::RLIMIT_AS, "VmSize:"), (libc::RLIMIT_DATA, "VmData:")]
+        .into_iter()
+        .filter_map(left)
+        .min()
+}
 
-/// The bytes left under the tighter limit, given the text of `/proc/self/limits` and `status`.
-pub(super) fn room(limits: &str, status: &str) -> Option<u64> {
-    let number = |text: &str, name: &str| -> Option<u64> {
-        let rest = text.lines().find_map(|line| line.strip_prefix(name))?;
-        rest.split_whitespace().next()?.parse().ok()
-    };
-    let left = |&(limit, used): &(&str, &str)| {
-        Some(number(limits, limit)?.saturating_sub(number(status, used)? * 1024))
-    };
-    LINES.iter().filter_map(left).min()
+#[cfg(not(target_os = "linux"))]
+pub(super) fn room() -> Option<u64> {
+    None
 }

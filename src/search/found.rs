@@ -36,9 +36,9 @@ pub struct Neighbors {
 }
 
 impl Neighbors {
-    /// One query's items and their distances. Like a slice, it panics out of range.
+    /// One query's items and their distances, or none if `query` is out of range.
     pub fn row(&self, query: usize) -> (&[usize], &[f64]) {
-        let entries = self.offsets[query]..self.offsets[query + 1];
+        let entries = crate::trajectory::span(&self.offsets, query);
         (&self.indices[entries.clone()], &self.distances[entries])
     }
 

@@ -14,6 +14,7 @@ use super::effort::is_cheap;
 use super::found::Key;
 use crate::bound::VANISHING;
 use crate::pairwise::sort_by_len;
+use crate::runtime::Footprint;
 use crate::{Collection, Measure, Result, Runtime};
 
 /// Bounding an item is so much cheaper than measuring a vantage point that leaves are large.
@@ -52,6 +53,7 @@ impl Tree {
         depth: usize,
         runtime: &Runtime,
     ) -> Result<Self> {
+        Footprint::SEARCH.check(items)?;
         let len = items.len();
         let mut order: Vec<usize> = (0..len).collect();
         let mut vantages = vec![0; 1 << depth];

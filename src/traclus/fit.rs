@@ -64,7 +64,7 @@ impl Judge {
     pub fn score(
         &self,
         segments: &Segments,
-        labels: &[Option<u32>],
+        labels: &[usize],
         sweep: Sweep,
         runtime: &Runtime,
     ) -> Result<f64> {

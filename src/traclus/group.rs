@@ -6,14 +6,14 @@ use super::index::Visitor;
 use super::segments::keep_clusters;
 use super::{SegmentIndex, map_range, reaches};
 use crate::runtime::DisjointSets;
-use crate::{Result, Runtime, check};
+use crate::{Clustering, Result, Runtime, check};
 
 /// Cores are linked in rounds: every 256th first, then every 16th, then all. A search skips what
 /// earlier rounds joined to it, so a dense cluster does not cost its size squared.
 const ROUND_STRIDES: [usize; 3] = [256, 16, 1];
 
 impl SegmentIndex<'_> {
-    /// The cluster of each segment; `None` is noise.
+    /// The cluster of each segment, or [`Clustering::NOISE`].
     ///
     /// A core has segments that weigh `min_lines` within `eps`, itself included. Clusters are
     /// numbered by their first core, and a segment at the edge of two goes to the earlier. A
@@ -21,7 +21,7 @@ impl SegmentIndex<'_> {
     ///
     /// # Errors
     /// Unless `eps` and `min_lines` are positive.
-    pub fn group(&self, eps: f64, min_lines: f64, runtime: &Runtime) -> Result<Vec<Option<u32>>> {
+    pub fn group(&self, eps: f64, min_lines: f64, runtime: &Runtime) -> Result<Vec<usize>> {
         check::divisor("eps", eps)?;
         check::divisor("min_lines", min_lines)?;
         runtime.plan(3 * self.order.len() as u64);
@@ -39,9 +39,9 @@ impl SegmentIndex<'_> {
             }
             Ok(border.earliest)
         })?;
-        let mut labels = vec![None; by_slot.len()];
+        let mut labels = vec![Clustering::NOISE; by_slot.len()];
         for (&segment, label) in self.order.iter().zip(by_slot) {
-            labels[segment as usize] = label;
+            labels[segment as usize] = label.map_or(Clustering::NOISE, |label| label as usize);
         }
         let (members, _) = self.segments.members(&labels)?;
         let is_shared = |members: &Vec<_>| reaches(self.segments.support(members), min_lines);

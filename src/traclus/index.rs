@@ -6,6 +6,7 @@ use super::bounds::{Bounds, Probe};
 use super::distance::{BLOCK, Block};
 use super::vector::Line;
 use super::{SegmentDistance, Segments, map_range};
+use crate::runtime::Footprint;
 use crate::{Error, Result, Runtime, SimdLevel};
 
 /// Smaller subtrees are built on one thread.
@@ -63,6 +64,7 @@ impl<'a> SegmentIndex<'a> {
             let name = "the number of segments";
             return Err(Error::option(name, "below 2^32", segments.len()));
         }
+        Footprint::SEGMENTS.check_counts(|| (segments.len(), 0))?;
         let mut items: Vec<_> = segments.lines.iter().copied().zip(0..).collect();
         let leaves = items.len().div_ceil(BLOCK);
         let mut nodes = vec![Bounds::default(); (2 * leaves).saturating_sub(1)];

@@ -19,7 +19,7 @@
 //! let paths = Trajectories::from_paths(paths, Space::Planar)?;
 //! let found = traclus(&paths, &Options::default(), &Runtime::new())?;
 //! assert_eq!(found.representatives.len(), 1);
-//! assert_eq!(found.labels.iter().flatten().count(), 9); // One segment of each path.
+//! assert_eq!(found.labels.iter().filter(|&&label| label == 0).count(), 9); // One segment of each path.
 //! # Ok::<(), pathkin::Error>(())
 //! ```
 

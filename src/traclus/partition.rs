@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 use super::distance::Shadow;
 use super::vector::{Line, Point, Vector};
 use super::{ROUNDING, Segments, check_dimension, map_range};
-use crate::runtime::{Lanes, with_simd};
+use crate::runtime::{Footprint, Lanes, with_simd};
 use crate::trajectory::Cartesian;
 use crate::{Collection, Result, Runtime, Trajectories, check};
 
@@ -52,6 +52,7 @@ pub fn partition(paths: &Trajectories, rule: Partitioning, runtime: &Runtime) ->
     check::divisor("precision", rule.precision)?;
     check::length("cost_advantage", rule.cost_advantage)?;
     check::length("min_length", rule.min_length)?;
+    Footprint::SEGMENTS.check(paths)?;
     let points = paths.cartesian();
     let cuts = map_range(runtime, paths.len(), &|path| {
         Track::new(points.path(path), points.dimension, rule, runtime).characteristic_points()

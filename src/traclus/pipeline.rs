@@ -7,6 +7,7 @@ use super::{
     EntropyCurve, Options, Partitioning, SegmentIndex, Segments, Sweep, partition, reaches,
     representatives,
 };
+use crate::runtime::Footprint;
 use crate::{Collection, Result, Runtime, Trajectories, check};
 
 /// What [`traclus`] found, and the parameters that it used.
@@ -15,8 +16,8 @@ use crate::{Collection, Result, Runtime, Trajectories, check};
 pub struct Corridors {
     /// The pieces that the paths were cut into.
     pub segments: Segments,
-    /// The cluster of each segment; `None` is noise.
-    pub labels: Vec<Option<u32>>,
+    /// The cluster of each segment, or [`NOISE`](crate::Clustering::NOISE).
+    pub labels: Vec<usize>,
     /// For each cluster, the coordinates of a path of two points or more.
     pub representatives: Vec<Vec<f64>>,
     /// How the paths were cut.
@@ -69,6 +70,7 @@ pub fn traclus(paths: &Trajectories, options: &Options, runtime: &Runtime) -> Re
     check::divisor("eps", options.eps)?;
     check::divisor("min_lines", options.min_lines)?;
     check::length("smoothing", options.smoothing)?;
+    Footprint::SEGMENTS.check(paths)?;
     let extent = options.extent(paths, runtime)?;
     let partitioning = options.partitioning_at(paths, extent, runtime)?;
     let mut segments = partition(paths, partitioning, runtime)?;

@@ -18,7 +18,7 @@ const SAMPLED_BLOCKS: usize = 32;
 /// Unless there is one label a segment.
 pub fn quality(
     segments: &Segments,
-    labels: &[Option<u32>],
+    labels: &[usize],
     distance: SegmentDistance,
     runtime: &Runtime,
 ) -> Result<f64> {

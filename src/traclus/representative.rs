@@ -24,7 +24,7 @@ pub struct Sweep {
 /// Unless there is one label a segment, `min_lines` is positive and `smoothing` is not negative.
 pub fn representatives(
     segments: &Segments,
-    labels: &[Option<u32>],
+    labels: &[usize],
     sweep: Sweep,
     runtime: &Runtime,
 ) -> Result<Vec<Vec<f64>>> {

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::vector::{Line, Point};
 use crate::trajectory::{Cartesian, sphere};
-use crate::{Collection, Error, Result, Space, Trajectories, check};
+use crate::{Clustering, Collection, Error, Result, Space, Trajectories, check};
 
 /// Sums of weights times squared distances stay finite.
 const MAX_WEIGHT: f64 = 1e30;
@@ -151,23 +151,17 @@ impl Segments {
     }
 
     /// The members of each cluster, in rising order, and then the noise.
-    pub(super) fn members(&self, labels: &[Option<u32>]) -> Result<(Vec<Vec<usize>>, Vec<usize>)> {
+    pub(super) fn members(&self, labels: &[usize]) -> Result<(Vec<Vec<usize>>, Vec<usize>)> {
         Error::check_count("labels", labels.len(), self.len())?;
-        let clusters = labels
-            .iter()
-            .flatten()
-            .max()
-            .map_or(0, |&last| last as usize + 1);
+        let clustered = labels.iter().filter(|&&label| label != Clustering::NOISE);
+        let clusters = clustered.max().map_or(0, |&last| last + 1);
         if clusters > self.len() {
             let expected = format!("below the number of segments, {}", self.len());
             return Err(Error::option("a label", expected, clusters - 1));
         }
         let (mut members, mut noise) = (vec![Vec::new(); clusters], Vec::new());
         for (segment, label) in labels.iter().enumerate() {
-            match label {
-                Some(label) => members[*label as usize].push(segment),
-                None => noise.push(segment),
-            }
+            members.get_mut(*label).unwrap_or(&mut noise).push(segment);
         }
         Ok((members, noise))
     }
@@ -180,11 +174,14 @@ pub(super) fn check_weights(weights: &[f64], paths: usize) -> Result<()> {
 }
 
 /// Turns the clusters that are not `kept` into noise, and numbers the rest in the same order.
-pub(super) fn keep_clusters(labels: &mut [Option<u32>], kept: &[bool]) {
+pub(super) fn keep_clusters(labels: &mut [usize], kept: &[bool]) {
     let mut numbers = 0..;
     let renumber = |&kept: &bool| if kept { numbers.next() } else { None };
     let renumbered: Vec<_> = kept.iter().map(renumber).collect();
-    for label in labels {
-        *label = label.and_then(|old| renumbered[old as usize]);
+    for label in labels
+        .iter_mut()
+        .filter(|label| **label != Clustering::NOISE)
+    {
+        *label = renumbered[*label].unwrap_or(Clustering::NOISE);
     }
 }

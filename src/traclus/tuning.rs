@@ -7,7 +7,7 @@ use super::fit::Judge;
 use super::sample::{MAX_PAIRS, districts, sample};
 use super::{EntropyCurve, Options, SegmentIndex, Segments, map_range};
 use crate::statistics::quantile;
-use crate::{Result, Runtime};
+use crate::{Clustering, Result, Runtime};
 
 /// `eps` runs from 2⁻⁸ to 2⁻¹ of a typical path's extent, in quarter octaves.
 const EPS_STEPS: usize = 29;
@@ -144,7 +144,9 @@ impl Search<'_> {
             return Ok(winner);
         }
         // Most of the time goes on noise, and next to none of it joins a cluster in a retreat.
-        let clustered: Vec<_> = (0..labels.len()).filter(|&i| labels[i].is_some()).collect();
+        let clustered: Vec<_> = (0..labels.len())
+            .filter(|&i| labels[i] != Clustering::NOISE)
+            .collect();
         let clustered = districts.select(&clustered);
         let index = SegmentIndex::new(&clustered, self.index.distance, self.runtime)?;
         let mut tried = vec![(winner, score)];
@@ -168,7 +170,7 @@ impl Search<'_> {
         judge: &Judge,
         index: &SegmentIndex<'_>,
         (step, min_lines): Pair,
-    ) -> Result<(f64, Vec<Option<u32>>)> {
+    ) -> Result<(f64, Vec<usize>)> {
         let labels = index.group(self.curve.eps[step], min_lines, self.runtime)?;
         let sweep = self.options.sweep(self.extent, min_lines);
         Ok((

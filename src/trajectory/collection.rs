@@ -6,8 +6,10 @@ use std::sync::OnceLock;
 
 use super::builder::check_points;
 use super::{
-    Boxes, Cartesian, Collection, Points, Reference, Space, Summary, TrajectoriesBuilder, sphere,
+    Boxes, Cartesian, Collection, Points, Reference, Space, Summary, TrajectoriesBuilder, span,
+    sphere,
 };
+use crate::runtime::Footprint;
 use crate::{Error, Result, check};
 
 /// In data that is all smaller than this, squared differences underflow.
@@ -171,15 +173,15 @@ impl Trajectories {
         self.ids.as_deref()
     }
 
-    /// The coordinates of one path, point after point. Like a slice, it panics out of range.
+    /// The coordinates of one path, point after point. They are empty only if `index` is out of range.
     pub fn path(&self, index: usize) -> &[f64] {
-        let points = self.points(index);
+        let points = span(&self.offsets, index);
         &self.coordinates[points.start * self.dimension..points.end * self.dimension]
     }
 
     /// The times of one path.
     pub fn path_times(&self, index: usize) -> Option<&[f64]> {
-        self.times().map(|times| &times[self.points(index)])
+        self.times().map(|times| &times[span(&self.offsets, index)])
     }
 
     /// The given paths, in the given order.
@@ -305,7 +307,7 @@ impl Collection for Trajectories {
     }
 
     fn item_len(&self, index: usize) -> usize {
-        self.points(index).len()
+        span(&self.offsets, index).len()
     }
 
     fn total_len(&self) -> usize {
@@ -330,6 +332,11 @@ impl Collection for Trajectories {
                 left: self.dimension,
                 right: other.dimension,
             });
+        }
+        for paths in [self, other] {
+            if paths.space() == Space::Geographic && paths.vectors.get().is_none() {
+                Footprint::VECTORS.check(paths)?;
+            }
         }
         let largest = self.largest.max(other.largest);
         if largest > 0.0 && largest < MIN_MAGNITUDE {

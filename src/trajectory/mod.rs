@@ -37,7 +37,18 @@ pub use sphere::EARTH_RADIUS;
 pub(crate) use summary::Summary;
 pub use symbolize::symbolize;
 
+use std::ops::Range;
+
 use crate::Result;
+
+/// Where row `index` of a ragged array lies. A row that is out of range is empty.
+#[inline]
+pub(crate) fn span(offsets: &[usize], index: usize) -> Range<usize> {
+    match offsets.get(index..) {
+        Some(&[start, end, ..]) => start..end,
+        _ => 0..0,
+    }
+}
 
 /// Items that a [`Measure`](crate::Measure) can compare.
 pub trait Collection: Sync {
@@ -49,7 +60,7 @@ pub trait Collection: Sync {
         self.len() == 0
     }
 
-    /// The number of points or tokens in one item.
+    /// The number of points or tokens in one item, or 0 if `index` is out of range.
     fn item_len(&self, index: usize) -> usize;
 
     /// The number of points or tokens in all items.

@@ -6,7 +6,7 @@ use super::builder::largest_magnitude;
 use super::odometer::Odometer;
 use super::standing::without_stands;
 use super::{Collection, Trajectories};
-use crate::runtime::Allocation;
+use crate::runtime::{Allocation, Footprint};
 use crate::{Error, Result, Runtime, check};
 
 /// About how many points a thread takes at a time.
@@ -73,6 +73,7 @@ pub(super) fn respace(
     if spacing == Spacing::Time && paths.times().is_none() && !paths.is_empty() {
         return Err(Error::NoTimes);
     }
+    Footprint::PASS.check(paths)?;
     let dimension = paths.dimension();
     let allocation = Allocation {
         what: format_args!("{} paths of {points} points", paths.len()),

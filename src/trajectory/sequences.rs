@@ -52,10 +52,10 @@ impl Sequences {
         sequences
     }
 
-    /// The numbers that stand for one sequence's tokens. Like a slice, it panics out of range.
+    /// The numbers that stand for one sequence's tokens, or none if `index` is out of range.
     #[inline]
     pub fn symbols(&self, index: usize) -> &[u32] {
-        &self.symbols[self.offsets[index]..self.offsets[index + 1]]
+        &self.symbols[super::span(&self.offsets, index)]
     }
 
     /// Sequences over arrays from a file, if the offsets span the symbols.
@@ -118,7 +118,7 @@ impl Collection for Sequences {
     }
 
     fn item_len(&self, index: usize) -> usize {
-        self.offsets[index + 1] - self.offsets[index]
+        super::span(&self.offsets, index).len()
     }
 
     fn total_len(&self) -> usize {

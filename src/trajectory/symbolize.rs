@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::{Collection, EARTH_RADIUS, Sequences, Space, Trajectories, Vocabulary};
+use crate::runtime::Footprint;
 use crate::{Error, Result, Runtime, check};
 
 /// Past this, neighbouring cells would share a number.
@@ -23,6 +24,7 @@ pub fn symbolize(
     runtime: &Runtime,
 ) -> Result<Sequences> {
     check::divisor("cell", cell)?;
+    Footprint::PASS.check(paths)?;
     let extent = match paths.space() {
         Space::Planar => paths.largest_magnitude(),
         Space::Geographic => TAU * EARTH_RADIUS,

@@ -9,6 +9,7 @@ use super::removal::{Loss, total};
 use super::spikes::SpeedLimit;
 use super::survey::Survey;
 use super::{Removal, Removals, Rule, blocks, check_timed};
+use crate::runtime::Footprint;
 use crate::{Collection, Result, Runtime, Trajectories, check};
 
 /// The result of [`clean`].
@@ -31,6 +32,7 @@ pub struct Cleaned {
 /// # Errors
 /// If `max_speed` is not above 0, or is given for paths with no times.
 pub fn clean(log: &Trajectories, max_speed: Option<f64>, runtime: &Runtime) -> Result<Cleaned> {
+    Footprint::PASS.check(log)?;
     let fixes = Fixes::new(log);
     let cleaner = Cleaner::new(fixes, max_speed, &Survey::of(fixes, None, runtime)?)?;
     let clean_path = |path| {

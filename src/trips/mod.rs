@@ -47,6 +47,7 @@ use self::fixes::{Fixes, stretches};
 use self::halts::Halt;
 use self::split::{Calendar, Splitter};
 use self::survey::Survey;
+use crate::runtime::Footprint;
 use crate::{Collection, Error, Result, Runtime, Trajectories, check};
 
 /// The options of [`trips`]. `None` is chosen from the log, and infinity turns a limit off.
@@ -108,6 +109,7 @@ pub struct Stop {
 pub fn trips(log: &Trajectories, options: &TripOptions, runtime: &Runtime) -> Result<Trips> {
     let fixes = Fixes::new(log);
     options.check(fixes)?;
+    Footprint::PASS.check(log)?;
     let survey = Survey::of(fixes, None, runtime)?;
     let cleaner = Cleaner::new(fixes, options.max_speed, &survey)?;
     let second = cleaner.second;

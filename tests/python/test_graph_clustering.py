@@ -49,7 +49,9 @@ def test_hdbscan_differs_from_scikit_learns_only_in_ties(options, seed):
     """Many edges are as high as one item's core distance, and their order is not defined."""
     paths = clumps(800, seed)
     expected = by_scikit_learn(pk.cdist(paths, paths, "dtw"), **options)
-    assert adjusted_rand_score(pk.hdbscan(paths, "dtw", **options).labels, expected) > 0.98
+    found = pk.hdbscan(paths, "dtw", **options)
+    assert adjusted_rand_score(found.labels, expected) > 0.98
+    assert found.params["method"] == "hdbscan"
 
 
 def test_hdbscan_predicts_members_and_noise():

@@ -1,6 +1,7 @@
 """Under a cap on memory, too large a job is refused with its cause, and the process lives on."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -58,3 +59,59 @@ def outcomes():
 def test_it_is_refused_with_the_way_out(outcomes, call, cause):
     assert outcomes[call].startswith("refused")
     assert cause in outcomes[call]
+
+
+# Each is tried with ever more room, so it first runs with little more than it asks for.
+ANY_SIZE = [
+    *(f"pk.cdist(part, T, {name!r})" for name in ("dtw", "hausdorff", "sspd", "frechet")),
+    "pk.cdist(part, T, pk.TWED(0.1, 1))",
+    "pk.align(part[0], T[0], 'dtw')",
+    "pk.knn(part, T, 'dtw', k=2)",
+    "pk.VPTree(T if len(T) > 2 else part, 'discrete_frechet')",
+    "pk.resample(T, 3)",
+    "pk.symbolize(T, cell=50)",
+    "pk.trips(T)",
+    "pk.clean(T)",
+    "pk.find(part, T)",
+    "pk.passing(part, T, within=3)",
+    "pk.routes(T, radius=1)",
+    "pk.traclus(T, eps=0.1, min_lines=3)",
+    "pk.retail.extract_visits(T)",
+    "pk.facility_location(T.points)",
+]
+SQUEEZE = """
+import os, resource, sys
+import numpy as np, pathkin as pk, pathkin.retail
+
+def walks(count, points):
+    random = np.random.default_rng(0)
+    steps = random.normal(size=(count, points, 2)) + random.normal(size=(count, 1, 2))
+    degrees = (steps.cumsum(1) + random.uniform(0, 3000, (count, 1, 2))) * 1e-5
+    times = np.tile(np.arange(points) * 10.0, (count, 1))
+    return pk.Trajectories(degrees, times=times, geographic=True)
+
+part, T = walks(1, 4), walks(*map(int, sys.argv[1:3]))
+for call in sys.argv[3:]:
+    if os.fork() == 0:
+        pk.trips(part)
+        used = next(int(line.split()[1]) for line in open("/proc/self/status") if "VmSize" in line)
+        for refusals in range(60):
+            resource.setrlimit(resource.RLIMIT_AS, (used * 1024 + int(1e6 * 1.15**refusals), -1))
+            try:
+                eval(call)
+            except MemoryError:
+                continue
+            print(call, "was refused" if refusals else "ran at once", flush=True)
+            break
+        os._exit(0)
+    os.wait()
+"""
+
+
+@pytest.mark.parametrize("shape", [(30_000, 2), (2, 70_000)])
+def test_with_any_room_a_call_runs_or_is_refused_and_never_aborts(shape):
+    command = [sys.executable, "-Wignore", "-c", SQUEEZE, *map(str, shape), *ANY_SIZE]
+    # With one arena, no thread has address space of its own to fall back on.
+    settings = os.environ | {"MALLOC_ARENA_MAX": "1"}
+    run = subprocess.run(command, stdout=subprocess.PIPE, text=True, env=settings)
+    assert run.stdout.splitlines() == [f"{call} was refused" for call in ANY_SIZE]

@@ -116,7 +116,7 @@ pub(super) fn choose_k_then<T: Send>(
     };
     let units = scoring + step * KMedoids::new(1).restarts as u64;
     let rank = |matrix: &Matrix<'_>| {
-        let are_alike = all_alike(matrix);
+        let are_alike = options.ks.is_none() && all_alike(matrix);
         if options.ks.is_none() && (len < 3 || are_alike) {
             runtime.advance(scoring)?;
             let support = Support::of(are_alike || distances.is_one_bundle);

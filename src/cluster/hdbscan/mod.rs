@@ -52,6 +52,6 @@ pub fn hdbscan(distances: &Distances<'_>, options: Hdbscan, runtime: &Runtime) -
     let items = (0..distances.len()).collect();
     Ok(Outcome {
         exemplars: Some(Exemplars { items, reaches }),
-        ..clustering.into()
+        ..Outcome::new(super::Method::Hdbscan(options), clustering)
     })
 }

@@ -76,7 +76,7 @@ impl Comparison<'_> {
     }
 
     /// For each of `paths`, the position of the nearest of `known` and the distance to it. After a
-    /// clustering that [heeded headings](super::Recipe::heeds_headings), set `by_headings`.
+    /// clustering that [heeded headings](crate::Outcome::heeds_headings), set `by_headings`.
     ///
     /// # Errors
     /// If nothing is known, or the paths cannot be compared.

@@ -18,6 +18,7 @@ use super::{
     Outcome, Precision, Spectral, Support, agglomerative_with_dendrogram, choose_k, hdbscan,
     kmedoids, spectral,
 };
+use crate::runtime::Footprint;
 use crate::{Collection, Error, Result, Runtime, Trajectories};
 
 /// For more clusters than this, k-medoids is far quicker than eigenvectors.
@@ -85,7 +86,7 @@ impl Default for Recipe {
 impl Recipe {
     /// Whether `count` paths are clustered by [`spectral`] on their positions and headings. That
     /// needs resampling, the default method and measure, and a cut that suits a graph.
-    pub fn heeds_headings(&self, count: usize, comparison: &Comparison<'_>) -> bool {
+    fn heeds_headings(&self, count: usize, comparison: &Comparison<'_>) -> bool {
         let is_plain = comparison.measure.is_none() && comparison.points.is_some();
         is_plain && self.method.is_none() && self.suits_graph(count)
     }
@@ -122,6 +123,7 @@ impl Recipe {
         precision: Precision,
         runtime: &Runtime,
     ) -> Result<Outcome> {
+        Footprint::OUTLINES.check(paths)?;
         // Resampling is the least of the work.
         runtime.plan(2 * paths.len() as u64 * u64::from(comparison.points.is_some()));
         let paths = &*comparison.prepare(paths, runtime)?;
@@ -131,7 +133,11 @@ impl Recipe {
             distances.is_one_bundle = self.cut.is_none() && is_one_bundle(paths)?;
             if self.heeds_headings(paths.len(), comparison) {
                 let finder = WithHeadings(paths, comparison);
-                return on_items(&distances, &finder, self.spectral()?, runtime);
+                let found = on_items(&distances, &finder, self.spectral()?, runtime)?;
+                return Ok(Outcome {
+                    heeds_headings: true,
+                    ..found
+                });
             }
             self.on_distances(&distances, runtime)
         })?;
@@ -156,7 +162,7 @@ impl Recipe {
             let dendrogram = Some(tree);
             Ok(Outcome {
                 dendrogram,
-                ..clustering.into()
+                ..Outcome::new(Method::Linkage(linkage), clustering)
             })
         };
         match (self.method(distances.len()), self.cut) {
@@ -189,11 +195,14 @@ impl Recipe {
                     seed: self.choice.seed,
                     sample_size: self.choice.sample_size,
                 };
-                Ok(kmedoids(distances, options, runtime)?.into())
+                Ok(Outcome::new(
+                    Method::KMedoids,
+                    kmedoids(distances, options, runtime)?,
+                ))
             }
             (Method::KMedoids, None) => {
                 let choice = choose_k(distances, &self.choice, runtime)?;
-                let found = choice.clustering.clone().into();
+                let found = Outcome::new(Method::KMedoids, choice.clustering.clone());
                 Ok(Outcome {
                     choice: Some(choice),
                     ..found

@@ -158,6 +158,6 @@ fn outcome(clustering: Clustering, ranking: Option<Ranking>, items: Vec<usize>) 
     Outcome {
         choice: ranking.map(|ranking| ranking.with(clustering.clone())),
         exemplars: Some(Exemplars { items, reaches }),
-        ..clustering.into()
+        ..Outcome::new(super::Method::Spectral, clustering)
     }
 }

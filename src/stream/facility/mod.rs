@@ -15,6 +15,7 @@ pub(super) use diagonal::robust_diagonal;
 use super::generator;
 use super::points::{Bounds, Points, distance};
 use super::tree::Tree;
+use crate::runtime::Footprint;
 use crate::{Error, Result, Runtime, check};
 use problem::Problem;
 use search::Search;
@@ -86,6 +87,7 @@ pub fn facility_location(
     if points.is_empty() {
         return Err(Error::NoPoints);
     }
+    Footprint::FACILITIES.check_counts(|| (points.len() * points.dimension.div_ceil(2), 0))?;
     super::store::check_label(points.len())?;
     points.check(0)?;
     points.check_scale()?;

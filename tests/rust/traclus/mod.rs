@@ -156,7 +156,7 @@ proptest! {
         let weights: Vec<_> = weights[..lines.len()].iter().copied().map(f64::from).collect();
         let segments = as_segments(&lines).with_weights(&weights).unwrap();
         let sweep = Sweep { min_lines: min_lines.into(), smoothing, directed: true };
-        let labels = vec![Some(0); lines.len()];
+        let labels = vec![0; lines.len()];
         let found = representatives(&segments, &labels, sweep, &Runtime::new()).unwrap();
         let expected = naive::representative(&lines, &weights, sweep.min_lines, smoothing);
         assert_close(&found[0], expected.as_flattened());
@@ -170,7 +170,7 @@ proptest! {
         let between = |i: usize, j: usize| {
             naive::distance(lines[i], lines[j], distance.weights(), distance.is_directed())
         };
-        let labels: Vec<_> = (0..n).map(|i| [Some(0), None, Some(1)][i % 3]).collect();
+        let labels: Vec<_> = (0..n).map(|i| [0, pathkin::Clustering::NOISE, 1][i % 3]).collect();
         let spread = |i: usize| {
             let set: Vec<_> = (0..n).filter(|&j| labels[j] == labels[i]).collect();
             set.iter().map(|&j| between(i, j).powi(2)).sum::<f64>() / (2 * set.len()) as f64
@@ -232,7 +232,7 @@ fn segments_that_meet_count_once() {
             smoothing: 0.0,
             directed: true,
         };
-        representatives(&segments, &[Some(0); 4], sweep, &Runtime::new()).unwrap()
+        representatives(&segments, &[0; 4], sweep, &Runtime::new()).unwrap()
     };
     assert_close(&trace(2.0)[0], bent(1.0).as_flattened());
     assert_close(&trace(3.0)[0], &[]);
@@ -250,7 +250,7 @@ fn opposed_segments_share_a_representative() {
             smoothing: 1.0,
             directed,
         };
-        let found = representatives(&as_segments(&lines), &[Some(0); 2], sweep, &Runtime::new());
+        let found = representatives(&as_segments(&lines), &[0; 2], sweep, &Runtime::new());
         assert_close(&found.unwrap()[0], &[0.0, 1.0, 0.0, 9.0, 1.0, 0.0]);
     }
 }
@@ -263,7 +263,7 @@ fn sampled_quality_is_near_the_exact_value() {
         .map(f64::from)
         .map(|y| [[0.0, y, 0.0], [1.0, y, 0.0]])
         .collect();
-    let labels = vec![None; lines.len()];
+    let labels = vec![pathkin::Clustering::NOISE; lines.len()];
     let found = quality(
         &as_segments(&lines),
         &labels,

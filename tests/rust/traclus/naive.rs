@@ -78,16 +78,14 @@ pub fn characteristic_points(path: &[Point], rule: Partitioning) -> Vec<usize> {
 }
 
 /// DBSCAN from whole neighbourhoods, and then the filter on paths.
-pub fn group(
-    near: &[Vec<usize>],
-    owners: &[usize],
-    weights: &[f64],
-    min_lines: f64,
-) -> Vec<Option<u32>> {
+pub fn group(near: &[Vec<usize>], owners: &[usize], weights: &[f64], min_lines: f64) -> Vec<usize> {
     let weight = |&segment: &usize| weights[owners[segment]];
     let is_core =
         |i: usize| weight(&i) > 0.0 && near[i].iter().map(weight).sum::<f64>() >= min_lines;
-    let (mut labels, mut seen) = (vec![None; near.len()], vec![false; near.len()]);
+    let (mut labels, mut seen) = (
+        vec![pathkin::Clustering::NOISE; near.len()],
+        vec![false; near.len()],
+    );
     let mut next = 0;
     for seed in (0..near.len()).filter(|&seed| is_core(seed)) {
         let (mut pending, mut members) = (vec![seed], Vec::new());
@@ -104,7 +102,7 @@ pub fn group(
             .sum();
         if support >= min_lines {
             for &member in &members {
-                labels[member] = Some(next);
+                labels[member] = next;
             }
             next += 1;
         }
