@@ -29,8 +29,12 @@ test: test-rust test-python
 test-rust $(VENV)/test.installed: | build
 $(VENV)/lint.installed: | $(VENV)/test.installed
 
+# Light optimisation of the crate saves more in compiling than it costs in the tests. The libraries
+# keep their settings, so their builds are shared with the wheel.
 test-rust:
-	cargo test --release --workspace
+	cargo test --release --workspace \
+		--config profile.release.package.pathkin.opt-level=1 \
+		--config profile.release.package.pathkin.codegen-units=1
 
 test-python: $(VENV)/test.installed
 	$(BIN)/pytest -q -rfEs

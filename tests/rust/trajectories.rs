@@ -182,16 +182,16 @@ fn a_cancelled_runtime_gives_no_symbols() {
 
 #[test]
 fn an_index_out_of_range_gives_nothing_or_an_error() {
-    use pathkin::{Collection, Edit, Sequences, Wanted, distance, search};
+    use pathkin::{Edit, Sequences, Wanted, distance, search};
 
-    let runtime = pathkin::Runtime::new();
+    let runtime = Runtime::new();
     let paths = Trajectories::from_paths([[[0.0, 1.0]]], Space::Planar).unwrap();
     let words = Sequences::from_text(["cat"]);
     let found = search(&words, &words, &Edit, Wanted::Nearest(1), &runtime).unwrap();
     for index in [1, 2, usize::MAX] {
         assert_eq!((paths.path(index).len(), paths.item_len(index)), (0, 0));
         assert_eq!((words.symbols(index).len(), words.item_len(index)), (0, 0));
-        assert!(found.row(index).0.is_empty());
+        assert_eq!(found.row(index).0.len(), 0);
         assert!(paths.select(&[index]).is_err());
         assert!(distance((&words, index), "cat", &Edit, &runtime).is_err());
     }
