@@ -79,6 +79,21 @@ def test_a_result_is_finite_or_the_error_is_ordinary():
     assert min(results) > 0, results
 
 
+small_points = st.tuples(st.integers(-9, 9), st.integers(-9, 9))
+usual_paths = st.lists(st.lists(small_points, min_size=4, max_size=4), min_size=4, max_size=6)
+
+
+@settings(max_examples=20)
+@given(usual_paths, st.booleans(), st.booleans(), st.integers(2, 3), st.floats(0.1, 10))
+def test_valid_input_is_never_refused(paths, geographic, is_erp, k, radius):
+    T = pk.Trajectories(paths, geographic=geographic)
+    # These two are metrics and have alignments, so every call takes them.
+    measure = pk.ERP(T[0][0]) if is_erp else pk.DiscreteFrechet()
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        for call in CALLS:
+            assert np.isfinite(call(T, measure, k, radius)).all()
+
+
 def outcome(call, **options):
     try:
         found = call(**options)
@@ -111,16 +126,29 @@ groups = rectangles("count", "n", "d") | st.lists(items, max_size=3) | st.none()
 any_measure = st.sampled_from([pk.DTW(), pk.Euclidean(), pk.Edit(), pk.LCSS(0), pk.SSPD()])
 
 
-@settings(max_examples=300)
-@given(items, items, groups, groups, any_measure, st.sampled_from([None, None, True, False]))
-def test_small_calls_end_as_large_ones_would(a, b, X, Y, measure, geographic):
-    """Plain input of little work takes a way of its own, unless `threads` is given."""
-    for call in (
+def small_calls(a, b, X, Y, measure, geographic):
+    return [
         partial(pk.distance, a, b, measure, geographic=geographic),
         partial(pk.align, a, b, measure, geographic=geographic),
         partial(pk.pdist, X, measure),
         partial(pk.cdist, X, Y, measure),
-    ):
+    ]
+
+
+@settings(max_examples=300)
+@given(items, items, groups, groups, any_measure, st.sampled_from([None, None, True, False]))
+def test_the_threads_change_neither_a_result_nor_an_error(a, b, X, Y, measure, geographic):
+    for call in small_calls(a, b, X, Y, measure, geographic):
+        assert outcome(call) == outcome(call, threads=1)
+
+
+@settings(max_examples=20)
+@given(usual_paths, st.sampled_from([list, np.array, np.asfortranarray]), st.booleans())
+def test_valid_lists_and_blocks_are_read_and_measured(paths, form, geographic):
+    X = form(paths)
+    assert_allclose(list(pk.Trajectories(X)), paths)
+    for call in small_calls(X[0], X[1], X, X[:2], pk.DTW(), geographic):
+        assert outcome(call)[0] not in (ValueError, TypeError)
         assert outcome(call) == outcome(call, threads=1)
 
 
@@ -132,9 +160,6 @@ def test_lists_and_blocks_are_read_as_numpy_reads_each_path(paths):
 
     if len(paths):
         assert read(lambda same: same) == read(lambda _: [np.asarray(path) for path in paths])
-
-
-small_points = st.tuples(st.integers(-9, 9), st.integers(-9, 9))
 
 
 @given(st.lists(st.lists(small_points, min_size=4, max_size=4), min_size=2, max_size=4), st.data())

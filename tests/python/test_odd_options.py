@@ -80,7 +80,34 @@ def test_trips():
                 assert "nan" not in repr(kept.params)
 
     attempt()
-    assert all(outcomes.values())
+    assert min(outcomes.values()) > 0, outcomes
+
+
+@settings(max_examples=20)
+@given(
+    st.lists(st.lists(st.tuples(*[st.integers(-6, 6)] * 2), min_size=2, max_size=12), min_size=3),
+    st.sampled_from([1, 1e-3, 1e3]),
+    st.none() | st.floats(0.5, 10),
+    st.integers(1, 3),
+)
+def test_valid_input_is_never_refused(paths, scale, limit, count):
+    """The other tests here allow any ordinary error, so they would not notice a needless one."""
+    times = [np.arange(len(path)) for path in paths]
+    log = pk.Trajectories([scale * np.array(path) for path in paths], times=times)
+    length, corners = limit and scale * limit, scale * np.array([(-5, -5), (0, 0), (6, 6)])
+    store = retail.Store(outline=corners[::2], entrance=corners[:2], zones={"in": corners[1:]})
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        pk.clean(log, max_speed=length)
+        pk.trips(log, max_gap=limit, min_stop=limit, stop_radius=length, min_length=length)
+        retail.extract_visits(log, store, tolerance=length)
+        retail.clean(log, store, max_speed=length, margin=length, min_fixes=count)
+        retail.occupancy(log, store, cell=length, spots=count)
+        retail.zone_stays(log, store, min_dwell=limit, tolerance=length, max_gap=limit)
+        retail.shopping_styles(log, k=count, min_step=length)
+        pk.traclus(log, eps=length, min_lines=count, precision=length, smoothing=length)
+        pk.partition(log, min_length=length).group(eps=scale, min_lines=count)
+        pk.segment_distance(log[0][:2], log[1][:2])
+        pk.datasets.supermarket(2, styles=count, carts=count, noise=limit or 0, interval=5)
 
 
 def test_retail():

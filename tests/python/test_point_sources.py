@@ -354,6 +354,8 @@ def test_damage_anywhere_in_a_header_is_an_error_and_no_panic(tmp_path, capfd):
     cloud.write(tmp_path / "a.las")
     files = {"b.las": (tmp_path / "a.las").read_bytes(), "b.pcd": pcd("binary_compressed")}
     for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+        assert len(pk.read_points(tmp_path / name)) == 3
         refused = 0
         for place in range(len(content)):
             for byte in (b"\0", b"\xff"):

@@ -169,6 +169,19 @@ def test_any_text_is_read_or_refused(tmp_path_factory, text, header):
             continue
 
 
+@given(
+    st.lists(st.tuples(st.integers(-999, 999), st.integers(-999, 999)), min_size=1, max_size=5),
+    st.sampled_from(",;\t "),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_any_valid_table_is_read(tmp_path_factory, points, separator, line_end):
+    file = tmp_path_factory.getbasetemp() / "valid.csv"
+    rows = [("t", "x", "y"), *((time, *point) for time, point in enumerate(points))]
+    file.write_bytes(line_end.join(separator.join(map(str, row)) for row in rows).encode())
+    assert np.array_equal(pk.read(file).points, points)
+    assert np.array_equal(pk.read_points(file), points)
+
+
 def test_a_cloud_headed_like_a_log_gives_its_two_coordinates(save):
     assert pk.read_points(save("id,t,lon,lat\n" + ROWS)).tolist() == PATHS[7]
 

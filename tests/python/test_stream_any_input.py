@@ -104,11 +104,21 @@ CALLS = {
     "box": lambda hierarchy, **option: hierarchy.select(budget=3, **option),
     "columns": lambda hierarchy, **option: hierarchy.levels[0].assign(POINTS, **option),
 }
+VALID = {
+    "normalize_weights": False,
+    "presort": False,
+    "sample_weight": np.ones(len(POINTS)),
+    "level": 0,
+    "viewpoint": (0, 0),
+    "box": [(0, 0), (1, 1)],
+    "columns": None,
+}
 
 
 def test_an_odd_option_is_taken_or_named():
     hierarchy, unnamed = pk.cluster_stream(POINTS), []
     for name, call in CALLS.items():
+        call(hierarchy, **{name: VALID.get(name, 4)})
         for value in (-1, 0, np.nan, np.inf, 2**70, 0.5, "1", None, True, [1]):
             try:
                 call(hierarchy, **{name: value})

@@ -211,6 +211,7 @@ def test_damage_anywhere_in_a_laz_file_prints_no_panic(tmp_path, read, capfd, ve
     write_las(tmp_path / "a.laz", 50 * ground(20), version)
     content = (tmp_path / "a.laz").read_bytes()
     (start,) = struct.unpack_from("<I", content, 96)
+    assert len(read("b.laz", content)) == 20
     causes = []
     for place in range(start, len(content)):
         try:
