@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # Cargo picks its own number of jobs.
 unexport MAKEFLAGS MFLAGS
 
-.PHONY: build demo test test-rust test-python lint lint-rust bench pdal
+.PHONY: build demo test test-rust test-python lint lint-rust docs bench pdal
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
@@ -48,6 +48,10 @@ lint: lint-rust $(VENV)/lint.installed
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest pathkin._core --allowlist tests/stubtest-allowlist.txt
+
+docs: $(VENV)/docs.installed
+	$(BIN)/zensical build --strict --clean
+	@echo "To read and search it: $(BIN)/python -m http.server --bind 127.0.0.1 --directory site"
 
 # The peers pin old versions of NumPy, so they get an environment of their own.
 bench:

@@ -15,14 +15,31 @@ settings.load_profile("seeded")
 # A shell starts background jobs with Ctrl-C ignored, and the tests of it would never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+REAL_DATA = Path(os.environ.get("PATHKIN_DATA", Path(__file__).parents[3] / "shared" / "data"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--redraw", action="store_true", help="replace the tutorials' pictures")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A test on real data may skip in a bare clone, but not while the data is there."""
+    report = yield
+    has_data = "real_data" in item.fixturenames and REAL_DATA.is_dir()
+    if has_data and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"The real data is at {REAL_DATA}. {report.longrepr[-1]}"
+    return report
+
 
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public data sets, which the project does not ship."""
-    folder = Path(os.environ.get("PATHKIN_DATA", Path(__file__).parents[3] / "shared" / "data"))
-    if not folder.is_dir():
-        pytest.skip(f"no real data at {folder}; set PATHKIN_DATA")
-    return folder
+    if not REAL_DATA.is_dir():
+        assert "PATHKIN_DATA" not in os.environ, f"PATHKIN_DATA is {REAL_DATA}, which is no folder"
+        pytest.skip(f"no real data at {REAL_DATA}; set PATHKIN_DATA")
+    return REAL_DATA
 
 
 @pytest.fixture(scope="session")

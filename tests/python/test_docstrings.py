@@ -5,6 +5,7 @@ import re
 from dataclasses import is_dataclass
 from importlib import import_module
 from operator import attrgetter
+from pathlib import Path
 from types import SimpleNamespace
 
 import pathkin as pk
@@ -76,3 +77,12 @@ def test_every_parameter_is_described(module):
     things = [(thing, home) for thing, home in PUBLIC.items() if home.__name__ == module]
     assert things
     assert [f"{x.__qualname__} {fault}" for x, home in things for fault in faults(x, home)] == []
+
+
+def test_the_reference_has_every_public_name():
+    pages = (Path(__file__).parents[2] / "docs" / "reference").glob("*.md")
+    text = "".join(page.read_text(encoding="utf-8") for page in pages)
+    listed = set(re.findall(r"^::: pathkin\.([\w.]+)$", text, re.MULTILINE))
+    # The other modules are shown whole.
+    names = {*pk.__all__, "dask", "sklearn", *(f"retail.{name}" for name in pk.retail.__all__)}
+    assert names - listed == {"__version__"}
