@@ -44,6 +44,8 @@ pub enum Error {
     NoTimes,
     #[error("these paths have no times, which {0} needs")]
     NeedsTimes(&'static str),
+    #[error("the collection's paths have times, so those that are added need times too")]
+    AddedWithoutTimes,
     #[error("there are no paths")]
     NoPaths,
 

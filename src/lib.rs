@@ -86,6 +86,6 @@ pub use stream::{
     PointSource, Points, StreamClusterer, StreamOptions, cluster_stream, facility_location,
 };
 pub use trajectory::{
-    Collection, EARTH_RADIUS, Reference, Sequences, Space, Spacing, Trajectories,
+    Collection, EARTH_RADIUS, Growable, Reference, Sequences, Space, Spacing, Trajectories,
     TrajectoriesBuilder, Vocabulary, percentile_paths, resample, symbolize,
 };

@@ -48,7 +48,7 @@ pub(super) fn search<'py>(
 }
 
 /// A searcher, and the name of its metric if it has one.
-#[pyclass(frozen, module = "pathkin._core")]
+#[pyclass(module = "pathkin._core")]
 pub(super) struct Index(Kind, String);
 
 enum Kind {
@@ -153,6 +153,28 @@ impl Index {
         }
     }
 
+    fn add(&mut self, py: Python<'_>, more: Items<'_>, job: &Job) -> PyResult<()> {
+        match (&mut self.0, &more) {
+            (Kind::Paths(searcher), Items::Paths(more)) => {
+                let more = &more.get().0;
+                job.run(py, |runtime| searcher.add(more, runtime))
+            }
+            (Kind::Tokens(searcher), Items::Tokens(more)) => {
+                let more = &more.get().0;
+                job.run(py, |runtime| searcher.add(more, runtime))
+            }
+            _ => Err(Measure::wrong_items()),
+        }
+    }
+
+    /// A copy of the paths that it holds.
+    fn paths(&self) -> PyResult<Paths> {
+        match &self.0 {
+            Kind::Paths(searcher) => Ok(Paths(searcher.items().clone())),
+            Kind::Tokens(_) => Err(Measure::wrong_items()),
+        }
+    }
+
     fn query<'py>(
         &self,
         queries: Items<'py>,
@@ -190,7 +212,7 @@ impl Index {
     }
 }
 
-fn build<C: Collection>(
+fn build<C: Collection + Send>(
     py: Python<'_>,
     items: Shared<C>,
     measure: Arc<dyn crate::Measure<C>>,

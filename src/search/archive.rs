@@ -11,7 +11,8 @@ use crate::runtime::Allocation;
 use crate::{Error, Result};
 
 const FORMAT: &str = "pathkin-vptree";
-const VERSION: &str = "1";
+/// In version 2 the tree may lack the last items. A file is of the first version that can hold it.
+const VERSIONS: [&str; 2] = ["1", "2"];
 
 /// The types of the arrays.
 pub trait Element: Pod {
@@ -38,11 +39,11 @@ impl<'a> ArchiveWriter<'a> {
             .push((name, view.expect("the shape is the values' own")));
     }
 
-    pub fn into_bytes(self) -> Vec<u8> {
+    pub fn into_bytes(self, lacks_items: bool) -> Vec<u8> {
         let checksum = checksum(self.0.clone());
         let header = [
             ("format", FORMAT),
-            ("version", VERSION),
+            ("version", VERSIONS[usize::from(lacks_items)]),
             ("crc32", &checksum),
         ];
         let header = HashMap::from(header.map(|(key, value)| (key.to_owned(), value.to_owned())));
@@ -71,10 +72,10 @@ impl<'a> Archive<'a> {
         if field("format") != FORMAT {
             return Err(refuse("not a saved index".into()));
         }
-        if field("version") != VERSION {
+        if !VERSIONS.contains(&field("version")) {
             let found = field("version");
             return Err(refuse(format!(
-                "its format is version {found:?}, and this pathkin reads {VERSION}: upgrade it"
+                "its format is version {found:?}, and this pathkin reads {VERSIONS:?}: upgrade it"
             )));
         }
         let archive = Self {

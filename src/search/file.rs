@@ -147,7 +147,7 @@ impl<C: Storable> VPTree<C> {
 impl<C: Storable> Searcher<C> {
     /// The file's bytes. The fields of `labels` join or replace those that describe the items.
     pub(crate) fn to_bytes(&self, metric: &str, labels: Fields) -> Vec<u8> {
-        let (tree, mut writer) = (&self.index.tree, ArchiveWriter::default());
+        let (tree, mut writer) = (&self.index.parts[0].tree, ArchiveWriter::default());
         let mut about = self.items().write(&mut writer);
         about["metric"] = metric.into();
         let described = about.as_object().into_iter().flatten();
@@ -159,7 +159,7 @@ impl<C: Storable> Searcher<C> {
         writer.add("order", &tree.order);
         writer.add("vantages", &tree.vantages);
         writer.add("ancestors", &tree.ancestors);
-        writer.into_bytes()
+        writer.into_bytes(self.index.parts.len() > 1)
     }
 }
 
@@ -209,14 +209,18 @@ impl<'a> Saved<'a> {
         metric: Arc<dyn Measure<C>>,
         runtime: &Runtime,
     ) -> Result<Searcher<C>> {
-        let (archive, len) = (&self.archive, (*items).borrow().len());
+        let archive = &self.archive;
         let order: Vec<usize> = archive.get("order")?;
+        let len = order.len();
         let vantages: Vec<usize> = archive.get("vantages")?;
         let ancestors = archive.get::<f64>("ancestors")?;
 
         let mut unseen = vec![true; len];
         let is_new = |&item: &usize| unseen.get_mut(item).is_some_and(std::mem::take);
-        archive.require(order.len() == len && order.iter().all(is_new), "order")?;
+        archive.require(
+            len <= (*items).borrow().len() && order.iter().all(is_new),
+            "order",
+        )?;
         let fits = vantages.len().is_power_of_two() && vantages.len() <= len;
         archive.require(
             fits && vantages.iter().all(|&item| item < len),

@@ -1,10 +1,11 @@
 //! What is worked out about a collection before it is searched.
 
-use rayon::prelude::*;
-
 use super::effort::{Effort, is_cheap};
+use super::part::Part;
 use super::tree::Tree;
-use crate::{Collection, LowerBound, Measure, Pairs, Result, Runtime, SimdLevel, Sketches};
+use crate::{
+    Collection, Growable, LowerBound, Measure, Pairs, Result, Runtime, SimdLevel, Sketches,
+};
 
 /// No tree repays its building over fewer queries than this, or among fewer items.
 pub(crate) const TREE_QUERIES: usize = 250;
@@ -13,13 +14,13 @@ const TREE_ITEMS: usize = 2_000;
 const MANY_QUERIES: usize = 2_000;
 /// Under a cheap measure it does once they would read this many numbers of each item's sketch.
 const MANY_READS: usize = 4_000;
+/// A part is rebuilt together with the later ones once it is less than this many times as large.
+const PART_RATIO: usize = 8;
 
 pub(crate) struct Index<C> {
-    pub(super) tree: Tree,
+    /// Each has the items after those of the one before. There is just one until items are added.
+    pub(super) parts: Vec<Part>,
     pub(super) bound: Option<Box<dyn LowerBound<C>>>,
-    /// Number by number, in the tree's order.
-    sketches: Vec<f64>,
-    stride: usize,
     /// The points or tokens of the items, with one more for each.
     pub(super) size: usize,
 }
@@ -57,12 +58,12 @@ impl<C: Collection> Index<C> {
         } else {
             0
         };
-        let mut index = Self::bare(Tree::build(items, measure, depth, runtime)?, items);
-        let sizes = (items.len(), index.size);
-        if Effort::new((queries, 0..queries.len()), sizes, measure, runtime).allows_sketching() {
-            index.sketch(items, measure, runtime)?;
-        }
-        Ok(index)
+        let tree = Tree::build(items, 0..items.len(), measure, depth, runtime)?;
+        let sizes = (items.len(), items.total_len() + items.len());
+        let effort = Effort::new((queries, 0..queries.len()), sizes, measure, runtime);
+        let bound = measure.lower_bound(items);
+        let bound = bound.filter(|_| effort.allows_sketching() && !items.is_empty());
+        Self::new(tree, items, bound, runtime)
     }
 
     /// An index for querying with the items themselves.
@@ -71,64 +72,71 @@ impl<C: Collection> Index<C> {
         Self::for_queries(items, items, measure, runtime)
     }
 
+    /// `tree` has the first of `items`. Any others must follow by [`Index::rebuild_from`].
     pub(super) fn new(
         tree: Tree,
         items: &C,
-        measure: &dyn Measure<C>,
+        bound: Option<Box<dyn LowerBound<C>>>,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let mut index = Self::bare(tree, items);
-        index.sketch(items, measure, runtime)?;
-        Ok(index)
-    }
-
-    fn bare(tree: Tree, items: &C) -> Self {
-        Self {
-            tree,
-            bound: None,
-            sketches: Vec::new(),
-            // Room to read past the end, and an odd number of cache lines, so that columns differ
-            // in set.
-            stride: (items.len() + Sketches::STEP).next_multiple_of(Sketches::STEP)
-                | Sketches::STEP,
+        Ok(Self {
+            parts: vec![Part::new(tree, items, bound.as_deref(), runtime)?],
+            bound,
             size: items.total_len() + items.len(),
-        }
+        })
     }
 
-    fn sketch(&mut self, items: &C, measure: &dyn Measure<C>, runtime: &Runtime) -> Result<()> {
-        const BLOCK: usize = 1024;
-        self.bound = measure.lower_bound(items).filter(|_| !items.is_empty());
-        let Some(bound) = &self.bound else {
-            return Ok(());
-        };
-        bound.sketch(items, 0, &mut self.sketches);
-        self.sketches = vec![0.0; self.sketches.len() * self.stride];
-        let columns = self.sketches.chunks_mut(self.stride);
-        let mut columns: Vec<_> = columns.map(|column| column.chunks_mut(BLOCK)).collect();
-        let parts = |block| {
-            (
-                block,
-                columns.iter_mut().filter_map(Iterator::next).collect(),
-            )
-        };
-        let blocks: Vec<(_, Vec<_>)> = self.tree.order.chunks(BLOCK).map(parts).collect();
-        let fill = |(block, mut columns): (&[usize], Vec<&mut [f64]>)| {
-            let mut sketch = Vec::new();
-            for (position, &item) in block.iter().enumerate() {
-                sketch.clear();
-                bound.sketch(items, item, &mut sketch);
-                for (column, &number) in columns.iter_mut().zip(&sketch) {
-                    column[position] = number;
-                }
+    /// Appends `more` to the items of this index. They join as a part of their own, and parts are
+    /// merged as in the logarithmic method (Bentley and Saxe, 1980), so every tree stays balanced
+    /// wherever the new items lie.
+    pub(super) fn add(
+        &mut self,
+        items: &mut C,
+        more: &C,
+        measure: &dyn Measure<C>,
+        runtime: &Runtime,
+    ) -> Result<()>
+    where
+        C: Growable,
+    {
+        let list = Tree::build(more, 0..more.len(), measure, 0, runtime)?;
+        let mut part = Part::new(list, more, self.bound.as_deref(), runtime)?;
+        part.tree.order.iter_mut().for_each(|i| *i += items.len());
+        items.append(more)?;
+        self.size += more.total_len() + more.len();
+        self.parts.push(part);
+
+        let (mut first, mut later) = (self.parts.len() - 1, 0);
+        for (position, part) in self.parts.iter().enumerate().rev() {
+            if part.len() <= later * PART_RATIO {
+                first = position;
             }
-            runtime.check()
-        };
-        runtime.install(|| blocks.into_par_iter().try_for_each(fill))
+            later += part.len();
+        }
+        self.rebuild_from(first, items, measure, runtime)
+    }
+
+    /// Makes one part of all the items that follow the `first` parts.
+    pub(super) fn rebuild_from(
+        &mut self,
+        first: usize,
+        items: &C,
+        measure: &dyn Measure<C>,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let members = self.parts[..first].iter().map(Part::len).sum()..items.len();
+        // Its leaves are about as large as those of one tree over everything.
+        let levels_fewer = (items.len().div_ceil(members.len()).next_power_of_two()).ilog2();
+        let depth = Tree::depth_for(items.len(), measure).saturating_sub(levels_fewer as usize);
+        let tree = Tree::build(items, members, measure, depth, runtime)?;
+        let part = Part::new(tree, items, self.bound.as_deref(), runtime)?;
+        self.parts.splice(first.., [part]);
+        Ok(())
     }
 
     /// Whether it has anything to rule items out by.
     pub(super) fn can_prune(&self) -> bool {
-        self.bound.is_some() || self.tree.depth > 0
+        self.bound.is_some() || self.parts[0].tree.depth > 0
     }
 
     pub fn over<'a>(&'a self, items: &'a C, measure: &'a dyn Measure<C>) -> Searchable<'a, C> {
@@ -141,19 +149,17 @@ impl<C: Collection> Index<C> {
 
     /// For each item, a bound on its distance to a query, unless the index has none to give.
     pub fn bounds(&self, (queries, query): (&C, usize), simd: SimdLevel) -> Option<Vec<f64>> {
-        let (bound, order) = (self.bound.as_ref()?, &self.tree.order);
+        let bound = self.bound.as_ref()?;
         let mut sketch = Vec::new();
         bound.sketch_query(queries, query, &mut sketch);
-        let mut in_order = vec![0.0; order.len().next_multiple_of(Sketches::STEP)];
-        bound.fill(&sketch, self.sketches_from(0), &mut in_order, simd);
-        let mut bounds = vec![0.0; order.len()];
-        for (&item, bound) in order.iter().zip(in_order) {
-            bounds[item] = bound;
+        let mut bounds = vec![0.0; self.parts.iter().map(Part::len).sum()];
+        for part in &self.parts {
+            let mut in_order = vec![0.0; part.len().next_multiple_of(Sketches::STEP)];
+            bound.fill(&sketch, part.sketches_from(0), &mut in_order, simd);
+            for (&item, bound) in part.tree.order.iter().zip(in_order) {
+                bounds[item] = bound;
+            }
         }
         Some(bounds)
-    }
-
-    pub(super) fn sketches_from(&self, position: usize) -> Sketches<'_> {
-        Sketches::new(&self.sketches[position..], self.stride)
     }
 }

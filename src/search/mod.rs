@@ -7,6 +7,7 @@ mod effort;
 pub(crate) mod file;
 mod found;
 pub(crate) mod index;
+mod part;
 mod prune;
 mod scan;
 mod searcher;

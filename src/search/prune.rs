@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::effort::Effort;
 use super::found::{Found, Key, for_each_within};
 use super::index::Searchable;
+use super::part::Part;
 use super::tree::path_to;
 use crate::pairwise::sort_by_len;
 use crate::{Collection, Runtime, Sketches, Tile, Wanted, Workspace};
@@ -34,10 +35,11 @@ pub(super) struct Pruner<'a, C> {
     pub evaluated: u64,
     workspace: Workspace<'a>,
     sketch: Vec<f64>,
-    /// The query's distance to each node's vantage point, once the node is open.
-    to_vantage: Vec<f64>,
+    /// For each part, the query's distance to each node's vantage point, once the node is open.
+    to_vantage: Vec<Vec<f64>>,
     along_path: Vec<f64>,
-    frontier: BinaryHeap<Reverse<Key>>,
+    /// The bound and the number of each node that is yet to be visited, and its part.
+    frontier: BinaryHeap<Reverse<(Key, usize)>>,
     candidates: Vec<Key>,
     columns: Vec<usize>,
     values: Vec<f64>,
@@ -45,6 +47,7 @@ pub(super) struct Pruner<'a, C> {
 
 impl<'a, C: Collection> Pruner<'a, C> {
     pub fn new(within: &'a Searchable<'a, C>, queries: &'a C, runtime: &'a Runtime) -> Self {
+        let nodes = |part: &Part| vec![0.0; part.tree.vantages.len()];
         Self {
             within,
             queries,
@@ -55,7 +58,7 @@ impl<'a, C: Collection> Pruner<'a, C> {
             evaluated: 0,
             workspace: Workspace::new(runtime),
             sketch: Vec::new(),
-            to_vantage: vec![0.0; within.index.tree.vantages.len()],
+            to_vantage: within.index.parts.iter().map(nodes).collect(),
             along_path: Vec::new(),
             frontier: BinaryHeap::new(),
             candidates: Vec::new(),
@@ -72,7 +75,7 @@ impl<'a, C: Collection> Pruner<'a, C> {
         mut found: Found,
         mut effort: Effort,
     ) -> Option<Found> {
-        let (index, tree) = (self.within.index, &self.within.index.tree);
+        let index = self.within.index;
         self.query = query;
         self.sketch.clear();
         if let Some(bound) = &index.bound {
@@ -80,7 +83,8 @@ impl<'a, C: Collection> Pruner<'a, C> {
         }
         self.candidates.clear();
         self.frontier.clear();
-        self.frontier.push(Reverse(Key::new(0.0, 1)));
+        let roots = (0..index.parts.len()).map(|part| Reverse((Key::new(0.0, 1), part)));
+        self.frontier.extend(roots);
         let (first_batch, mut tighten_at) = match wanted {
             Wanted::Nearest(k) => (k.next_multiple_of(BATCH.start), k),
             Wanted::Within(_) => (BATCH.end, usize::MAX),
@@ -88,30 +92,30 @@ impl<'a, C: Collection> Pruner<'a, C> {
 
         let most = effort.most_candidates;
         let mut bounded = 0;
-        while let Some(Reverse(key)) = self.frontier.pop() {
-            let node = key.index;
+        while let Some(Reverse((key, part))) = self.frontier.pop() {
+            let (node, tree) = (key.index, &index.parts[part].tree);
             if key.distance() > found.radius() || self.workspace.runtime.is_cancelled() {
                 break;
             }
             effort = effort.after_visit()?;
             if node < tree.vantages.len() {
-                self.open(node, found.radius());
+                self.open(part, node, found.radius());
                 continue;
             }
             self.along_path.clear();
             self.along_path
-                .extend(path_to(node).map(|above| self.to_vantage[above]));
+                .extend(path_to(node).map(|above| self.to_vantage[part][above]));
             let leaf = tree.positions(node);
             for start in leaf.clone().step_by(BLOCK) {
                 let block = start..leaf.end.min(start + BLOCK);
                 bounded += block.len();
-                self.sift(block, &found);
+                self.sift(&index.parts[part], block, &found);
                 if bounded >= tighten_at {
                     self.measure_best(first_batch, &mut found);
                     tighten_at = bounded * TIGHTEN_GROWTH;
                 }
                 // Bounds that have ruled out next to nothing so far are not worth finishing.
-                let (listed, len) = (self.candidates.len(), tree.order.len());
+                let (listed, len) = (self.candidates.len(), self.within.items.len());
                 let is_long = listed > (most / 4).max(len / 10)
                     || self.evaluated as usize > TRIAL_DISTANCES.max(len / 64);
                 if is_long && listed > bounded / 20 * 19 {
@@ -134,8 +138,8 @@ impl<'a, C: Collection> Pruner<'a, C> {
     }
 
     /// Measures the vantage points of a few levels from `node` down, and queues the nodes below.
-    fn open(&mut self, node: usize, radius: f64) {
-        let tree = &self.within.index.tree;
+    fn open(&mut self, part: usize, node: usize, radius: f64) {
+        let tree = &self.within.index.parts[part].tree;
         let levels = (tree.depth - node.ilog2() as usize - 1) % LEVELS_A_STEP + 1;
         let below = |down: usize| node << down..(node + 1) << down;
         let opened = (0..levels).flat_map(below);
@@ -144,25 +148,25 @@ impl<'a, C: Collection> Pruner<'a, C> {
             .extend(opened.clone().map(|node| tree.vantages[node]));
         self.measure_columns(f64::INFINITY);
         for (node, &distance) in opened.zip(&self.values) {
-            self.to_vantage[node] = distance;
+            self.to_vantage[part][node] = distance;
         }
         for node in below(levels) {
-            let bound = (tree.node_bound(node, &self.to_vantage) - self.noise).max(0.0);
+            let bound = (tree.node_bound(node, &self.to_vantage[part]) - self.noise).max(0.0);
             if bound <= radius {
-                self.frontier.push(Reverse(Key::new(bound, node)));
+                self.frontier.push(Reverse((Key::new(bound, node), part)));
             }
         }
     }
 
     /// Lists the items at `positions` that neither their sketch nor their ancestors rule out.
-    fn sift(&mut self, positions: Range<usize>, found: &Found) {
+    fn sift(&mut self, part: &Part, positions: Range<usize>, found: &Found) {
         let index = self.within.index;
         self.values
             .resize(positions.len().next_multiple_of(Sketches::STEP), 0.0);
         match &index.bound {
             Some(bound) => {
                 let (targets, simd) = (
-                    index.sketches_from(positions.start),
+                    part.sketches_from(positions.start),
                     self.workspace.runtime.simd(),
                 );
                 bound.fill(&self.sketch, targets, &mut self.values, simd);
@@ -171,9 +175,9 @@ impl<'a, C: Collection> Pruner<'a, C> {
         }
         for_each_within(&self.values[..positions.len()], found.radius(), |offset| {
             let position = positions.start + offset;
-            let (sketched, item) = (self.values[offset], index.tree.order[position]);
+            let (sketched, item) = (self.values[offset], part.tree.order[position]);
             if found.admits(Key::new(sketched, item)) {
-                let by_ancestors = index.tree.item_bound(position, &self.along_path) - self.noise;
+                let by_ancestors = part.tree.item_bound(position, &self.along_path) - self.noise;
                 let key = Key::new(sketched.max(by_ancestors), item);
                 if found.admits(key) {
                     self.candidates.push(key);

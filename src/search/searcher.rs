@@ -6,16 +6,22 @@ use std::sync::Arc;
 use super::Index;
 use super::tree::Tree;
 use crate::pairwise::check_against_first;
-use crate::{Collection, Error, Measure, Neighbors, Pairs, Result, Runtime, Wanted};
+use crate::{Collection, Error, Growable, Measure, Neighbors, Pairs, Result, Runtime, Wanted};
 
 pub(crate) type Shared<C> = Box<dyn Borrow<C> + Send + Sync>;
 
 /// A collection made ready for many calls of [`search`](crate::search), under any measure. It
 /// computes no distance in advance, as a [`VPTree`](crate::VPTree) does.
 pub struct Searcher<C> {
-    items: Shared<C>,
+    items: Items<C>,
     measure: Arc<dyn Measure<C>>,
     pub(super) index: Index<C>,
+}
+
+/// Items are shared until some are added.
+enum Items<C> {
+    Shared(Shared<C>),
+    Own(C),
 }
 
 /// Where a searcher's tree comes from.
@@ -49,26 +55,46 @@ impl<C: Collection> Searcher<C> {
             return Err(Error::NoPaths);
         }
         Pairs::within(items, &*measure)?;
+        let build = |depth| Tree::build(items, 0..items.len(), &*measure, depth, runtime);
         let tree = match plan {
-            Plan::None => Tree::build(items, &*measure, 0, runtime)?,
-            Plan::Build => Tree::build(
-                items,
-                &*measure,
-                Tree::depth_for(items.len(), &*measure),
-                runtime,
-            )?,
+            Plan::None => build(0)?,
+            Plan::Build => build(Tree::depth_for(items.len(), &*measure))?,
             Plan::Saved(tree) => tree,
         };
+        let has_all = tree.order.len() == items.len();
+        let mut index = Index::new(tree, items, measure.lower_bound(items), runtime)?;
+        if !has_all {
+            index.rebuild_from(1, items, &*measure, runtime)?;
+        }
         Ok(Self {
-            index: Index::new(tree, items, &*measure, runtime)?,
-            items: shared,
+            index,
+            items: Items::Shared(shared),
             measure,
         })
     }
 
     /// The indexed items.
     pub fn items(&self) -> &C {
-        (*self.items).borrow()
+        match &self.items {
+            Items::Shared(shared) => (**shared).borrow(),
+            Items::Own(items) => items,
+        }
+    }
+
+    /// As [`VPTree::add`](crate::VPTree::add). The measure must be a metric.
+    pub(crate) fn add(&mut self, more: &C, runtime: &Runtime) -> Result<()>
+    where
+        C: Growable,
+    {
+        check_against_first(more, self.items(), &*self.measure)?;
+        match &mut self.items {
+            _ if more.is_empty() => Ok(()),
+            Items::Own(items) => self.index.add(items, more, &*self.measure, runtime),
+            Items::Shared(shared) => {
+                self.items = Items::Own((**shared).borrow().clone());
+                self.add(more, runtime)
+            }
+        }
     }
 
     /// The work that these queries take at worst, in cells of a plain table.

@@ -49,13 +49,17 @@ impl Tree {
     /// With a `depth` of 0 it is a plain list, which suits any measure.
     pub fn build<C: Collection>(
         items: &C,
+        members: Range<usize>,
         measure: &dyn Measure<C>,
         depth: usize,
         runtime: &Runtime,
     ) -> Result<Self> {
-        Footprint::SEARCH.check(items)?;
-        let len = items.len();
-        let mut order: Vec<usize> = (0..len).collect();
+        let (first, len) = (members.start, members.len());
+        Footprint::SEARCH.check_counts(|| {
+            let points: usize = members.clone().map(|item| items.item_len(item)).sum();
+            (points * items.point_cost(), len)
+        })?;
+        let mut order: Vec<usize> = members.collect();
         let mut vantages = vec![0; 1 << depth];
         if depth == 0 {
             return Ok(Self::from_parts(0, order, vantages, Vec::new()));
@@ -64,11 +68,12 @@ impl Tree {
         // The splits keep this order, in which neighbours fill a register evenly.
         sort_by_len(&mut order, items);
         let mut by_item = vec![0.0; len * depth];
+        let row = |item: usize| (item - first) * depth;
         for level in 0..depth {
             let nodes = 1 << level..2 << level;
             for node in nodes.clone() {
                 let members = &order[positions(node, len)];
-                vantages[node] = remote(members, |item| &by_item[item * depth..][..level]);
+                vantages[node] = vantage(items, members, |item| &by_item[row(item)..][..level]);
             }
             let split = |node: usize| {
                 let members = &order[positions(node, len)];
@@ -86,10 +91,10 @@ impl Tree {
                 runtime.install(|| nodes.into_par_iter().map(split).collect())?;
             for (slot, key) in order.iter_mut().zip(splits.into_iter().flatten()) {
                 *slot = key.index;
-                by_item[key.index * depth + level] = key.distance();
+                by_item[row(key.index) + level] = key.distance();
             }
         }
-        let rows = order.iter().map(|&item| &by_item[item * depth..][..depth]);
+        let rows = order.iter().map(|&item| &by_item[row(item)..][..depth]);
         let ancestors = rows.collect::<Vec<_>>().concat();
         Ok(Self::from_parts(depth, order, vantages, ancestors))
     }
@@ -172,9 +177,17 @@ fn positions(node: usize, len: usize) -> Range<usize> {
 }
 
 /// A member that is far from the earlier vantage points, and so tells items apart in a new way.
-/// The best of a sample is seldom a stray, from which everything would look alike.
-fn remote<'a>(members: &[usize], to_earlier: impl Fn(usize) -> &'a [f64]) -> usize {
+/// The best of a sample is seldom a stray, from which everything would look alike. `members` are in
+/// order of length, and one that is far longer than most is too dear to measure against the rest.
+fn vantage<'a>(
+    items: &impl Collection,
+    members: &[usize],
+    to_earlier: impl Fn(usize) -> &'a [f64],
+) -> usize {
     const SAMPLE: usize = 16;
+    const MOST_TIMES_LONGER: usize = 8;
+    let longest = MOST_TIMES_LONGER * (1 + items.item_len(members[(members.len() - 1) / 2]));
+    let members = &members[..members.partition_point(|&item| items.item_len(item) <= longest)];
     let sample = (0..SAMPLE).map(|i| members[members.len() * (2 * i + 1) / (2 * SAMPLE)]);
     let nearest = |item| to_earlier(item).iter().copied().fold(f64::MAX, f64::min);
     let keys = sample.map(|item| Key::new(nearest(item), item));

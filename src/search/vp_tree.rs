@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Plan, Searcher};
-use crate::{Collection, Metric, Neighbors, Result, Runtime, Wanted};
+use crate::{Collection, Growable, Metric, Neighbors, Result, Runtime, Wanted};
 
 /// A vantage-point tree (Yianilos, 1993) for exact search under a [`Metric`]. Building it takes
 /// about `n log2(n / 512)` distances, or up to `8 n` if that is more.
@@ -72,6 +72,19 @@ impl<C: Collection> VPTree<C> {
     /// The indexed items.
     pub fn items(&self) -> &C {
         self.searcher.items()
+    }
+
+    /// Appends `more` to the items. Over many calls, each new item costs about as much as a few
+    /// queries. The first call copies the collection, so one that is shared stays as it was.
+    ///
+    /// # Errors
+    /// If the metric cannot compare `more` with the items, or [`Growable::append`] refuses them.
+    /// The tree is then unchanged. A call that is cancelled has added either all of them or none.
+    pub fn add(&mut self, more: &C, runtime: &Runtime) -> Result<()>
+    where
+        C: Growable,
+    {
+        self.searcher.add(more, runtime)
     }
 
     /// The neighbours of each query, the same as comparing it with every item would give.

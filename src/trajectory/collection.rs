@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 
 use super::builder::check_points;
 use super::{
-    Boxes, Cartesian, Collection, Points, Reference, Space, Summary, TrajectoriesBuilder, span,
-    sphere,
+    Boxes, Cartesian, Collection, Growable, Points, Reference, Space, Summary, TrajectoriesBuilder,
+    span, sphere,
 };
-use crate::runtime::Footprint;
+use crate::runtime::{Allocation, Footprint};
 use crate::{Error, Result, check};
 
 /// In data that is all smaller than this, squared differences underflow.
@@ -283,6 +283,55 @@ impl Cartesian for Trajectories {
             offsets: &self.offsets,
             dimension,
         }
+    }
+}
+
+/// A path that has no id beside others that do is named by its position. Times are kept only if the
+/// collection has them, and then they are needed.
+impl Growable for Trajectories {
+    fn append(&mut self, more: &Self) -> Result<()> {
+        if more.is_empty() {
+            return Ok(());
+        } else if self.is_empty() {
+            self.clone_from(more);
+            return Ok(());
+        }
+        self.check_comparable(more)?;
+        if self.times.is_some() && more.times.is_none() {
+            return Err(Error::AddedWithoutTimes);
+        }
+        let (len, points) = (self.len(), self.total_len());
+        let allocation = Allocation {
+            what: format_args!("{} paths", len + more.len()),
+            advice: "split them among several collections",
+        };
+        let vectors = self.vectors.get_mut();
+        let vectors = vectors.map(|ours| (ours, more.cartesian().coordinates));
+        let times = self.times.as_mut().zip(more.times());
+        let coordinates = Some((&mut self.coordinates, more.coordinates()));
+        let mut arrays = [coordinates, times, vectors];
+        for (ours, theirs) in arrays.iter_mut().flatten() {
+            allocation.reserve(ours, theirs.len() as u128)?;
+        }
+        self.reference = self.reference.join(&more.reference)?;
+
+        for (ours, theirs) in arrays.into_iter().flatten() {
+            ours.extend_from_slice(theirs);
+        }
+        let ends = more.offsets[1..].iter().map(|end| points + end);
+        self.offsets.extend(ends);
+        if self.ids.is_some() || more.ids.is_some() {
+            let positions = |range: Range<usize>| range.map(|i| i.to_string()).collect();
+            let theirs = more.ids.clone();
+            let ids = self.ids.get_or_insert_with(|| positions(0..len));
+            ids.extend(theirs.unwrap_or_else(|| positions(len..len + more.len())));
+        }
+        if let Some(summaries) = self.summaries.get_mut().filter(|_| self.times.is_some()) {
+            summaries.extend_from_slice(more.summaries());
+        }
+        self.largest = self.largest.max(more.largest);
+        self.boxes.take();
+        Ok(())
     }
 }
 

@@ -89,3 +89,12 @@ pub trait Collection: Sync {
         Ok(())
     }
 }
+
+/// A collection that items can be [added](crate::VPTree::add) to.
+pub trait Growable: Collection + Clone {
+    /// Appends the items of `more`, in a time that on average depends only on their size.
+    ///
+    /// # Errors
+    /// If they cannot join these items, or do not fit in memory. The collection is then unchanged.
+    fn append(&mut self, more: &Self) -> Result<()>;
+}

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
-use super::{Cartesian, Collection, Points};
+use super::{Cartesian, Collection, Growable, Points};
 use crate::runtime::Allocation;
 use crate::{Error, Result};
 
@@ -132,6 +132,19 @@ impl Collection for Sequences {
             selected.push(self.symbols(index).iter().copied());
         }
         Ok(selected)
+    }
+}
+
+impl Growable for Sequences {
+    fn append(&mut self, more: &Self) -> Result<()> {
+        self.reserve(more.total_len() as u128)?;
+        for index in 0..more.len() {
+            self.push(more.symbols(index).iter().copied());
+        }
+        if let Some(coordinates) = self.coordinates.get_mut() {
+            coordinates.extend(more.cartesian().coordinates);
+        }
+        Ok(())
     }
 }
 

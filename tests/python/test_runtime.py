@@ -16,6 +16,13 @@ import pytest
 from numpy.testing import assert_array_equal
 from pathkin import retail
 
+
+def grown(paths, **options):
+    tree = pk.VPTree(paths[:1], "discrete_frechet")
+    tree.add(paths[1:], **options)
+    return tree
+
+
 # Each takes the inputs below and the options, and gives numbers to compare.
 ON_PATHS = {
     "pdist": lambda x, **o: pk.pdist(x.T, "dtw", **o),
@@ -38,6 +45,7 @@ CALLS = ON_PATHS | {
     "align": lambda x, **o: pk.align(x.line, x.line[::-1], "dtw", **o).pairs,
     "resample": lambda x, **o: pk.resample(x.T, 50, **o).points,
     "percentile_paths": lambda x, **o: pk.percentile_paths(x.T, **o).points,
+    "add": lambda x, **o: grown(x.T, **o).query(x.T[:9], k=3)[1],
     "query": lambda x, **o: x.tree.query(x.T, k=3, **o)[1],
     "query_radius": lambda x, **o: np.concatenate(x.tree.query_radius(x.T, radius=9, **o)[1]),
     "predict": lambda x, **o: x.clustering.predict(x.T, **o),

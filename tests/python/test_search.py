@@ -4,6 +4,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pathkin as pk
 import pytest
 from numpy.testing import assert_array_equal
@@ -129,6 +130,67 @@ def test_a_tree_of_format_version_1_opens():
     assert_as_sorting(tree.query(paths, k=3), pk.cdist(paths, paths, tree.measure), 3)
 
 
+def test_a_tree_of_format_version_2_opens():
+    tree = pk.VPTree.load(FIXTURE.with_stem("tree-v2"))
+    paths = [*fixture_paths(), [(9, 9)], [(1, 2), (3, 4)]]
+    assert tree.ids[39:].tolist() == ["path 39", 40, 41]
+    assert_as_sorting(tree.query(paths, k=3), pk.cdist(paths, paths, tree.measure), 3)
+
+
+@pytest.mark.parametrize("geographic", [False, True])
+@pytest.mark.parametrize("measure", [*METRICS, pk.TWED(0.1, 1)], ids=repr)
+def test_a_growing_tree_stays_exact(walks, tmp_path, measure, geographic):
+    arrays = [np.asarray(path)[:12] / 10 for path in walks(200)] * 2
+    times = [np.arange(len(path)) for path in arrays]
+    ids = [f"trip {index}" for index in range(400)]
+    T = pk.Trajectories(arrays, times=times, ids=ids, geographic=geographic)
+    Q = T[::57]
+    matrix, tree = pk.cdist(Q, T, measure), pk.VPTree(shared := T[:3], measure)
+    for count in [0, *[1] * 40, 200, 20, *[1] * 30, 2, 90, 7, 1, 7]:
+        tree.add(T[len(tree) : len(tree) + count])
+        assert_as_sorting(tree.query(Q, k=3), matrix[:, : len(tree)], 3)
+        if count == 20:
+            tree.save(tmp_path / "grown")
+            tree = pk.VPTree.load(tmp_path / "grown")
+    for copy in (tree, pickle.loads(pickle.dumps(tree))):
+        assert copy.ids.tolist() == copy.paths.ids.tolist() == ids
+        assert_array_equal(copy.paths.points, T.points)
+        assert_array_equal(np.concatenate(copy.paths.times), np.concatenate(times))
+        assert_as_sorting(copy.query(Q, k=400), matrix, 400)
+    assert len(shared) == 3
+
+
+def test_added_paths_keep_their_labels_and_a_bad_batch_changes_nothing():
+    rows = pd.DataFrame({"id": ["a", "b"], "x": [0.0, 5], "y": 0.0, "line": [7, 8]})
+    tree = pk.VPTree(pk.Trajectories.from_frame(rows, id="id"), "euclidean")
+    more = rows.assign(id=["c", "d"], x=[9, 12], depot="north")
+    tree.add(pk.Trajectories.from_frame(more, id="id"))
+    for bad in ([[[1, 1]], [[np.nan, 1]]], [[[1, 1]], [[1, 1], [2, 2]]], [[[1, 1, 1]]]):
+        with pytest.raises(ValueError, match=r"path 1|dimensional"):
+            tree.add(bad)
+    tree.add([[[20, 0]]])
+    assert tree.ids.tolist() == ["a", "b", "c", "d", 4]
+    assert tree.paths.attributes["line"].tolist() == [7, 8, 7, 8, None]
+    assert tree.paths.attributes["depot"].tolist() == [None, None, "north", "north", None]
+    assert tree.query([[[19, 0]]], k=2)[1].tolist() == [[4, 3]]
+
+    timed = pk.VPTree(pk.Trajectories([[0]], times=[[5]]), "euclidean")
+    with pytest.raises(ValueError, match="need times too"):
+        timed.add([[1]])
+    assert len(timed) == len(timed.ids) == 1
+
+
+@pytest.mark.parametrize("form", [str, list])
+def test_added_words_can_bring_new_tokens(tmp_path, form):
+    X, Q = [*map(form, ["abc", "bcd", "xyz", "zyé", "éé"])], [*map(form, ["xyz", "qé", "éé"])]
+    tree = pk.VPTree(X[:2], "edit")
+    for word in X[2:]:
+        tree.add([word])
+    tree.save(tmp_path / "words")
+    for copy in (tree, pk.VPTree.load(tmp_path / "words")):
+        assert_as_sorting(copy.query(Q, k=3), pk.cdist(Q, X, "edit"), 3)
+
+
 def test_no_damage_goes_unnoticed(tmp_path):
     whole, file = FIXTURE.read_bytes(), tmp_path / "damaged"
     cut = (whole[:length] for length in range(0, len(whole), 97))
@@ -139,7 +201,7 @@ def test_no_damage_goes_unnoticed(tmp_path):
         file.write_bytes(damaged)
         with pytest.raises(ValueError, match="damaged: "):
             pk.VPTree.load(file)
-    file.write_bytes(whole.replace(b'"version":"1"', b'"version":"2"'))
+    file.write_bytes(whole.replace(b'"version":"1"', b'"version":"3"'))
     with pytest.raises(ValueError, match="upgrade"):
         pk.VPTree.load(file)
 

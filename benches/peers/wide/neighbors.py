@@ -84,6 +84,12 @@ def _(at: Setting) -> Work:
     return Work(partial(pk.VPTree, X, EUCLIDEAN), peers, rust=rust)
 
 
+@case("VPTree.add")
+def _(at: Setting) -> Work:
+    Q, X = queries_and_items(at, "Euclidean", 20)
+    return Work(partial(pk.VPTree(X, EUCLIDEAN).add, Q))
+
+
 @case("VPTree.query")
 def _(at: Setting) -> Work:
     Q, X = queries_and_items(at, "Euclidean", 20)

@@ -12,13 +12,14 @@ import numpy as np
 
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices
-from pathkin._items import ItemsLike, as_items
+from pathkin._items import Items, ItemsLike, as_items
 from pathkin._job import Progress, start_job
 from pathkin._measures import MEASURES, Measure, MeasureLike, as_measure
 from pathkin._reference import Reference
 from pathkin._search.labels import column_from_json, column_to_json, from_json, to_json
 from pathkin._search.neighbors import Neighbors, required
-from pathkin._trajectories import Trajectories, as_item_list, naming_paths
+from pathkin._trajectories import Trajectories, as_collection, as_item_list, naming_paths
+from pathkin._trajectory import Origin, joined
 
 # What the core's symbols stand for: code points, bytes, or positions in a list of tokens.
 type Alphabet = Literal["str", "bytes"] | list[Hashable]
@@ -33,12 +34,15 @@ class VPTree:
 
     Attributes:
         measure: The metric.
-        paths: The indexed paths, or None for strings and tokens.
     """
 
     measure: Measure
-    paths: Trajectories | None = None
     _alphabet: Alphabet = "str"
+    # A tree of paths has its first path, whose reference plain arrays take, and the labels of each
+    # batch. It has the whole collection only if nothing was added since that was last asked for.
+    _first: Trajectories | None = None
+    _origins: list[Origin]
+    _paths: Trajectories | None = None
 
     def __init__(
         self,
@@ -51,7 +55,7 @@ class VPTree:
         self.measure = as_measure(measure)
         (items,) = as_items(self.measure, X)
         if isinstance(items, Trajectories):
-            self.paths = items
+            self._hold(items)
         else:
             known = self.measure._tokens
             plain = None if known else _plain_kind(items.items)
@@ -59,10 +63,48 @@ class VPTree:
         with start_job(threads, progress) as job, naming_paths(items.ids):
             self._native = _core.Index(items._native, self.measure._native, True, job)
 
+    def _hold(self, paths: Trajectories) -> None:
+        self._paths, self._first = paths, paths[:1]
+        self._origins = [_origin_of(paths, paths.ids)]
+
+    def _origin(self) -> Origin:
+        if len(self._origins) > 1:
+            self._origins = [joined(self._origins)]
+            self._origins[0].ids.flags.writeable = False
+        return self._origins[0]
+
+    @property
+    def paths(self) -> Trajectories | None:
+        """The indexed paths, or None for strings and tokens. After `add`, they are copied once."""
+        if self._paths is None and self._first is not None:
+            native, (_, ids, *rest) = self._native.paths(), self._origin()
+            self._paths = Trajectories._wrap(native, ids, Reference(*native.reference), *rest)
+        return self._paths
+
     @property
     def ids(self) -> AnyArray:
         """One label an item, so that `tree.ids[indices]` names the neighbours."""
-        return np.arange(len(self)) if self.paths is None else self.paths.ids
+        return np.arange(len(self)) if self._first is None else self._origin().ids
+
+    def add(self, X: ItemsLike, *, threads: int | None = None, progress: Progress = None) -> None:
+        """Append items, which take the next positions. For one item, pass `[x]`.
+
+        Paths from a collection keep their ids and attributes, and plain arrays get their positions
+        as ids. If any item is refused, none is added. No other thread may use the tree meanwhile.
+        """
+        X, before = as_collection(X), len(self)
+        items = self._as_items(X)
+        if isinstance(self._alphabet, list) and not isinstance(items, Trajectories):
+            self._alphabet = list(dict.fromkeys(chain(self._alphabet, *items.items)))
+        ids = X.ids if isinstance(X, Trajectories) else np.arange(before, before + len(items))
+        try:
+            with start_job(threads, progress) as job, naming_paths(items.ids):
+                self._native.add(items._native, job)
+        finally:
+            # Ctrl-C can come once the items are in.
+            if isinstance(items, Trajectories) and len(self) > before:
+                self._origins.append(_origin_of(items, ids))
+                self._paths = None
 
     def query(
         self, Q: ItemsLike, *, k: int = 1, threads: int | None = None, progress: Progress = None
@@ -100,17 +142,20 @@ class VPTree:
         threads: int | None = None,
         progress: Progress = None,
     ) -> Neighbors:
-        if self.paths is not None:
-            queries = as_items(self.measure, Q, self.paths)[0]._native
-        elif isinstance(self._alphabet, list):
-            # Leading with the alphabet gives each of its tokens the number that it has in the tree.
-            queries = as_items(self.measure, [self._alphabet], Q)[1]._native
-        elif (texts := as_item_list(Q)) and _plain_kind(texts) != self._alphabet:
-            raise TypeError(f"this tree holds {self._alphabet}, so each query must be that too")
-        else:
-            queries = as_items(self.measure, texts)[0]._native
+        queries = self._as_items(Q)._native
         with start_job(threads, progress) as job:
             return Neighbors(*self._native.query(queries, k, radius, job))
+
+    def _as_items(self, X: ItemsLike) -> Items:
+        """`X` in the same terms as the tree's own items."""
+        if self._first is not None:
+            return as_items(self.measure, X, self._first)[0]
+        if isinstance(self._alphabet, list):
+            # Leading with the alphabet gives each of its tokens the number that it has in the tree.
+            return as_items(self.measure, [self._alphabet], X)[1]
+        if (texts := as_item_list(X)) and _plain_kind(texts) != self._alphabet:
+            raise TypeError(f"this tree holds {self._alphabet}, so each item must be that too")
+        return as_items(self.measure, texts)[0]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the tree and its items to a file, which appears only once it is whole.
@@ -120,13 +165,14 @@ class VPTree:
         Args:
             path: The file to write, whose name usually ends in .vptree.
         """
-        if self.paths is None:
+        if self._first is None:
             about = {"tokens": to_json(self._alphabet)}
         else:
             from pathkin._write import check_outputs
 
-            check_outputs(self.paths._files, (path, None))
-            ids, columns = column_to_json(self.ids), self.paths.attributes.items()
+            origin = self._origin()
+            check_outputs(origin.files, (path, None))
+            ids, columns = column_to_json(origin.ids), origin.attributes.items()
             attributes = {name: column_to_json(column, str) for name, column in columns}
             about = {"ids": ids.pop("values"), "id_column": ids, "attributes": attributes}
         self._native.save(path, json.dumps(about))
@@ -157,20 +203,23 @@ class VPTree:
                 tree.measure = tree.measure._with_tokens(tree._alphabet)
             else:
                 ids, *rest = labels or _labels_in(json.loads(about), len(paths))
-                tree.paths = Trajectories._wrap(paths, ids, Reference(*paths.reference), *rest)
+                tree._hold(Trajectories._wrap(paths, ids, Reference(*paths.reference), *rest))
         return tree
 
     def __reduce__(self) -> tuple[Any, ...]:
-        paths = self.paths
-        labels = self._alphabet if paths is None else (paths.ids, paths.attributes, paths._files)
+        labels = self._alphabet if self._first is None else self._origin()[1:]
         return VPTree._open, (self._native.to_bytes("{}"), labels, None)
 
     def __len__(self) -> int:
         return len(self._native)
 
     def __repr__(self) -> str:
-        kind = "sequences" if self.paths is None else "paths"
+        kind = "sequences" if self._first is None else "paths"
         return f"<VPTree: {len(self):,} {kind} under {self.measure}>"
+
+
+def _origin_of(paths: Trajectories, ids: AnyArray) -> Origin:
+    return Origin(paths._reference, ids, paths.attributes, paths._files)
 
 
 def _plain_kind(items: list[Any]) -> Literal["str", "bytes"] | None:
