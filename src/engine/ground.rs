@@ -2,42 +2,40 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use fearless_simd::Simd;
-
 use crate::EARTH_RADIUS;
-use crate::runtime::Lanes;
+use crate::runtime::{Lanes, Width};
 
 pub(crate) trait Ground {
     /// Whether points are always 3-D vectors, so that no other dimension need be compiled.
     const ON_SPHERE: bool = false;
 
     #[inline(always)]
-    fn first<S: Simd>(difference: Lanes<S>) -> Lanes<S> {
+    fn first<W: Width>(difference: Lanes<W>) -> Lanes<W> {
         difference * difference
     }
 
     #[inline(always)]
-    fn next<S: Simd>(total: Lanes<S>, difference: Lanes<S>) -> Lanes<S> {
+    fn next<W: Width>(total: Lanes<W>, difference: Lanes<W>) -> Lanes<W> {
         difference.mul_add(difference, total)
     }
 
     #[inline(always)]
-    fn finish<S: Simd>(total: Lanes<S>) -> Lanes<S> {
+    fn finish<W: Width>(total: Lanes<W>) -> Lanes<W> {
         total
     }
 
     /// The cost in one dimension.
     #[inline(always)]
-    fn only<S: Simd>(difference: Lanes<S>) -> Lanes<S> {
+    fn only<W: Width>(difference: Lanes<W>) -> Lanes<W> {
         Self::finish(Self::first(difference))
     }
 
     /// `N` costs, from their points' differences along each axis in turn.
     #[inline(always)]
-    fn of<S: Simd, const N: usize>(
+    fn of<W: Width, const N: usize>(
         dimension: usize,
-        differences: impl Fn(usize) -> [Lanes<S>; N],
-    ) -> [Lanes<S>; N] {
+        differences: impl Fn(usize) -> [Lanes<W>; N],
+    ) -> [Lanes<W>; N] {
         let mut totals = differences(0);
         if dimension == 1 {
             for total in &mut totals {
@@ -61,22 +59,6 @@ pub(crate) trait Ground {
     }
 }
 
-/// The differences along an axis between each of `R` points `a`, the same in all lanes, and one
-/// point `b` a lane. `b` holds one vector an axis.
-#[inline(always)]
-pub(super) fn differences<S: Simd, const R: usize>(
-    simd: S,
-    a: &[&[f64]; R],
-    b: &[f64],
-    axis: usize,
-) -> [Lanes<S>; R] {
-    let mut differences = [Lanes::load(simd, &b[axis * Lanes::<S>::WIDTH..]); R];
-    for (difference, a) in differences.iter_mut().zip(a) {
-        *difference = *difference - a[axis];
-    }
-    differences
-}
-
 /// The square of the straight distance.
 pub(crate) struct Squared;
 
@@ -88,7 +70,7 @@ pub(crate) struct UnfusedSquared;
 
 impl Ground for UnfusedSquared {
     #[inline(always)]
-    fn next<S: Simd>(total: Lanes<S>, difference: Lanes<S>) -> Lanes<S> {
+    fn next<W: Width>(total: Lanes<W>, difference: Lanes<W>) -> Lanes<W> {
         total + difference * difference
     }
 }
@@ -98,12 +80,12 @@ pub(crate) struct Straight;
 
 impl Ground for Straight {
     #[inline(always)]
-    fn finish<S: Simd>(total: Lanes<S>) -> Lanes<S> {
+    fn finish<W: Width>(total: Lanes<W>) -> Lanes<W> {
         total.fast_sqrt()
     }
 
     #[inline(always)]
-    fn only<S: Simd>(difference: Lanes<S>) -> Lanes<S> {
+    fn only<W: Width>(difference: Lanes<W>) -> Lanes<W> {
         difference.abs()
     }
 }
@@ -113,12 +95,12 @@ pub(crate) struct WidestAxis;
 
 impl Ground for WidestAxis {
     #[inline(always)]
-    fn first<S: Simd>(difference: Lanes<S>) -> Lanes<S> {
+    fn first<W: Width>(difference: Lanes<W>) -> Lanes<W> {
         difference.abs()
     }
 
     #[inline(always)]
-    fn next<S: Simd>(total: Lanes<S>, difference: Lanes<S>) -> Lanes<S> {
+    fn next<W: Width>(total: Lanes<W>, difference: Lanes<W>) -> Lanes<W> {
         total.max(difference.abs())
     }
 }
@@ -137,7 +119,7 @@ impl Ground for Arc {
     const ON_SPHERE: bool = true;
 
     #[inline(always)]
-    fn finish<S: Simd>(total: Lanes<S>) -> Lanes<S> {
+    fn finish<W: Width>(total: Lanes<W>) -> Lanes<W> {
         arc(total)
     }
 }
@@ -149,7 +131,7 @@ impl Ground for SquaredArc {
     const ON_SPHERE: bool = true;
 
     #[inline(always)]
-    fn finish<S: Simd>(total: Lanes<S>) -> Lanes<S> {
+    fn finish<W: Width>(total: Lanes<W>) -> Lanes<W> {
         let arc = arc(total);
         arc * arc
     }
@@ -188,9 +170,11 @@ const LONG_SERIES: [f64; 13] = [
 /// The great-circle distance over a chord. Each lane's own value picks its formula, so that a
 /// result never depends on what shares its register.
 #[inline(always)]
-pub(crate) fn arc<S: Simd>(squared_chord: Lanes<S>) -> Lanes<S> {
+pub(crate) fn arc<W: Width>(squared_chord: Lanes<W>) -> Lanes<W> {
     let chord = squared_chord.fast_sqrt();
-    let short = chord * polynomial(squared_chord, SHORT_SERIES);
+    // In single precision the higher powers are below rounding, and their coefficients underflow.
+    let series = &SHORT_SERIES[if W::IS_SINGLE { 2 } else { 0 }..];
+    let short = chord * polynomial(squared_chord, series);
     let limit = chord.constant(SHORT_SQUARED_CHORD);
     if squared_chord.all_at_most(limit) {
         return short;
@@ -200,14 +184,14 @@ pub(crate) fn arc<S: Simd>(squared_chord: Lanes<S>) -> Lanes<S> {
     let sine = (chord * (1.0 / DIAMETER)).min(one);
     let reflected = (one - sine) * half;
     let z = sine.if_at_most(half, squared_chord * TO_Z, reflected);
-    let angle = sine.if_at_most(half, sine, reflected.fast_sqrt()) * polynomial(z, LONG_SERIES);
+    let angle = sine.if_at_most(half, sine, reflected.fast_sqrt()) * polynomial(z, &LONG_SERIES);
     let angle = sine.if_at_most(half, angle, one * FRAC_PI_2 - angle * 2.0);
     squared_chord.if_at_most(limit, short, angle * DIAMETER)
 }
 
 /// Horner's rule, with the highest power first.
 #[inline(always)]
-fn polynomial<S: Simd, const N: usize>(x: Lanes<S>, coefficients: [f64; N]) -> Lanes<S> {
+fn polynomial<W: Width>(x: Lanes<W>, coefficients: &[f64]) -> Lanes<W> {
     let mut value = x.constant(coefficients[0]);
     for &coefficient in &coefficients[1..] {
         value = value.mul_add(x, x.constant(coefficient));

@@ -1,7 +1,9 @@
 //! The loops that measures run on. Each fills a [`Tile`]: some queries against some targets.
 
+mod batch;
 pub(crate) mod bits;
 pub(crate) mod ground;
+mod local;
 pub(crate) mod lock_step;
 pub(crate) mod motion;
 pub(crate) mod polyline;

@@ -1,9 +1,7 @@
 //! What a table-filling measure says about itself.
 
-use fearless_simd::Simd;
-
 use super::ground::Ground;
-use crate::runtime::Lanes;
+use crate::runtime::{Lanes, Width};
 
 /// A table over `0..=n` by `0..=m` for paths `a` and `b`, whose cell (0, 0) is 0.
 ///
@@ -22,14 +20,14 @@ pub(crate) trait Recurrence: Copy + Sync {
 
     /// If timed, the cost between two points, from their ground cost and the time between them.
     #[inline(always)]
-    fn with_lag<S: Simd>(self, ground: Lanes<S>, _lag: Lanes<S>) -> Lanes<S> {
+    fn with_lag<W: Width>(self, ground: Lanes<W>, _lag: Lanes<W>) -> Lanes<W> {
         ground
     }
 
     /// A point's cost of being skipped, from the cost between it and the gap or, if timed, the
     /// point before it.
     #[inline(always)]
-    fn skip<S: Simd>(self, cost: Lanes<S>) -> Lanes<S> {
+    fn skip<W: Width>(self, cost: Lanes<W>) -> Lanes<W> {
         cost
     }
 
@@ -47,28 +45,28 @@ pub(crate) trait Recurrence: Copy + Sync {
 
     /// A cell of row 0 or column 0, from the one before it and its point's cost of being skipped.
     #[inline(always)]
-    fn border<S: Simd>(self, previous: Lanes<S>, _skip: Lanes<S>) -> Lanes<S> {
+    fn border<W: Width>(self, previous: Lanes<W>, _skip: Lanes<W>) -> Lanes<W> {
         previous.constant(Self::OUTSIDE)
     }
 
     /// Cell (i, j). It should use `up` last, since that is the last to be ready.
-    fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S>;
+    fn cell<W: Width>(self, cell: Cell<W>) -> Lanes<W>;
 
     /// The distance, from cell (n, m).
     #[inline(always)]
-    fn finish<S: Simd>(self, corner: Lanes<S>, _n: Lanes<S>, _m: Lanes<S>) -> Lanes<S> {
+    fn finish<W: Width>(self, corner: Lanes<W>, _n: Lanes<W>, _m: Lanes<W>) -> Lanes<W> {
         corner
     }
 
     /// Which of two cells could lead to the smaller distance.
     #[inline(always)]
-    fn better<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> Lanes<S> {
+    fn better<W: Width>(a: Lanes<W>, b: Lanes<W>) -> Lanes<W> {
         a.min(b)
     }
 
     /// The best that cell (n, m) can be, given the best cell of a row.
     #[inline(always)]
-    fn best_corner<S: Simd>(cell: Lanes<S>, _rows_left: f64) -> Lanes<S> {
+    fn best_corner<W: Width>(cell: Lanes<W>, _rows_left: f64) -> Lanes<W> {
         cell
     }
 }
@@ -81,11 +79,11 @@ pub(super) fn has_skips<R: Recurrence>(recurrence: R) -> bool {
 
 /// As [`Ground::of`], where the last axis is time if the recurrence is timed.
 #[inline(always)]
-pub(super) fn costs<G: Ground, R: Recurrence, S: Simd, const N: usize>(
+pub(super) fn costs<G: Ground, R: Recurrence, W: Width, const N: usize>(
     recurrence: R,
     dimension: usize,
-    differences: impl Fn(usize) -> [Lanes<S>; N] + Copy,
-) -> [Lanes<S>; N] {
+    differences: impl Fn(usize) -> [Lanes<W>; N] + Copy,
+) -> [Lanes<W>; N] {
     let mut costs = G::of(dimension - usize::from(R::TIMED), differences);
     if R::TIMED {
         let lags = differences(dimension - 1);
@@ -98,14 +96,14 @@ pub(super) fn costs<G: Ground, R: Recurrence, S: Simd, const N: usize>(
 
 /// The cost of skipping a point, given its coordinates and those of the point before.
 #[inline(always)]
-pub(super) fn skip<G: Ground, R: Recurrence, S: Simd>(
+pub(super) fn skip<G: Ground, R: Recurrence, W: Width>(
     recurrence: R,
     dimension: usize,
-    point: impl Fn(usize) -> Lanes<S> + Copy,
-    before: impl Fn(usize) -> Lanes<S> + Copy,
-) -> Lanes<S> {
+    point: impl Fn(usize) -> Lanes<W> + Copy,
+    before: impl Fn(usize) -> Lanes<W> + Copy,
+) -> Lanes<W> {
     let gap = recurrence.gap();
-    let [cost] = costs::<G, R, S, 1>(
+    let [cost] = costs::<G, R, W, 1>(
         recurrence,
         dimension,
         #[inline(always)]
@@ -120,7 +118,7 @@ pub(super) fn skip<G: Ground, R: Recurrence, S: Simd>(
 /// A measure that counts matches.
 pub(crate) trait Counting: Copy + Send + Sync {
     /// The least distance between items of `n` and `m` elements with at most `matches` matches.
-    fn at_best<S: Simd>(self, matches: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S>;
+    fn at_best<W: Width>(self, matches: Lanes<W>, n: Lanes<W>, m: Lanes<W>) -> Lanes<W>;
 }
 
 /// What cell (i, j) is computed from.
@@ -131,16 +129,16 @@ pub(crate) trait Counting: Copy + Send + Sync {
 ///   i       left      (i, j)
 /// ```
 #[derive(Clone, Copy)]
-pub(crate) struct Cell<S: Simd> {
+pub(crate) struct Cell<W: Width> {
     /// The ground cost of pairing `a[i]` with `b[j]`.
-    pub cost: Lanes<S>,
+    pub cost: Lanes<W>,
     /// If timed, the same for `a[i - 1]` and `b[j - 1]`.
-    pub cost_before: Lanes<S>,
-    pub diag: Lanes<S>,
-    pub up: Lanes<S>,
-    pub left: Lanes<S>,
+    pub cost_before: Lanes<W>,
+    pub diag: Lanes<W>,
+    pub up: Lanes<W>,
+    pub left: Lanes<W>,
     /// The cost of skipping `a[i]`.
-    pub skip_a: Lanes<S>,
+    pub skip_a: Lanes<W>,
     /// The cost of skipping `b[j]`.
-    pub skip_b: Lanes<S>,
+    pub skip_b: Lanes<W>,
 }

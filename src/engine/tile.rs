@@ -17,6 +17,13 @@ pub struct Tile<'a, C> {
     pub columns: &'a [usize],
     /// A distance above this may be given as infinity, which lets a measure give up early.
     pub cutoff: f64,
+    /// Whether single precision will do, which is two to three times quicker where a measure has it.
+    ///
+    /// Each distance is then within [`Measure::single_error`](crate::Measure::single_error) of the
+    /// one in double precision. The cutoff still speaks of that one: infinity is given only where
+    /// the distance in double precision is above it. So a search stays exact if it drops the pairs
+    /// for which `distance > cutoff * (1 + error)`, and measures the others again without this.
+    pub single: bool,
     /// How many columns the first row needs. Each later row needs one more, which lets a tile on
     /// the diagonal of a symmetric matrix skip its mirrored half.
     pub(crate) lead: usize,
@@ -40,6 +47,7 @@ impl<'a, C: Collection> Tile<'a, C> {
             targets,
             columns,
             cutoff: f64::INFINITY,
+            single: false,
             lead: columns.len(),
             window: None,
         }
@@ -83,40 +91,48 @@ impl<'a, C: Collection> Tile<'a, C> {
             .count();
         // A row of its own has to pack its targets anew, which skipping a few does not repay.
         let is_whole = 4 * count < pairs().count();
+        let by_position = Tile {
+            rows: &positions[..height],
+            columns: &positions[..width],
+            ..*self
+        };
         if is_whole {
-            let (rows, columns) = (&positions[..height], &positions[..width]);
-            fill(
-                Tile {
-                    rows,
-                    columns,
-                    ..*self
-                },
-                out,
-            );
+            fill(by_position, out);
         }
-        let (mut columns, mut found) = (Vec::new(), vec![0.0; width]);
         for (row, out) in out.chunks_exact_mut(width).enumerate() {
-            columns.clear();
             for column in needed(row) {
-                match known(row, column) {
-                    Some(distance) => out[column] = distance,
-                    None => columns.push(column),
-                }
+                let unknown = if is_whole { out[column] } else { f64::NAN };
+                out[column] = known(row, column).unwrap_or(unknown);
             }
-            if !is_whole && !columns.is_empty() {
-                let (rows, lead) = (&positions[row..=row], columns.len());
-                fill(
-                    Tile {
-                        rows,
-                        columns: &columns,
-                        lead,
-                        ..*self
-                    },
-                    &mut found[..lead],
-                );
-                for (&column, &distance) in columns.iter().zip(&found) {
-                    out[column] = distance;
-                }
+        }
+        by_position.fill_missing(out, fill);
+    }
+
+    /// Has `fill` work out the distances that are NaN in `out`, a row at a time.
+    pub(crate) fn fill_missing(
+        &self,
+        out: &mut [f64],
+        mut fill: impl FnMut(Tile<'_, C>, &mut [f64]),
+    ) {
+        let (width, mut columns, mut found) = (self.columns.len(), Vec::new(), Vec::new());
+        for (row, out) in out.chunks_exact_mut(width).enumerate() {
+            let out = &mut out[..width.min(self.lead + row)];
+            if !out.iter().fold(false, |any, d| any | d.is_nan()) {
+                continue;
+            }
+            let missing = out.iter().zip(self.columns).filter(|(d, _)| d.is_nan());
+            columns.clear();
+            columns.extend(missing.map(|(_, &column)| column));
+            found.resize(columns.len(), 0.0);
+            let rest = Tile {
+                rows: &self.rows[row..=row],
+                columns: &columns,
+                lead: columns.len(),
+                ..*self
+            };
+            fill(rest, &mut found);
+            for (out, &distance) in out.iter_mut().filter(|d| d.is_nan()).zip(&found) {
+                *out = distance;
             }
         }
     }

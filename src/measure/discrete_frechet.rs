@@ -1,10 +1,8 @@
-use fearless_simd::Simd;
-
 use crate::bound::{Landmarks, Norms, Sketch, Toll};
-use crate::engine::ground::{Squared, arc};
-use crate::engine::table::{self, Table};
+use crate::engine::ground::{Squared, SquaredChord, arc};
+use crate::engine::table::{self, Rounded, Table};
 use crate::engine::{Cell, Recurrence};
-use crate::runtime::Lanes;
+use crate::runtime::{Lanes, Width};
 use crate::{
     Alignment, LowerBound, Measure, Metric, Runtime, Scanner, Space, Tile, Trajectories, Workspace,
 };
@@ -22,12 +20,12 @@ impl Recurrence for SquaredLeash {
     const WAITS: bool = true;
 
     #[inline(always)]
-    fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S> {
+    fn cell<W: Width>(self, cell: Cell<W>) -> Lanes<W> {
         cell.cost.max(cell.diag.min(cell.left).min(cell.up))
     }
 
     #[inline(always)]
-    fn finish<S: Simd>(self, corner: Lanes<S>, _: Lanes<S>, _: Lanes<S>) -> Lanes<S> {
+    fn finish<W: Width>(self, corner: Lanes<W>, _: Lanes<W>, _: Lanes<W>) -> Lanes<W> {
         match self.0 {
             Space::Planar => corner.sqrt(),
             Space::Geographic => arc(corner),
@@ -35,8 +33,19 @@ impl Recurrence for SquaredLeash {
     }
 }
 
+impl Rounded for SquaredLeash {
+    #[inline(always)]
+    fn after<W: Width>(_: Lanes<W>, cost: Lanes<W>) -> Lanes<W> {
+        cost
+    }
+}
+
 fn table_for(paths: &Trajectories) -> Box<dyn Table<Trajectories>> {
-    table::on::<Squared, _>(SquaredLeash(paths.space()))
+    let leash = SquaredLeash(paths.space());
+    match paths.space() {
+        Space::Planar => table::in_either_precision::<Squared, _>(leash),
+        Space::Geographic => table::in_either_precision::<SquaredChord, _>(leash),
+    }
 }
 
 impl Measure<Trajectories> for DiscreteFrechet {
@@ -72,6 +81,10 @@ impl Measure<Trajectories> for DiscreteFrechet {
             part,
             paths,
         ))
+    }
+
+    fn single_error(&self, n: usize, m: usize) -> f64 {
+        table::single_error(n, m)
     }
 
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {

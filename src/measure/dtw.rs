@@ -1,10 +1,8 @@
-use fearless_simd::Simd;
-
 use crate::bound::{Envelope, Toll};
 use crate::engine::ground::{Arc, Squared, SquaredArc, Straight};
-use crate::engine::table::{self, Table};
+use crate::engine::table::{self, Rounded, Table};
 use crate::engine::{Cell, Recurrence};
-use crate::runtime::Lanes;
+use crate::runtime::{Lanes, Width};
 use crate::{
     Alignment, LowerBound, Measure, Runtime, Scanner, Space, Tile, Trajectories, Warping, Workspace,
 };
@@ -34,17 +32,24 @@ impl Recurrence for Dtw {
     const WAITS: bool = true;
 
     #[inline(always)]
-    fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S> {
+    fn cell<W: Width>(self, cell: Cell<W>) -> Lanes<W> {
         cell.cost + cell.diag.min(cell.left).min(cell.up)
     }
 
     #[inline(always)]
-    fn finish<S: Simd>(self, corner: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+    fn finish<W: Width>(self, corner: Lanes<W>, n: Lanes<W>, m: Lanes<W>) -> Lanes<W> {
         if self.normalize {
             corner / (n + m)
         } else {
             corner
         }
+    }
+}
+
+impl Rounded for Dtw {
+    #[inline(always)]
+    fn after<W: Width>(steps: Lanes<W>, cost: Lanes<W>) -> Lanes<W> {
+        steps * cost
     }
 }
 
@@ -76,6 +81,10 @@ impl Measure<Trajectories> for Dtw {
         (!self.normalize).then(|| Scanner::on_paths(self.table(paths.space()), toll, part, paths))
     }
 
+    fn single_error(&self, n: usize, m: usize) -> f64 {
+        table::single_error(n, m)
+    }
+
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
         self.fill_in(tile.queries.space(), tile, out, workspace);
     }
@@ -96,10 +105,12 @@ impl Dtw {
     /// The table for points that, as kernels see them, lie in `space`.
     pub(crate) fn table(self, space: Space) -> Box<dyn Table<Trajectories>> {
         match (space, self.cost) {
-            (Space::Planar, DtwCost::Distance) => table::on::<Straight, _>(self),
-            (Space::Planar, DtwCost::Squared) => table::on::<Squared, _>(self),
-            (Space::Geographic, DtwCost::Distance) => table::on::<Arc, _>(self),
-            (Space::Geographic, DtwCost::Squared) => table::on::<SquaredArc, _>(self),
+            (Space::Planar, DtwCost::Distance) => table::in_either_precision::<Straight, _>(self),
+            (Space::Planar, DtwCost::Squared) => table::in_either_precision::<Squared, _>(self),
+            (Space::Geographic, DtwCost::Distance) => table::in_either_precision::<Arc, _>(self),
+            (Space::Geographic, DtwCost::Squared) => {
+                table::in_either_precision::<SquaredArc, _>(self)
+            }
         }
     }
 }

@@ -1,9 +1,7 @@
-use fearless_simd::Simd;
-
 use crate::bound::Letters;
 use crate::engine::Counting;
 use crate::engine::bits::{self, Levenshtein};
-use crate::runtime::Lanes;
+use crate::runtime::{Lanes, Width};
 use crate::{Alignment, LowerBound, Measure, Metric, Runtime, Scanner, Sequences, Tile, Workspace};
 
 /// Levenshtein's edit distance: how many tokens must be added, dropped or replaced. A metric.
@@ -55,7 +53,7 @@ impl Metric<Sequences> for Edit {
 
 impl Counting for Edit {
     #[inline(always)]
-    fn at_best<S: Simd>(self, matches: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+    fn at_best<W: Width>(self, matches: Lanes<W>, n: Lanes<W>, m: Lanes<W>) -> Lanes<W> {
         n.max(m) - matches
     }
 }

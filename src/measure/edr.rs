@@ -1,10 +1,8 @@
-use fearless_simd::Simd;
-
 use super::matching::Tolerance;
 use crate::bound::{Matches, Toll};
 use crate::engine::table::Table;
 use crate::engine::{Cell, Counting, Recurrence};
-use crate::runtime::Lanes;
+use crate::runtime::{Lanes, Width};
 use crate::{
     Alignment, LowerBound, Match, Measure, Result, Runtime, Scanner, Tile, Trajectories, Warping,
     Workspace,
@@ -56,12 +54,12 @@ struct Edits {
 
 impl Recurrence for Edits {
     #[inline(always)]
-    fn border<S: Simd>(self, previous: Lanes<S>, _: Lanes<S>) -> Lanes<S> {
+    fn border<W: Width>(self, previous: Lanes<W>, _: Lanes<W>) -> Lanes<W> {
         previous + 1.0
     }
 
     #[inline(always)]
-    fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S> {
+    fn cell<W: Width>(self, cell: Cell<W>) -> Lanes<W> {
         // Neither neighbour is below diag - 1, so a match needs no comparison with them.
         let limit = cell.cost.constant(self.limit);
         let edited = cell.diag.min(cell.left).min(cell.up) + 1.0;
@@ -69,20 +67,20 @@ impl Recurrence for Edits {
     }
 
     #[inline(always)]
-    fn finish<S: Simd>(self, edits: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+    fn finish<W: Width>(self, edits: Lanes<W>, n: Lanes<W>, m: Lanes<W>) -> Lanes<W> {
         scaled(edits, n, m, self.normalize)
     }
 }
 
 impl Counting for Edr {
     #[inline(always)]
-    fn at_best<S: Simd>(self, matches: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+    fn at_best<W: Width>(self, matches: Lanes<W>, n: Lanes<W>, m: Lanes<W>) -> Lanes<W> {
         scaled(n.max(m) - matches, n, m, self.normalize)
     }
 }
 
 #[inline(always)]
-fn scaled<S: Simd>(edits: Lanes<S>, n: Lanes<S>, m: Lanes<S>, normalize: bool) -> Lanes<S> {
+fn scaled<W: Width>(edits: Lanes<W>, n: Lanes<W>, m: Lanes<W>, normalize: bool) -> Lanes<W> {
     if normalize { edits / n.max(m) } else { edits }
 }
 

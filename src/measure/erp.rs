@@ -1,10 +1,8 @@
-use fearless_simd::Simd;
-
 use crate::bound::{Norms, Sketch, Toll};
 use crate::engine::ground::{Arc, Straight};
 use crate::engine::table::{self, Table};
 use crate::engine::{Cell, Recurrence};
-use crate::runtime::Lanes;
+use crate::runtime::{Lanes, Width};
 use crate::trajectory::sphere;
 use crate::{
     Alignment, Error, LowerBound, Measure, Metric, Result, Runtime, Scanner, Space, Tile,
@@ -70,12 +68,12 @@ impl Recurrence for Penalties<'_> {
     }
 
     #[inline(always)]
-    fn border<S: Simd>(self, previous: Lanes<S>, skip: Lanes<S>) -> Lanes<S> {
+    fn border<W: Width>(self, previous: Lanes<W>, skip: Lanes<W>) -> Lanes<W> {
         previous + skip
     }
 
     #[inline(always)]
-    fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S> {
+    fn cell<W: Width>(self, cell: Cell<W>) -> Lanes<W> {
         (cell.diag + cell.cost)
             .min(cell.left + cell.skip_b)
             .min(cell.up + cell.skip_a)

@@ -1,11 +1,9 @@
-use fearless_simd::Simd;
-
 use super::matching::Tolerance;
 use crate::bound::{Letters, Matches};
 use crate::engine::ground::WidestAxis;
 use crate::engine::table::{self, Table};
 use crate::engine::{Cell, Counting, Recurrence, bits};
-use crate::runtime::Lanes;
+use crate::runtime::{Lanes, Width};
 use crate::{
     Alignment, Error, LowerBound, Match, Measure, Result, Runtime, Sequences, Tile, Trajectories,
     Warping, Workspace,
@@ -53,37 +51,37 @@ impl Recurrence for Common {
     }
 
     #[inline(always)]
-    fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S> {
+    fn cell<W: Width>(self, cell: Cell<W>) -> Lanes<W> {
         let limit = cell.cost.constant(self.limit);
         let paired = cell.cost.if_at_most(limit, cell.diag + 1.0, cell.diag);
         paired.max(cell.left).max(cell.up)
     }
 
     #[inline(always)]
-    fn finish<S: Simd>(self, common: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+    fn finish<W: Width>(self, common: Lanes<W>, n: Lanes<W>, m: Lanes<W>) -> Lanes<W> {
         unshared(common, n, m)
     }
 
     #[inline(always)]
-    fn better<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> Lanes<S> {
+    fn better<W: Width>(a: Lanes<W>, b: Lanes<W>) -> Lanes<W> {
         a.max(b)
     }
 
     #[inline(always)]
-    fn best_corner<S: Simd>(cell: Lanes<S>, rows_left: f64) -> Lanes<S> {
+    fn best_corner<W: Width>(cell: Lanes<W>, rows_left: f64) -> Lanes<W> {
         cell + rows_left
     }
 }
 
 impl Counting for Lcss {
     #[inline(always)]
-    fn at_best<S: Simd>(self, matches: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+    fn at_best<W: Width>(self, matches: Lanes<W>, n: Lanes<W>, m: Lanes<W>) -> Lanes<W> {
         unshared(matches, n, m)
     }
 }
 
 #[inline(always)]
-fn unshared<S: Simd>(common: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+fn unshared<W: Width>(common: Lanes<W>, n: Lanes<W>, m: Lanes<W>) -> Lanes<W> {
     let (zero, one) = (n.constant(0.0), n.constant(1.0));
     (n + m).if_at_most(zero, zero, one - common / n.min(m).max(one))
 }

@@ -61,6 +61,16 @@ pub trait Measure<C: Collection>: Send + Sync {
         1.5
     }
 
+    /// The greatest relative error of a distance between items of up to `n` and `m` points, in a
+    /// tile that asks for [single precision](Tile::single): `|single - double| <= error * double`.
+    ///
+    /// It is a bound, whatever the offset and scale of the data. For [`Dtw`] and
+    /// [`DiscreteFrechet`] it is `1e-4 + 6e-8 (n + m)`, and never over 6e-4. It is 0 for a measure
+    /// that takes no notice of the request, and so gains nothing from it.
+    fn single_error(&self, _n: usize, _m: usize) -> f64 {
+        0.0
+    }
+
     /// Whether distances depend on the times of the points, which must then be kept as they are.
     fn reads_times(&self) -> bool {
         false

@@ -1,11 +1,9 @@
 use std::cell::LazyCell;
 
-use fearless_simd::Simd;
-
 use crate::bound::{Apart, Landmarks, Norms, Sketch};
 use crate::engine::ground::{Arc, Straight};
 use crate::engine::{Cell, Recurrence, TimedPaths, table};
-use crate::runtime::Lanes;
+use crate::runtime::{Lanes, Width};
 use crate::{LowerBound, Measure, Metric, Result, Space, Tile, Trajectories, Workspace, check};
 
 /// Time warp edit distance (Marteau, 2009). Pairing two points costs how far apart they are in
@@ -44,17 +42,17 @@ impl Recurrence for Twed {
     const TIMED: bool = true;
 
     #[inline(always)]
-    fn with_lag<S: Simd>(self, ground: Lanes<S>, lag: Lanes<S>) -> Lanes<S> {
+    fn with_lag<W: Width>(self, ground: Lanes<W>, lag: Lanes<W>) -> Lanes<W> {
         lag.mul_add(lag.constant(self.stiffness), ground)
     }
 
     #[inline(always)]
-    fn skip<S: Simd>(self, step: Lanes<S>) -> Lanes<S> {
+    fn skip<W: Width>(self, step: Lanes<W>) -> Lanes<W> {
         step + self.penalty
     }
 
     #[inline(always)]
-    fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S> {
+    fn cell<W: Width>(self, cell: Cell<W>) -> Lanes<W> {
         (cell.diag + (cell.cost + cell.cost_before))
             .min(cell.left + cell.skip_b)
             .min(cell.up + cell.skip_a)

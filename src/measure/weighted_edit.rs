@@ -1,10 +1,8 @@
-use fearless_simd::Simd;
-
 use crate::bound::Letters;
 use crate::engine::ground::Straight;
 use crate::engine::table::{self, Table};
 use crate::engine::{Cell, Counting, Recurrence};
-use crate::runtime::Lanes;
+use crate::runtime::{Lanes, Width};
 use crate::{
     Alignment, Error, LowerBound, Measure, Metric, Result, Runtime, Scanner, Sequences, Tile,
     Warping, Workspace, check,
@@ -116,16 +114,18 @@ impl WeightedEdit {
 
     /// The cost of replacing each of the symbols `a` with that of `b`, if they differ.
     #[inline(always)]
-    fn replacing<S: Simd>(&self, a: Lanes<S>, b: Lanes<S>) -> Lanes<S> {
+    fn replacing<W: Width>(&self, a: Lanes<W>, b: Lanes<W>) -> Lanes<W> {
         if self.side == 0 {
             return a.constant(self.substitute);
         }
+        assert!(!W::IS_SINGLE, "symbols need double precision");
         let other = a.constant(self.side as f64);
         // Past 2^52, a whole number's low bits are the number, which saves converting each lane.
         let places = a.min(other) * (self.side + 1) as f64 + (b.min(other) + 2.0_f64.powi(52));
         let (mut costs, last) = (places, self.table.len() - 1);
-        for lane in 0..Lanes::<S>::WIDTH {
-            costs.0[lane] = self.table[(places.0[lane].to_bits() as u32 as usize).min(last)];
+        for lane in 0..Lanes::<W>::WIDTH {
+            let place: f64 = places.0[lane].into();
+            costs.0[lane] = W::nearest(self.table[(place.to_bits() as u32 as usize).min(last)]);
         }
         costs
     }
@@ -139,12 +139,12 @@ impl Recurrence for &WeightedEdit {
     }
 
     #[inline(always)]
-    fn border<S: Simd>(self, previous: Lanes<S>, _: Lanes<S>) -> Lanes<S> {
+    fn border<W: Width>(self, previous: Lanes<W>, _: Lanes<W>) -> Lanes<W> {
         previous + self.insert
     }
 
     #[inline(always)]
-    fn cell<S: Simd>(self, cell: Cell<S>) -> Lanes<S> {
+    fn cell<W: Width>(self, cell: Cell<W>) -> Lanes<W> {
         let replaced = cell.diag + self.replacing(cell.skip_a, cell.skip_b);
         let paired = cell
             .cost
@@ -164,7 +164,7 @@ struct Cheapest {
 
 impl Counting for Cheapest {
     #[inline(always)]
-    fn at_best<S: Simd>(self, matches: Lanes<S>, n: Lanes<S>, m: Lanes<S>) -> Lanes<S> {
+    fn at_best<W: Width>(self, matches: Lanes<W>, n: Lanes<W>, m: Lanes<W>) -> Lanes<W> {
         let least = (n - m).abs() * self.insert + (n.min(m) - matches) * self.substitute;
         // The table adds its costs one at a time, and so rounds differently.
         least * (1.0 - 1e-9)

@@ -31,6 +31,10 @@ impl<C: Collection, M: Measure<C>> Measure<C> for Windowed<M> {
         self.measure.check(tile)
     }
 
+    fn single_error(&self, n: usize, m: usize) -> f64 {
+        self.measure.single_error(n, m)
+    }
+
     fn reads_times(&self) -> bool {
         self.measure.reads_times()
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::order::BLOCK;
 use crate::Collection;
+use crate::runtime::MAX_SINGLE_WIDTH;
 
 /// Enough to repay packing the columns, and few enough to stay in the second cache.
 pub(crate) const MAX_TILE_ROWS: usize = 128;
@@ -12,7 +13,7 @@ const MAX_TILE_PAIRS: usize = MAX_TILE_ROWS * BLOCK;
 const TILE_CELLS: Range<f64> = 1e5..1e9;
 const TILES_A_THREAD: f64 = 16.0;
 /// A multiple of every lane count.
-const MIN_COLUMNS: usize = 8;
+const MIN_COLUMNS: usize = MAX_SINGLE_WIDTH;
 
 /// A tile. `columns` are positions in the sorted order, and so are `rows` on the diagonal.
 pub(super) struct Task {

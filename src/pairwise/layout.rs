@@ -3,8 +3,8 @@
 use bytemuck::Pod;
 use ndarray_npy::WritableElement;
 
-/// The types that a matrix can hold: `f64`, or `f32` at half the memory. Distances are always
-/// computed in `f64`.
+/// The types that a matrix can hold: `f64`, or `f32` at half the memory. That does not change
+/// how distances are computed, as [`Pairs::single_precision`](crate::Pairs::single_precision) does.
 pub trait Float: Pod + Into<f64> + PartialOrd + WritableElement + Send + Sync {
     /// The largest finite value.
     const LARGEST: f64;

@@ -63,6 +63,7 @@ pub struct Pairs<'a, C> {
     /// `None` for the pairs within `queries`.
     targets: Option<&'a C>,
     measure: &'a dyn Measure<C>,
+    single: bool,
 }
 
 impl<'a, C: Collection> Pairs<'a, C> {
@@ -93,7 +94,26 @@ impl<'a, C: Collection> Pairs<'a, C> {
             queries,
             targets: Some(targets),
             measure,
+            single: false,
         })
+    }
+
+    /// Sets whether to compute in single precision, which is two to three times quicker for
+    /// [`Dtw`](crate::Dtw) and [`DiscreteFrechet`](crate::DiscreteFrechet). Each distance is then
+    /// within [`Measure::single_error`] of the default one, and depends only on its pair.
+    ///
+    /// ```
+    /// use pathkin::{Dtw, Pairs, Runtime, Space, Trajectories};
+    ///
+    /// let paths = [5e6, 5e6 + 0.1].map(|y| [[0.0, y], [10.0, y]]);
+    /// let (paths, dtw) = (Trajectories::from_paths(paths, Space::Planar)?, Dtw::default());
+    /// let pairs = Pairs::within(&paths, &dtw)?.single_precision(true);
+    /// let distances: Vec<f64> = pairs.to_vec(&Runtime::new())?;
+    /// assert!((distances[0] - 0.2).abs() < 1e-7);
+    /// # Ok::<(), pathkin::Error>(())
+    /// ```
+    pub fn single_precision(self, single: bool) -> Self {
+        Self { single, ..self }
     }
 
     /// The matrix's shape: one side if it is condensed, and otherwise two.
@@ -161,7 +181,8 @@ impl<'a, C: Collection> Pairs<'a, C> {
                 Layout::Rows(columns.len()),
             ),
         };
-        schedule::fill(rows, columns, self.measure, layout, out, runtime)
+        let measure = (self.measure, self.single);
+        schedule::fill(rows, columns, measure, layout, out, runtime)
     }
 }
 

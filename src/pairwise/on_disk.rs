@@ -46,6 +46,7 @@ impl<C: Collection> Pairs<'_, C> {
             build,
             measure_name,
             size_of::<T>(),
+            self.single,
             self.queries,
             self.targets,
         ));

@@ -33,7 +33,7 @@ impl Part {
 pub(super) fn fill<T: Float, C: Collection>(
     (queries, rows): (&C, &Range<usize>),
     (targets, columns): (&C, &Range<usize>),
-    measure: &dyn Measure<C>,
+    (measure, single): (&dyn Measure<C>, bool),
     layout: Layout,
     out: &mut [T],
     runtime: &Runtime,
@@ -60,6 +60,7 @@ pub(super) fn fill<T: Float, C: Collection>(
             let rows = if task.on_diagonal { &sorted } else { &identity };
             let columns = &sorted[task.columns.clone()];
             let mut tile = Tile::new(queries, &rows[task.rows.clone()], targets, columns);
+            tile.single = single;
             if task.on_diagonal {
                 tile.lead = task.rows.start - task.columns.start;
             }

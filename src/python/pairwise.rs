@@ -59,9 +59,17 @@ pub(super) fn align<'py>(
     Ok((found.distance, pairs))
 }
 
+#[derive(strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+enum Arithmetic {
+    Double,
+    Single,
+}
+
 /// The matrix of `x` against `y`, or the condensed one of `x`. With `out`, a file and the
 /// name of the measure, it gives `None`.
 #[pyfunction]
+#[pyo3(signature = (x, y, measure, dtype, out, job, precision=None))]
 pub(super) fn matrix<'py>(
     x: Items<'py>,
     y: Option<Items<'py>>,
@@ -69,9 +77,12 @@ pub(super) fn matrix<'py>(
     dtype: &Bound<'py, PyAny>,
     out: Option<(PathBuf, String)>,
     job: &Job,
+    precision: Option<&Bound<'py, PyAny>>,
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
     let (py, out) = (dtype.py(), out.as_ref());
-    let precision = choice("dtype", dtype)?;
+    let dtype = choice("dtype", dtype)?;
+    let precision = precision.map(|name| choice("precision", name));
+    let single = matches!(precision.transpose()?, Some(Arithmetic::Single));
     let operands = measure.operands(&x, y.as_ref().unwrap_or(&x))?;
     let cells = operands.cells();
     each_kind!(operands, |x, targets, measure| {
@@ -79,7 +90,8 @@ pub(super) fn matrix<'py>(
             Some(_) => Pairs::between(x, targets, measure)?,
             None => Pairs::within(x, measure)?,
         };
-        match precision {
+        let pairs = pairs.single_precision(single);
+        match dtype {
             Precision::F64 => compute::<f64, _>(py, &pairs, cells, out, job),
             Precision::F32 => compute::<f32, _>(py, &pairs, cells, out, job),
         }

@@ -11,6 +11,7 @@ mod pool;
 mod simd;
 mod stored;
 mod ulimit;
+mod width;
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
@@ -21,12 +22,15 @@ use std::time::Duration;
 pub(crate) use disjoint_sets::DisjointSets;
 pub(crate) use file::{replaceable, write_atomically};
 pub(crate) use footprint::Footprint;
-pub(crate) use lanes::{Lanes, MAX_WIDTH};
+pub use lanes::Lanes;
+pub(crate) use lanes::{MAX_SINGLE_WIDTH, MAX_WIDTH};
 pub(crate) use mapping::Mapping;
 pub(crate) use memory::{AlignedBuffer, Allocation, SharedSlice, prefetch};
 pub use simd::SimdLevel;
 pub(crate) use simd::with_simd;
 pub(crate) use stored::Stored;
+pub(crate) use width::Single;
+pub use width::Width;
 
 use crate::{Error, Result, check};
 

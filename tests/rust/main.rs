@@ -9,6 +9,7 @@ mod known_values;
 mod matrices;
 mod measures;
 mod naive;
+mod precision;
 mod routes;
 mod runtime;
 mod search;

@@ -27,7 +27,7 @@ impl Sample {
         builder.build()
     }
 
-    fn lengths(&self, i: usize, j: usize) -> (usize, usize) {
+    pub fn lengths(&self, i: usize, j: usize) -> (usize, usize) {
         (self.paths[i].len(), self.paths[j].len())
     }
 
@@ -35,7 +35,13 @@ impl Sample {
         move |p, q| naive::between(self.space, &self.paths[i][p], &self.paths[j][q])
     }
 
-    fn matches(&self, i: usize, j: usize, eps: f64, shape: Match) -> impl Fn(usize, usize) -> bool {
+    pub fn matches(
+        &self,
+        i: usize,
+        j: usize,
+        eps: f64,
+        shape: Match,
+    ) -> impl Fn(usize, usize) -> bool {
         move |p, q| {
             let (p, q) = (&self.paths[i][p], &self.paths[j][q]);
             match shape {

@@ -1,13 +1,15 @@
 //! Runs a recurrence over a tile: side by side in packs, or pair by pair on the wavefront.
 
 mod packs;
+mod single;
 
 use std::marker::PhantomData;
-use std::ops::Range;
 
-use self::packs::{STRIP_ROWS, run};
+use self::packs::run;
+pub(crate) use self::single::{Rounded, single_error};
+use super::batch::{Batch, Loops, double_lanes};
 use super::ground::Ground;
-use super::wavefront::{self, Path, Wavefront};
+use super::wavefront::{Path, Wavefront};
 use super::{ANY, Alignment, Recurrence, Start, Stretch, Sweep, Tile, Workspace};
 use crate::trajectory::{Cartesian, Collection, Points};
 
@@ -21,27 +23,51 @@ pub(crate) trait Table<C>: Sweep<C> {
 }
 
 /// The table of a recurrence that is not timed.
-pub(crate) fn on<'a, G: Ground + 'a, C: Cartesian>(
+pub(crate) fn on<'a, G: Ground + 'a, C: Cartesian + 'a>(
     recurrence: impl Recurrence + 'a,
 ) -> Box<dyn Table<C> + 'a> {
-    Box::new(Grounded::<G, _>(recurrence, PhantomData))
+    filled_by::<G, _, C>(recurrence, fill::<G, _, C>)
 }
 
-struct Grounded<G, R>(R, PhantomData<fn(G)>);
+/// The same with loops for single precision too, which are compiled only for those who ask.
+pub(crate) fn in_either_precision<'a, G: Ground + 'a, C: Cartesian + 'a>(
+    recurrence: impl Rounded + 'a,
+) -> Box<dyn Table<C> + 'a> {
+    filled_by::<G, _, C>(recurrence, single::fill::<G, _, C>)
+}
 
-impl<G: Ground, R: Recurrence, C: Cartesian> Table<C> for Grounded<G, R> {
+pub(super) fn filled_by<'a, G: Ground + 'a, R: Recurrence + 'a, C: Cartesian + 'a>(
+    recurrence: R,
+    fill: Fill<R, C>,
+) -> Box<dyn Table<C> + 'a> {
+    Box::new(Grounded::<G, R, C> {
+        recurrence,
+        fill,
+        ground: PhantomData,
+    })
+}
+
+type Fill<R, C> = fn(R, Tile<'_, C>, &mut [f64], &mut Workspace<'_>);
+
+struct Grounded<G, R, C> {
+    recurrence: R,
+    fill: Fill<R, C>,
+    ground: PhantomData<fn(G)>,
+}
+
+impl<G: Ground, R: Recurrence, C: Cartesian> Table<C> for Grounded<G, R, C> {
     fn fill(&self, tile: Tile<'_, C>, out: &mut [f64], workspace: &mut Workspace<'_>) {
-        fill::<G, R, C>(self.0, tile, out, workspace);
+        (self.fill)(self.recurrence, tile, out, workspace);
     }
 
     fn align(&self, pair: Tile<'_, C>, workspace: &mut Workspace<'_>) -> Alignment {
         let a = Path::whole(pair.queries.cartesian(), pair.rows[0]);
         let b = Path::whole(pair.targets.cartesian(), pair.columns[0]);
-        Wavefront::<G, R>::new(self.0, [a, b], pair.window, workspace).align()
+        Wavefront::<G, R>::new(self.recurrence, [a, b], pair.window, workspace).align()
     }
 }
 
-impl<G: Ground, R: Recurrence, C: Cartesian> Sweep<C> for Grounded<G, R> {
+impl<G: Ground, R: Recurrence, C: Cartesian> Sweep<C> for Grounded<G, R, C> {
     fn sweep(
         &self,
         part: Stretch<'_, C>,
@@ -51,7 +77,7 @@ impl<G: Ground, R: Recurrence, C: Cartesian> Sweep<C> for Grounded<G, R> {
         workspace: &mut Workspace<'_>,
     ) -> f64 {
         let pair = [long, part].map(Path::of);
-        Wavefront::<G, R>::new(self.0, pair, None, workspace).last_column(start, out)
+        Wavefront::<G, R>::new(self.recurrence, pair, None, workspace).last_column(start, out)
     }
 }
 
@@ -75,25 +101,7 @@ pub(crate) fn fill_from<G: Ground, R: Recurrence, C: Collection>(
     out: &mut [f64],
     workspace: &mut Workspace<'_>,
 ) {
-    let one_by_one = |positions: Range<usize>, out: &mut [f64], workspace: &mut Workspace<'_>| {
-        tile.fill_columns(positions, out, |query, target| {
-            let pair = [Path::whole(queries, query), Path::whole(targets, target)];
-            Wavefront::<G, R>::new(recurrence, pair, tile.window, workspace).distance()
-        });
-    };
-    let query_lens = tile.rows.iter().map(|&row| queries.len(row));
-    let batch = Batch {
-        queries,
-        targets,
-        one_by_one: &one_by_one,
-        mean_query_len: query_lens.sum::<usize>() / tile.rows.len().max(1),
-        rows: tile.rows,
-        columns: tile.columns,
-        first_row: &|position| tile.first_row(position),
-        window: tile.window,
-        cutoff: tile.cutoff,
-    };
-    let run = match batch.queries.dimension {
+    let run = match queries.dimension {
         _ if const { G::ON_SPHERE && R::TIMED } => run::<G, R, 4>,
         _ if G::ON_SPHERE => run::<G, R, 3>,
         1 if const { !R::TIMED } => run::<G, R, 1>,
@@ -101,45 +109,21 @@ pub(crate) fn fill_from<G: Ground, R: Recurrence, C: Collection>(
         3 => run::<G, R, 3>,
         _ => run::<G, R, ANY>,
     };
-    run(recurrence, &batch, out, workspace);
+    let loops = Loops {
+        lanes: double_lanes(workspace),
+        side_by_side: &|pack, out, workspace| run(recurrence, pack, out, workspace),
+        alone: Some(&|pair, workspace| alone::<G, R>(recurrence, pair, tile.window, workspace)),
+    };
+    Batch::new(tile, (queries, tile.rows), (targets, tile.columns)).fill(&loops, out, workspace);
 }
 
-/// A tile without its collection's type, so that each kernel is compiled once.
-struct Batch<'a> {
-    queries: Points<'a>,
-    targets: Points<'a>,
-    rows: &'a [usize],
-    columns: &'a [usize],
-    first_row: &'a dyn Fn(usize) -> usize,
+/// The distance of one pair, with all lanes and threads.
+pub(super) fn alone<G: Ground, R: Recurrence>(
+    recurrence: R,
+    pair: [(Points<'_>, usize); 2],
     window: Option<usize>,
-    cutoff: f64,
-    mean_query_len: usize,
-    /// Fills the columns at some positions by the wavefront.
-    one_by_one: &'a OneByOne<'a>,
-}
-
-type OneByOne<'a> = dyn Fn(Range<usize>, &mut [f64], &mut Workspace<'_>) + 'a;
-
-impl Batch<'_> {
-    /// Whether `members` would leave so much of a register idle that the wavefront is quicker.
-    /// Both count the vectors that they would fill.
-    fn is_sparse(&self, members: &[usize], width: usize) -> bool {
-        /// What starting a strip costs the wavefront, in columns.
-        const RAMP: usize = 100;
-        let n = self.mean_query_len;
-        let lengths = members.iter().map(|&member| self.targets.len(member));
-        let columns = |m: usize| match self.window {
-            Some(window) => m.min(
-                window
-                    .saturating_mul(2)
-                    .saturating_add(m.abs_diff(n) + STRIP_ROWS),
-            ),
-            None => m,
-        };
-        let side_by_side = n * lengths.clone().map(columns).max().unwrap_or(0);
-        let rows = n.next_multiple_of(wavefront::STRIP_ROWS) / width;
-        // Under a cutoff most tables end early, which only the lanes can make use of.
-        let handicap = if self.cutoff < f64::INFINITY { 2 } else { 1 };
-        handicap * rows * lengths.map(|m| columns(m) + RAMP).sum::<usize>() < side_by_side * 3 / 4
-    }
+    workspace: &mut Workspace<'_>,
+) -> f64 {
+    let pair = pair.map(|(points, index)| Path::whole(points, index));
+    Wavefront::<G, R>::new(recurrence, pair, window, workspace).distance()
 }

@@ -6,38 +6,39 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use fearless_simd::Simd;
-
-use super::Batch;
 use crate::Runtime;
-use crate::engine::ground::{Ground, differences};
+use crate::engine::batch::{Batch, Paths, Rows, STRIP_ROWS};
+use crate::engine::ground::Ground;
 use crate::engine::recurrence::{costs, has_skips, skip};
 use crate::engine::{ANY, Cell, Recurrence, Workspace};
-use crate::runtime::{AlignedBuffer, Lanes, MAX_WIDTH, with_simd};
+use crate::runtime::{AlignedBuffer, Lanes, Width, with_simd};
 use crate::trajectory::Points;
 
-pub(super) const STRIP_ROWS: usize = 4;
-
+/// Fills one pack in double precision.
 pub(super) fn run<G: Ground, R: Recurrence, const D: usize>(
     recurrence: R,
-    batch: &Batch<'_>,
-    out: &mut [f64],
+    batch: &Batch<'_, Points<'_>>,
+    out: Rows<'_>,
     workspace: &mut Workspace<'_>,
 ) {
     with_simd!(workspace.runtime.simd(), simd => {
-        let kernel = Kernel::<_, G, R, D> {
-            simd,
-            recurrence,
-            dimension: batch.queries.dimension,
-            ground: PhantomData,
-        };
-        kernel.run(batch, out, workspace);
+        let kernel = Kernel::<_, G, R, D>::new(simd, recurrence, batch.queries.dimension);
+        let mut pack = kernel.pack(batch, |target| batch.targets.path(target), &mut workspace.buffer);
+        // Arcs keep the order of their chords only to within rounding.
+        let cutoff = kernel.splat((batch.cutoff * (1.0 + 1e-7)).next_up());
+        for (&row, out) in batch.rows.iter().zip(out) {
+            let query = batch.queries.path(row);
+            let Some(distances) = kernel.table(query, &mut pack, batch, cutoff, workspace.runtime) else {
+                return;
+            };
+            distances.store_partly(&mut out[..batch.columns.len()]);
+        }
     });
 }
 
-struct Kernel<S, G, R, const D: usize> {
-    simd: S,
-    recurrence: R,
+pub(super) struct Kernel<W, G, R, const D: usize> {
+    pub width: W,
+    pub recurrence: R,
     dimension: usize,
     ground: PhantomData<G>,
 }
@@ -45,44 +46,61 @@ struct Kernel<S, G, R, const D: usize> {
 /// Targets side by side. Column `j` of their tables has one record of vectors: the latest cell,
 /// the axes of point `j`, that cell's cost if the recurrence is timed, and the point's cost of
 /// being skipped if it has one.
-struct Pack<'a, S: Simd> {
-    records: &'a mut [f64],
-    lengths: Lanes<S>,
+pub(super) struct Pack<'a, W: Width> {
+    pub records: &'a mut [W::Float],
+    pub lengths: Lanes<W>,
     shortest: usize,
-    longest: usize,
+    pub longest: usize,
 }
 
 /// The values of `j - i` that a window admits: in each lane, in every lane, and in any lane.
-struct Band<S: Simd> {
-    low: Lanes<S>,
-    high: Lanes<S>,
+struct Band<W: Width> {
+    low: Lanes<W>,
+    high: Lanes<W>,
     in_all: Range<isize>,
     in_any: Range<isize>,
 }
 
 /// `ROWS` consecutive rows on their way from left to right.
-struct Strip<'a, S: Simd, const ROWS: usize> {
+struct Strip<'a, W: Width, const ROWS: usize> {
     first_row: usize,
-    points: [&'a [f64]; ROWS],
-    skips: [Lanes<S>; ROWS],
-    left: [Lanes<S>; ROWS],
-    diag: Lanes<S>,
+    points: [&'a [W::Float]; ROWS],
+    skips: [Lanes<W>; ROWS],
+    left: [Lanes<W>; ROWS],
+    diag: Lanes<W>,
     /// If timed, the costs of the cells diagonally before the next ones.
-    costs_before: [Lanes<S>; ROWS],
+    costs_before: [Lanes<W>; ROWS],
 }
 
-impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
-    const WIDTH: usize = Lanes::<S>::WIDTH;
+impl<W: Width, G: Ground, R: Recurrence, const D: usize> Kernel<W, G, R, D> {
+    pub const WIDTH: usize = Lanes::<W>::WIDTH;
 
     #[inline(always)]
-    fn dimension(&self) -> usize {
+    pub fn new(width: W, recurrence: R, dimension: usize) -> Self {
+        Self {
+            width,
+            recurrence,
+            dimension,
+            ground: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    pub fn dimension(&self) -> usize {
         if D == ANY { self.dimension } else { D }
     }
 
     #[inline(always)]
-    fn record_len(&self) -> usize {
+    pub fn record_len(&self) -> usize {
         let extras = usize::from(R::TIMED) + usize::from(has_skips(self.recurrence));
         (1 + self.dimension() + extras) * Self::WIDTH
+    }
+
+    /// How many numbers a query's point has. In single precision each lane sees the query from
+    /// an origin of its own, so that every coordinate is a vector.
+    #[inline(always)]
+    fn point_len(&self) -> usize {
+        self.dimension() * if W::IS_SINGLE { Self::WIDTH } else { 1 }
     }
 
     /// Where a record of a timed recurrence has its cell's cost.
@@ -92,84 +110,38 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
     }
 
     #[inline(always)]
-    fn splat(&self, value: f64) -> Lanes<S> {
-        Lanes::splat(self.simd, value)
+    pub fn splat(&self, value: f64) -> Lanes<W> {
+        Lanes::splat(self.width, value)
     }
 
+    /// One coordinate of a query's point.
     #[inline(always)]
-    fn run(&self, batch: &Batch<'_>, out: &mut [f64], workspace: &mut Workspace<'_>) {
-        let (width, runtime) = (batch.columns.len(), workspace.runtime);
-        for (start, members) in (0..)
-            .step_by(Self::WIDTH)
-            .zip(batch.columns.chunks(Self::WIDTH))
-        {
-            if batch.is_sparse(members, Self::WIDTH) {
-                (batch.one_by_one)(start..start + members.len(), out, workspace);
-                continue;
-            }
-            let mut pack = self.pack(batch.targets, members, &mut workspace.buffer);
-            for row in (batch.first_row)(start)..batch.rows.len() {
-                let query = batch.queries.path(batch.rows[row]);
-                let Some(distances) = self.table(query, &mut pack, batch, runtime) else {
-                    return;
-                };
-                distances.store_partly(&mut out[row * width + start..][..members.len()]);
-            }
+    fn coordinate(&self, point: &[W::Float], axis: usize) -> Lanes<W> {
+        if W::IS_SINGLE {
+            Lanes::load(self.width, &point[axis * Self::WIDTH..])
+        } else {
+            self.splat(point[axis].into())
         }
     }
 
     #[inline(always)]
-    fn pack<'a>(
+    pub fn pack<'a, 'p>(
         &self,
-        targets: Points<'_>,
-        members: &[usize],
+        batch: &Batch<'_, impl Paths>,
+        path: impl Fn(usize) -> &'p [W::Float],
         buffer: &'a mut AlignedBuffer,
-    ) -> Pack<'a, S> {
+    ) -> Pack<'a, W> {
         let (dimension, record_len) = (self.dimension(), self.record_len());
-        let first_len = targets.len(members[0]);
+        let first_len = batch.targets.len(batch.columns[0]);
         let mut lengths = self.splat(first_len as f64);
         let (mut shortest, mut longest) = (first_len, first_len);
-        for (lane, &member) in members.iter().enumerate().skip(1) {
-            let length = targets.len(member);
-            lengths.0[lane] = length as f64;
+        for (lane, length) in batch.lengths().enumerate().skip(1) {
+            lengths.0[lane] = W::nearest(length as f64);
             (shortest, longest) = (shortest.min(length), longest.max(length));
         }
         let records = buffer.take((longest + 1) * record_len);
-        // Spare cells must stay ordinary numbers, so the first target fills the spare lanes, and a
-        // short target repeats its last point.
-        let path = |lane: usize| targets.path(*members.get(lane).unwrap_or(&members[0]));
-        let paths: [_; MAX_WIDTH] = std::array::from_fn(path);
-        let mut vectors = records[record_len..].chunks_exact_mut(record_len);
-        let shared = shortest / Self::WIDTH * Self::WIDTH;
-        let (mut record, mut axis): (&mut [f64], _) = (&mut [], dimension);
-        for first in (0..shared * dimension).step_by(Self::WIDTH) {
-            let square = Lanes::transpose(
-                #[inline(always)]
-                |lane| Lanes::load(self.simd, &paths[lane][first..]),
-            );
-            for values in &square[..Self::WIDTH] {
-                if axis == dimension {
-                    (record, axis) = (vectors.next().unwrap_or_default(), 0);
-                }
-                axis += 1;
-                values.store(&mut record[axis * Self::WIDTH..]);
-            }
-        }
-        for (lane, path) in paths[..members.len()].iter().enumerate() {
-            let mut points = path[shared * dimension..].chunks_exact(dimension);
-            let mut point = path.rchunks_exact(dimension).next().unwrap_or(&[0.0]);
-            for record in records[(1 + shared) * record_len..].chunks_exact_mut(record_len) {
-                point = points.next().unwrap_or(point);
-                for axis in 0..dimension {
-                    let vector = &mut record[(1 + axis) * Self::WIDTH..];
-                    if lane == 0 {
-                        self.splat(point[axis]).store(vector);
-                    } else {
-                        vector[lane] = point[axis];
-                    }
-                }
-            }
-        }
+        let columns = (&mut records[record_len..], record_len);
+        batch.interleave((self.width, dimension), path, columns, 1);
         if has_skips(self.recurrence) {
             for j in 1..=longest {
                 // The first point is never skipped for the one before it.
@@ -177,13 +149,13 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
                     &records[j * record_len..],
                     &records[(j - 1).max(1) * record_len..],
                 );
-                let cost = skip::<G, R, S>(
+                let cost = skip::<G, R, W>(
                     self.recurrence,
                     dimension,
                     #[inline(always)]
-                    |axis| Lanes::load(self.simd, &point[(1 + axis) * Self::WIDTH..]),
+                    |axis| Lanes::load(self.width, &point[(1 + axis) * Self::WIDTH..]),
                     #[inline(always)]
-                    |axis| Lanes::load(self.simd, &before[(1 + axis) * Self::WIDTH..]),
+                    |axis| Lanes::load(self.width, &before[(1 + axis) * Self::WIDTH..]),
                 );
                 cost.store(&mut records[(j + 1) * record_len - Self::WIDTH..]);
             }
@@ -196,17 +168,18 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
         }
     }
 
-    /// The query's distance to each target of the pack, or `None` once cancelled.
+    /// The query's distance to each target of the pack, or `None` once cancelled. If the batch
+    /// has a cutoff, all are infinite once every lane is sure to reach its own `cutoff`.
     #[inline(always)]
-    fn table(
+    pub fn table(
         &self,
-        query: &[f64],
-        pack: &mut Pack<'_, S>,
-        batch: &Batch<'_>,
+        query: &[W::Float],
+        pack: &mut Pack<'_, W>,
+        batch: &Batch<'_, impl Paths>,
+        cutoff: Lanes<W>,
         runtime: &Runtime,
-    ) -> Option<Lanes<S>> {
-        let (dimension, record_len) = (self.dimension(), self.record_len());
-        let n = query.len() / dimension;
+    ) -> Option<Lanes<W>> {
+        let (n, record_len) = (query.len() / self.point_len(), self.record_len());
         let band = self.band(n, pack, batch.window);
         self.top_row(pack, &band);
 
@@ -217,7 +190,7 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
             }
             self.strip::<STRIP_ROWS>(row, query, pack, &band);
             if batch.cutoff < f64::INFINITY
-                && self.is_past(batch.cutoff, row + STRIP_ROWS - 1, n, pack, &band)
+                && self.is_past(cutoff, row + STRIP_ROWS - 1, n, pack, &band)
             {
                 return Some(self.splat(f64::INFINITY));
             }
@@ -227,9 +200,9 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
             self.strip::<1>(row, query, pack, &band);
         }
 
-        let mut corner = Lanes::load(self.simd, &pack.records[pack.longest * record_len..]);
+        let mut corner = Lanes::load(self.width, &pack.records[pack.longest * record_len..]);
         for m in (pack.shortest..pack.longest).rev() {
-            let cells = Lanes::load(self.simd, &pack.records[m * record_len..]);
+            let cells = Lanes::load(self.width, &pack.records[m * record_len..]);
             corner = pack.lengths.if_at_most(self.splat(m as f64), cells, corner);
         }
         Some(
@@ -238,38 +211,36 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
         )
     }
 
-    /// Whether the latest row, `row` of `n`, shows that every lane will end above `cutoff`.
+    /// Whether the latest row, `row` of `n`, shows that every lane will end at `cutoff` or above.
     #[inline(always)]
     fn is_past(
         &self,
-        cutoff: f64,
+        cutoff: Lanes<W>,
         row: usize,
         n: usize,
-        pack: &Pack<'_, S>,
-        band: &Band<S>,
+        pack: &Pack<'_, W>,
+        band: &Band<W>,
     ) -> bool {
         let record_len = self.record_len();
         let start = (row as isize + band.in_any.start).max(0) as usize;
         let end = ((row as isize + band.in_any.end) as usize).min(pack.longest + 1);
         let records = &pack.records[start * record_len..end * record_len];
         // Two chains, since each comparison waits on the one before.
-        let mut best = [Lanes::load(self.simd, &records[records.len() - record_len..]); 2];
+        let mut best = [Lanes::load(self.width, &records[records.len() - record_len..]); 2];
         for pair in records.chunks_exact(2 * record_len) {
-            best[0] = R::better(best[0], Lanes::load(self.simd, pair));
-            best[1] = R::better(best[1], Lanes::load(self.simd, &pair[record_len..]));
+            best[0] = R::better(best[0], Lanes::load(self.width, pair));
+            best[1] = R::better(best[1], Lanes::load(self.width, &pair[record_len..]));
         }
         let corner = R::best_corner(R::better(best[0], best[1]), (n - row) as f64);
         let least = self
             .recurrence
             .finish(corner, self.splat(n as f64), pack.lengths);
-        // Arcs keep the order of their chords only to within rounding.
-        self.splat((cutoff * (1.0 + 1e-7)).next_up())
-            .all_at_most(least)
+        cutoff.all_at_most(least)
     }
 
     /// The window is widened by the difference in length, so that it always holds the corner.
     #[inline(always)]
-    fn band(&self, n: usize, pack: &Pack<'_, S>, window: Option<usize>) -> Band<S> {
+    fn band(&self, n: usize, pack: &Pack<'_, W>, window: Option<usize>) -> Band<W> {
         let window = window.unwrap_or(usize::MAX).min(n + pack.longest) as isize;
         let surplus = pack.lengths - n as f64;
         let least = pack.shortest as isize - n as isize;
@@ -284,19 +255,19 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
 
     /// `value` in the lanes whose band admits `offset`, which is `j - i`.
     #[inline(always)]
-    fn admit(&self, band: &Band<S>, offset: Lanes<S>, value: Lanes<S>) -> Lanes<S> {
+    fn admit(&self, band: &Band<W>, offset: Lanes<W>, value: Lanes<W>) -> Lanes<W> {
         let outside = self.splat(R::OUTSIDE);
         let value = offset.if_at_most(band.high, value, outside);
         band.low.if_at_most(offset, value, outside)
     }
 
     #[inline(always)]
-    fn skip_of(&self, record: &[f64]) -> Lanes<S> {
-        Lanes::load(self.simd, &record[record.len() - Self::WIDTH..])
+    fn skip_of(&self, record: &[W::Float]) -> Lanes<W> {
+        Lanes::load(self.width, &record[record.len() - Self::WIDTH..])
     }
 
     #[inline(always)]
-    fn top_row(&self, pack: &mut Pack<'_, S>, band: &Band<S>) {
+    fn top_row(&self, pack: &mut Pack<'_, W>, band: &Band<W>) {
         let (mut cell, mut column) = (self.splat(0.0), self.splat(0.0));
         if R::TIMED {
             for record in pack.records.chunks_exact_mut(self.record_len()) {
@@ -318,9 +289,9 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
     fn strip<const ROWS: usize>(
         &self,
         first_row: usize,
-        query: &[f64],
-        pack: &mut Pack<'_, S>,
-        band: &Band<S>,
+        query: &[W::Float],
+        pack: &mut Pack<'_, W>,
+        band: &Band<W>,
     ) {
         let (dimension, record_len) = (self.dimension(), self.record_len());
         let (top, bottom) = (first_row as isize, (first_row + ROWS - 1) as isize);
@@ -328,32 +299,33 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
         let start = (top + band.in_any.start).max(1);
         let end = (bottom + band.in_any.end).min(past_last);
 
-        let mut border = Lanes::load(self.simd, pack.records);
-        let points = &query[(first_row - 1) * dimension..][..ROWS * dimension];
+        let mut border = Lanes::load(self.width, pack.records);
+        let point_len = self.point_len();
+        let points = &query[(first_row - 1) * point_len..][..ROWS * point_len];
         let before = &pack.records[(start as usize - 1) * record_len..];
         let mut strip = Strip {
             first_row,
             points: [points; ROWS],
             skips: [border; ROWS],
             left: [border; ROWS],
-            diag: Lanes::load(self.simd, before),
+            diag: Lanes::load(self.width, before),
             costs_before: [self.splat(0.0); ROWS],
         };
         if R::TIMED {
-            strip.costs_before[0] = Lanes::load(self.simd, &before[self.cost_at()..]);
+            strip.costs_before[0] = Lanes::load(self.width, &before[self.cost_at()..]);
         }
         for r in 0..ROWS {
-            strip.points[r] = &points[r * dimension..][..dimension];
+            strip.points[r] = &points[r * point_len..][..point_len];
             if has_skips(self.recurrence) {
                 let point = strip.points[r];
-                let before = &query[(first_row + r).saturating_sub(2) * dimension..];
-                strip.skips[r] = skip::<G, R, S>(
+                let before = &query[(first_row + r).saturating_sub(2) * point_len..];
+                strip.skips[r] = skip::<G, R, W>(
                     self.recurrence,
                     dimension,
                     #[inline(always)]
-                    |axis| self.splat(point[axis]),
+                    |axis| self.coordinate(point, axis),
                     #[inline(always)]
-                    |axis| self.splat(before[axis]),
+                    |axis| self.coordinate(before, axis),
                 );
             }
             border = self.recurrence.border(border, strip.skips[r]);
@@ -384,23 +356,29 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
     #[inline(always)]
     fn sweep<const ROWS: usize, const AT_EDGE: bool>(
         &self,
-        strip: &mut Strip<'_, S, ROWS>,
-        pack: &mut Pack<'_, S>,
+        strip: &mut Strip<'_, W, ROWS>,
+        pack: &mut Pack<'_, W>,
         columns: Range<isize>,
-        band: &Band<S>,
+        band: &Band<W>,
     ) {
         let record_len = self.record_len();
         let records = columns.start as usize * record_len..columns.end as usize * record_len;
         let mut offset = self.splat((columns.start - strip.first_row as isize) as f64);
         for record in pack.records[records].chunks_exact_mut(record_len) {
             let (a, b) = (&strip.points, &record[Self::WIDTH..]);
-            let costs = costs::<G, R, S, ROWS>(
+            let costs = costs::<G, R, W, ROWS>(
                 self.recurrence,
                 self.dimension(),
                 #[inline(always)]
-                |axis| differences(self.simd, a, b, axis),
+                |axis| {
+                    let mut differences = [Lanes::load(self.width, &b[axis * Self::WIDTH..]); ROWS];
+                    for (difference, a) in differences.iter_mut().zip(a) {
+                        *difference = *difference - self.coordinate(a, axis);
+                    }
+                    differences
+                },
             );
-            let mut up = Lanes::load(self.simd, record);
+            let mut up = Lanes::load(self.width, record);
             let mut diag = std::mem::replace(&mut strip.diag, up);
             for (r, cost) in costs.into_iter().enumerate() {
                 up = self.recurrence.cell(Cell {
@@ -419,7 +397,7 @@ impl<S: Simd, G: Ground, R: Recurrence, const D: usize> Kernel<S, G, R, D> {
             }
             if R::TIMED {
                 let kept = &mut record[self.cost_at()..];
-                strip.costs_before[0] = Lanes::load(self.simd, kept);
+                strip.costs_before[0] = Lanes::load(self.width, kept);
                 strip.costs_before[1..].copy_from_slice(&costs[..ROWS - 1]);
                 costs[ROWS - 1].store(kept);
             }

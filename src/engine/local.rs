@@ -1,0 +1,180 @@
+//! Paths in single precision. Each is kept relative to an origin of its own, so that no digits go
+//! on where it lies, and a pair is brought together by the difference of its origins.
+
+use fearless_simd::prelude::*;
+
+use super::batch::{Batch, Paths};
+use super::{ANY, Tile};
+use crate::SimdLevel;
+use crate::runtime::{Lanes, MAX_SINGLE_WIDTH, Single, with_simd};
+use crate::trajectory::{Cartesian, Points};
+
+/// The greatest relative error of one rounding.
+pub(super) const ROUNDING: f64 = f32::EPSILON as f64 / 2.0;
+/// The most by which rounding moves two points against each other, as a share of their pair's
+/// [reach](Origins::reach). Each part of their difference is rounded alone, and once in a sum.
+pub(super) const DISPLACEMENT: f64 = 2.001 * ROUNDING;
+/// Up to this reach, no sum of squared distances overflows.
+pub(super) const MOST_REACH: f64 = 1e16;
+
+/// Copies of some paths, numbered from 0.
+pub(super) struct LocalPaths<'a> {
+    originals: Points<'a>,
+    indices: &'a [usize],
+    coordinates: Vec<f32>,
+    offsets: Vec<usize>,
+    origins: Vec<f64>,
+    /// How far each path goes from its origin.
+    radii: Vec<f32>,
+}
+
+impl<'a> LocalPaths<'a> {
+    /// Runs `work` on copies of a tile's paths. One of over `most_points` is left out: it becomes
+    /// a single point, with an infinite radius.
+    pub fn with_batch<C: Cartesian>(
+        tile: Tile<'_, C>,
+        most_points: usize,
+        level: SimdLevel,
+        work: impl FnOnce(&Batch<'_, &LocalPaths<'_>>),
+    ) {
+        let queries = LocalPaths::new(tile.queries.cartesian(), tile.rows, most_points, level);
+        let targets = LocalPaths::new(tile.targets.cartesian(), tile.columns, most_points, level);
+        let (height, width) = (tile.rows.len(), tile.columns.len());
+        let positions: Vec<_> = (0..height.max(width)).collect();
+        let (rows, columns) = (&positions[..height], &positions[..width]);
+        work(&Batch::new(tile, (&queries, rows), (&targets, columns)));
+    }
+
+    fn new(
+        originals: Points<'a>,
+        indices: &'a [usize],
+        most_points: usize,
+        level: SimdLevel,
+    ) -> Self {
+        let mut offsets = Vec::with_capacity(indices.len() + 1);
+        offsets.push(0);
+        for (position, &index) in indices.iter().enumerate() {
+            let len = originals.len(index);
+            offsets.push(offsets[position] + if len > most_points { 1 } else { len });
+        }
+        let mut paths = Self {
+            originals,
+            indices,
+            coordinates: vec![0.0; offsets[indices.len()] * originals.dimension],
+            offsets,
+            origins: Vec::with_capacity(indices.len() * originals.dimension),
+            radii: Vec::with_capacity(indices.len()),
+        };
+        with_simd!(level, _simd => match originals.dimension {
+            1 => paths.copy::<1>(),
+            2 => paths.copy::<2>(),
+            3 => paths.copy::<3>(),
+            _ => paths.copy::<ANY>(),
+        });
+        paths
+    }
+
+    #[inline(always)]
+    fn copy<const D: usize>(&mut self) {
+        let dimension = if D == ANY { self.dimension() } else { D };
+        for (&index, ends) in self.indices.iter().zip(self.offsets.windows(2)) {
+            let path = self.originals.path(index);
+            let last = &path[path.len() - dimension..];
+            let start = self.origins.len();
+            (self.origins).extend(path.iter().zip(last).map(|(a, b)| (a + b) * 0.5));
+            let origin = &self.origins[start..][..dimension];
+            let copies = &mut self.coordinates[ends[0] * dimension..ends[1] * dimension];
+            // Squares are ordered as their bits are, whose greatest can be found on lanes.
+            let mut farthest = if copies.len() < path.len() {
+                f32::INFINITY.to_bits()
+            } else {
+                0
+            };
+            for (point, copy) in path
+                .chunks_exact(dimension)
+                .zip(copies.chunks_exact_mut(dimension))
+            {
+                let mut square = 0.0;
+                for axis in 0..dimension {
+                    copy[axis] = (point[axis] - origin[axis]) as f32;
+                    square += copy[axis] * copy[axis];
+                }
+                farthest = farthest.max(square.to_bits());
+            }
+            self.radii.push(f32::from_bits(farthest).sqrt());
+        }
+    }
+
+    #[inline(always)]
+    pub fn dimension(&self) -> usize {
+        self.originals.dimension
+    }
+
+    /// The coordinates of one path from its origin, point after point.
+    #[inline(always)]
+    pub fn path(&self, position: usize) -> &[f32] {
+        let (start, end) = (self.offsets[position], self.offsets[position + 1]);
+        &self.coordinates[start * self.dimension()..end * self.dimension()]
+    }
+
+    #[inline(always)]
+    fn origin(&self, position: usize, axis: usize) -> f64 {
+        self.origins[position * self.dimension() + axis]
+    }
+}
+
+impl Paths for &LocalPaths<'_> {
+    #[inline(always)]
+    fn len(self, position: usize) -> usize {
+        self.offsets[position + 1] - self.offsets[position]
+    }
+}
+
+/// Where the targets of a pack lie, one a lane.
+pub(super) struct Origins<'a, S: Simd> {
+    simd: S,
+    queries: &'a LocalPaths<'a>,
+    axes: Vec<[f64; MAX_SINGLE_WIDTH]>,
+    radii: Lanes<Single<S>>,
+}
+
+impl<'a, S: Simd> Origins<'a, S> {
+    #[inline(always)]
+    pub fn new(simd: S, pack: &Batch<'_, &'a LocalPaths<'a>>) -> Self {
+        let mut axes = vec![[0.0; MAX_SINGLE_WIDTH]; pack.targets.dimension()];
+        let mut radii = [0.0; MAX_SINGLE_WIDTH];
+        for lane in 0..Lanes::width(Single(simd)) {
+            let member = pack.member(lane);
+            radii[lane] = pack.targets.radii[member];
+            for (axis, origins) in axes.iter_mut().enumerate() {
+                origins[lane] = pack.targets.origin(member, axis);
+            }
+        }
+        Self {
+            simd,
+            queries: pack.queries,
+            axes,
+            radii: Lanes::load(Single(simd), &radii),
+        }
+    }
+
+    /// From a query's origin to each target's, along an axis.
+    #[inline(always)]
+    pub fn offsets(&self, query: usize, axis: usize) -> Lanes<Single<S>> {
+        let (from, to) = (self.queries.origin(query, axis), &self.axes[axis]);
+        let low = Lanes::load(self.simd, to) - from;
+        let high = Lanes::load(self.simd, &to[Lanes::<S>::WIDTH..]) - from;
+        Lanes(low.0.narrow(high.0))
+    }
+
+    /// The two radii and the distance between the origins. No two points are further apart.
+    #[inline(always)]
+    pub fn reach(&self, query: usize) -> Lanes<Single<S>> {
+        let mut square = self.radii.constant(0.0);
+        for axis in 0..self.axes.len() {
+            let offsets = self.offsets(query, axis);
+            square = offsets.mul_add(offsets, square);
+        }
+        square.sqrt() + (self.radii + f64::from(self.queries.radii[query]))
+    }
+}
