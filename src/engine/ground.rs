@@ -8,6 +8,8 @@ use crate::runtime::{Lanes, Width};
 pub(crate) trait Ground {
     /// Whether points are always 3-D vectors, so that no other dimension need be compiled.
     const ON_SPHERE: bool = false;
+    /// Whether the cost is a plain sum of squares.
+    const IS_SQUARE: bool = false;
 
     #[inline(always)]
     fn first<W: Width>(difference: Lanes<W>) -> Lanes<W> {
@@ -62,13 +64,17 @@ pub(crate) trait Ground {
 /// The square of the straight distance.
 pub(crate) struct Squared;
 
-impl Ground for Squared {}
+impl Ground for Squared {
+    const IS_SQUARE: bool = true;
+}
 
 /// The same, rounded after every step as plain arithmetic does. A point on the very edge of a
 /// threshold then falls on the same side on every CPU, and as it does in the user's own code.
 pub(crate) struct UnfusedSquared;
 
 impl Ground for UnfusedSquared {
+    const IS_SQUARE: bool = true;
+
     #[inline(always)]
     fn next<W: Width>(total: Lanes<W>, difference: Lanes<W>) -> Lanes<W> {
         total + difference * difference
@@ -109,6 +115,7 @@ impl Ground for WidestAxis {
 pub(crate) struct SquaredChord;
 
 impl Ground for SquaredChord {
+    const IS_SQUARE: bool = true;
     const ON_SPHERE: bool = true;
 }
 

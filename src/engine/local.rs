@@ -1,6 +1,8 @@
 //! Paths in single precision. Each is kept relative to an origin of its own, so that no digits go
 //! on where it lies, and a pair is brought together by the difference of its origins.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::batch::{Batch, Paths};
@@ -26,6 +28,8 @@ pub(super) struct LocalPaths<'a> {
     origins: Vec<f64>,
     /// How far each path goes from its origin.
     radii: Vec<f32>,
+    /// Whether every coordinate is a whole number.
+    pub are_whole: bool,
 }
 
 impl<'a> LocalPaths<'a> {
@@ -64,6 +68,7 @@ impl<'a> LocalPaths<'a> {
             offsets,
             origins: Vec::with_capacity(indices.len() * originals.dimension),
             radii: Vec::with_capacity(indices.len()),
+            are_whole: true,
         };
         with_simd!(level, _simd => match originals.dimension {
             1 => paths.copy::<1>(),
@@ -101,6 +106,7 @@ impl<'a> LocalPaths<'a> {
                 }
                 farthest = farthest.max(square.to_bits());
             }
+            self.are_whole = self.are_whole && is_whole(&path[..1]) && is_whole(path);
             self.radii.push(f32::from_bits(farthest).sqrt());
         }
     }
@@ -117,10 +123,30 @@ impl<'a> LocalPaths<'a> {
         &self.coordinates[start * self.dimension()..end * self.dimension()]
     }
 
+    /// A path in double precision, as the collection and the index that it came from.
+    pub fn original(&self, position: usize) -> (Points<'a>, usize) {
+        (self.originals, self.indices[position])
+    }
+
+    /// As many of these points of a path as it has, in double precision.
+    #[inline(always)]
+    pub fn original_points(&self, position: usize, points: Range<usize>) -> &'a [f64] {
+        let path = self.originals.path(self.indices[position]);
+        let clip = |point: usize| path.len().min(point * self.dimension());
+        &path[clip(points.start)..clip(points.end)]
+    }
+
     #[inline(always)]
     fn origin(&self, position: usize, axis: usize) -> f64 {
         self.origins[position * self.dimension() + axis]
     }
+}
+
+#[inline(always)]
+fn is_whole(values: &[f64]) -> bool {
+    values
+        .iter()
+        .fold(true, |all, &value| all & (value.floor() == value))
 }
 
 impl Paths for &LocalPaths<'_> {

@@ -1,5 +1,6 @@
 use super::matching::Tolerance;
 use crate::bound::{Matches, Toll};
+use crate::engine::bits::{Levenshtein, Matching};
 use crate::engine::table::Table;
 use crate::engine::{Cell, Counting, Recurrence};
 use crate::runtime::{Lanes, Width};
@@ -69,6 +70,19 @@ impl Recurrence for Edits {
     #[inline(always)]
     fn finish<W: Width>(self, edits: Lanes<W>, n: Lanes<W>, m: Lanes<W>) -> Lanes<W> {
         scaled(edits, n, m, self.normalize)
+    }
+}
+
+impl Matching for Edits {
+    type Rule = Levenshtein;
+
+    fn limit(self) -> f64 {
+        self.limit
+    }
+
+    #[inline(always)]
+    fn corner<W: Width>(edits: Lanes<W>, _: Lanes<W>, _: Lanes<W>) -> Lanes<W> {
+        edits
     }
 }
 

@@ -1,8 +1,9 @@
 use super::matching::Tolerance;
 use crate::bound::{Letters, Matches};
+use crate::engine::bits::{self, Indels, Matching};
 use crate::engine::ground::WidestAxis;
 use crate::engine::table::{self, Table};
-use crate::engine::{Cell, Counting, Recurrence, bits};
+use crate::engine::{Cell, Counting, Recurrence};
 use crate::runtime::{Lanes, Width};
 use crate::{
     Alignment, Error, LowerBound, Match, Measure, Result, Runtime, Sequences, Tile, Trajectories,
@@ -70,6 +71,19 @@ impl Recurrence for Common {
     #[inline(always)]
     fn best_corner<W: Width>(cell: Lanes<W>, rows_left: f64) -> Lanes<W> {
         cell + rows_left
+    }
+}
+
+impl Matching for Common {
+    type Rule = Indels;
+
+    fn limit(self) -> f64 {
+        self.limit
+    }
+
+    #[inline(always)]
+    fn corner<W: Width>(edits: Lanes<W>, n: Lanes<W>, m: Lanes<W>) -> Lanes<W> {
+        Indels::common(edits, n, m)
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::f64::consts::PI;
 
-use crate::engine::Recurrence;
+use crate::engine::bits::{self, Matching};
 use crate::engine::ground::{SquaredChord, UnfusedSquared, WidestAxis, arc};
-use crate::engine::table::{self, Table};
+use crate::engine::table::Table;
 use crate::runtime::{Lanes, with_simd};
 use crate::{EARTH_RADIUS, Error, Result, SimdLevel, Space, Trajectories, check};
 
@@ -44,7 +44,7 @@ impl Tolerance {
     }
 
     /// The table of the recurrence that `with_limit` makes from the greatest ground cost of a match.
-    pub fn table<R: Recurrence + 'static>(
+    pub fn table<R: Matching + 'static>(
         self,
         with_limit: impl FnOnce(f64) -> R,
         space: Space,
@@ -52,13 +52,13 @@ impl Tolerance {
     ) -> Box<dyn Table<Trajectories>> {
         let eps = self.eps;
         match (self.shape, space) {
-            (Match::Axis, _) => table::on::<WidestAxis, _>(with_limit(eps)),
+            (Match::Axis, _) => bits::on_paths::<WidestAxis, _>(with_limit(eps)),
             (Match::Ball, Space::Planar) => {
                 let limit = largest_near(eps * eps, |square| square.sqrt() <= eps);
-                table::on::<UnfusedSquared, _>(with_limit(limit))
+                bits::on_paths::<UnfusedSquared, _>(with_limit(limit))
             }
             (Match::Ball, Space::Geographic) => {
-                table::on::<SquaredChord, _>(with_limit(largest_squared_chord(eps, simd)))
+                bits::on_paths::<SquaredChord, _>(with_limit(largest_squared_chord(eps, simd)))
             }
         }
     }

@@ -6,7 +6,9 @@
 //! whatever the alphabet.
 
 mod bands;
+mod matches;
 mod packs;
+mod paths;
 mod rules;
 mod skewed;
 mod trace;
@@ -15,6 +17,7 @@ use std::borrow::Cow;
 
 use fearless_simd::prelude::*;
 
+pub(crate) use self::paths::{Matching, on_paths};
 pub(crate) use self::rules::{Indels, Levenshtein};
 use self::rules::{Rule, Steps};
 use super::{Alignment, Counting, Start, Stretch, Sweep, Tile, Workspace};
@@ -142,7 +145,7 @@ fn from_indels(
             let n = Lanes::splat(simd, tile.queries.item_len(query) as f64);
             for (indels, m) in row.chunks_mut(width).zip(lengths.chunks(width)) {
                 let m = Lanes::load_partly(simd, m);
-                let common = (n + m - Lanes::load_partly(simd, indels)) * 0.5;
+                let common = Indels::common(Lanes::load_partly(simd, indels), n, m);
                 counting.at_best(common, n, m).store_partly(indels);
             }
         }

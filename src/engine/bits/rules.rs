@@ -2,6 +2,8 @@
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Not};
 
+use crate::runtime::{Lanes, Width};
+
 /// One word, or one in each lane. Sums wrap around.
 pub(crate) trait Bits:
     Copy
@@ -87,6 +89,14 @@ impl Rule for Levenshtein {
 /// Adding or dropping a token, which leaves a longest common subsequence. Every step rises or
 /// falls, and the falls across are the carries of one sum.
 pub(crate) struct Indels;
+
+impl Indels {
+    /// The length of the common subsequence that this many edits leave.
+    #[inline(always)]
+    pub fn common<W: Width>(edits: Lanes<W>, n: Lanes<W>, m: Lanes<W>) -> Lanes<W> {
+        (n + m - edits) * 0.5
+    }
+}
 
 impl Rule for Indels {
     const COST: usize = 5;
