@@ -14,7 +14,7 @@ use crate::trajectory::{Cartesian, Points};
 /// The greatest relative error of one rounding.
 pub(super) const ROUNDING: f64 = f32::EPSILON as f64 / 2.0;
 /// The most by which rounding moves two points against each other, as a share of their pair's
-/// [reach](Origins::reach). Each part of their difference is rounded alone, and once in a sum.
+/// [reach](Origins::look_from). Each part of their difference is rounded alone, and once in a sum.
 pub(super) const DISPLACEMENT: f64 = 2.001 * ROUNDING;
 /// Up to this reach, no sum of squared distances overflows.
 pub(super) const MOST_REACH: f64 = 1e16;
@@ -137,8 +137,8 @@ impl<'a> LocalPaths<'a> {
     }
 
     #[inline(always)]
-    fn origin(&self, position: usize, axis: usize) -> f64 {
-        self.origins[position * self.dimension() + axis]
+    fn origin(&self, position: usize) -> &[f64] {
+        &self.origins[position * self.dimension()..][..self.dimension()]
     }
 }
 
@@ -156,51 +156,61 @@ impl Paths for &LocalPaths<'_> {
     }
 }
 
-/// Where the targets of a pack lie, one a lane.
+/// Where the targets of a pack lie, one a lane, as seen from one query at a time.
 pub(super) struct Origins<'a, S: Simd> {
     simd: S,
     queries: &'a LocalPaths<'a>,
-    axes: Vec<[f64; MAX_SINGLE_WIDTH]>,
+    axes: Vec<Axis<S>>,
     radii: Lanes<Single<S>>,
+}
+
+#[derive(Clone, Copy)]
+struct Axis<S: Simd> {
+    origins: [f64; MAX_SINGLE_WIDTH],
+    offsets: Lanes<Single<S>>,
 }
 
 impl<'a, S: Simd> Origins<'a, S> {
     #[inline(always)]
     pub fn new(simd: S, pack: &Batch<'_, &'a LocalPaths<'a>>) -> Self {
-        let mut axes = vec![[0.0; MAX_SINGLE_WIDTH]; pack.targets.dimension()];
-        let mut radii = [0.0; MAX_SINGLE_WIDTH];
+        let mut radii = Lanes::splat(Single(simd), 0.0);
+        let blank = Axis {
+            origins: [0.0; MAX_SINGLE_WIDTH],
+            offsets: radii,
+        };
+        let mut axes = vec![blank; pack.targets.dimension()];
         for lane in 0..Lanes::width(Single(simd)) {
             let member = pack.member(lane);
-            radii[lane] = pack.targets.radii[member];
-            for (axis, origins) in axes.iter_mut().enumerate() {
-                origins[lane] = pack.targets.origin(member, axis);
+            radii.0[lane] = pack.targets.radii[member];
+            for (axis, &origin) in axes.iter_mut().zip(pack.targets.origin(member)) {
+                axis.origins[lane] = origin;
             }
         }
         Self {
             simd,
             queries: pack.queries,
             axes,
-            radii: Lanes::load(Single(simd), &radii),
+            radii,
         }
     }
 
-    /// From a query's origin to each target's, along an axis.
+    /// Turns to a query, and gives each pair's *reach*: the two radii and the distance between the
+    /// origins. No two of its points are further apart.
     #[inline(always)]
-    pub fn offsets(&self, query: usize, axis: usize) -> Lanes<Single<S>> {
-        let (from, to) = (self.queries.origin(query, axis), &self.axes[axis]);
-        let low = Lanes::load(self.simd, to) - from;
-        let high = Lanes::load(self.simd, &to[Lanes::<S>::WIDTH..]) - from;
-        Lanes(low.0.narrow(high.0))
-    }
-
-    /// The two radii and the distance between the origins. No two points are further apart.
-    #[inline(always)]
-    pub fn reach(&self, query: usize) -> Lanes<Single<S>> {
+    pub fn look_from(&mut self, query: usize) -> Lanes<Single<S>> {
         let mut square = self.radii.constant(0.0);
-        for axis in 0..self.axes.len() {
-            let offsets = self.offsets(query, axis);
-            square = offsets.mul_add(offsets, square);
+        for (axis, &from) in self.axes.iter_mut().zip(self.queries.origin(query)) {
+            let low = Lanes::load(self.simd, &axis.origins) - from;
+            let high = Lanes::load(self.simd, &axis.origins[Lanes::<S>::WIDTH..]) - from;
+            let offsets = Lanes(low.0.narrow(high.0));
+            (axis.offsets, square) = (offsets, offsets.mul_add(offsets, square));
         }
         square.sqrt() + (self.radii + f64::from(self.queries.radii[query]))
+    }
+
+    /// From the query's origin to each target's, along an axis.
+    #[inline(always)]
+    pub fn offsets(&self, axis: usize) -> Lanes<Single<S>> {
+        self.axes[axis].offsets
     }
 }

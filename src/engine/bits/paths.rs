@@ -125,8 +125,9 @@ struct Pack<'a, S: Simd, G, R, const D: usize> {
 }
 
 /// A query, and what follows from it in each lane.
-struct Query<S: Simd> {
+struct Query<'a, S: Simd> {
     position: usize,
+    path: &'a [f32],
     doubt: Doubt<S>,
     /// The values of `j - i` that the window admits in each lane, and in any.
     band: Range<S::i32s>,
@@ -160,11 +161,12 @@ impl<S: Simd, G: Ground, R: Matching, const D: usize> Pack<'_, S, G, R, D> {
         let surplus = self.lengths - n as i32;
         let band = surplus.min(0) - window..surplus.max(0) + (window + 1);
         let (reach, are_whole) = (
-            self.origins.reach(position),
+            self.origins.look_from(position),
             queries.are_whole && targets.are_whole,
         );
         let query = Query {
             position,
+            path: queries.path(position),
             doubt: Doubt::new::<G>(self.recurrence.limit(), reach, self.dimension(), are_whole),
             in_any: band.start.reduce_min() as isize..band.end.reduce_max() as isize,
             band,
@@ -196,13 +198,12 @@ impl<S: Simd, G: Ground, R: Matching, const D: usize> Pack<'_, S, G, R, D> {
 
     /// Takes the tables past `ROWS` points of the query, from `first_row` on.
     #[inline(always)]
-    fn advance<const ROWS: usize>(&mut self, query: &Query<S>, first_row: usize) {
+    fn advance<const ROWS: usize>(&mut self, query: &Query<'_, S>, first_row: usize) {
         let (simd, dimension) = (self.simd, self.dimension());
-        let points =
-            &self.batch.queries.path(query.position)[first_row * dimension..][..ROWS * dimension];
+        let points = &query.path[first_row * dimension..][..ROWS * dimension];
         let strip = &mut self.strip[..ROWS * dimension * Self::LANES];
         for axis in 0..dimension {
-            let offsets = self.origins.offsets(query.position, axis);
+            let offsets = self.origins.offsets(axis);
             for at in (0..ROWS).map(|r| r * dimension + axis) {
                 (offsets.constant(points[at].into()) - offsets)
                     .store(&mut strip[at * Self::LANES..]);
@@ -255,7 +256,7 @@ impl<S: Simd, G: Ground, R: Matching, const D: usize> Pack<'_, S, G, R, D> {
     #[inline(always)]
     fn matches<const ROWS: usize>(
         &self,
-        query: &Query<S>,
+        query: &Query<'_, S>,
         first_row: usize,
         columns: Range<usize>,
     ) -> [S::u32s; ROWS] {
@@ -264,12 +265,16 @@ impl<S: Simd, G: Ground, R: Matching, const D: usize> Pack<'_, S, G, R, D> {
         let [words, least] = query
             .doubt
             .matches::<G, ROWS>(dimension, self.strip, targets);
+        let mut least_of_all = least[0];
+        for least in least {
+            least_of_all = least_of_all.min(least);
+        }
+        if query.doubt.ties(least_of_all) == 0 {
+            return words;
+        }
         let mut ties = 0;
         for (r, least) in least.into_iter().enumerate() {
             ties |= query.doubt.ties(least) << (r * Self::LANES);
-        }
-        if ties == 0 {
-            return words;
         }
         let mut redone = words;
         while ties != 0 {

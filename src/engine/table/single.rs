@@ -5,14 +5,14 @@
 
 use fearless_simd::Simd;
 
-use super::packs::Kernel;
-use crate::EARTH_RADIUS;
+use super::packs::{Kernel, Pack};
 use crate::engine::batch::{Batch, Loops, Rows, double_lanes};
 use crate::engine::ground::Ground;
 use crate::engine::local::{DISPLACEMENT, LocalPaths, MOST_REACH, Origins};
 use crate::engine::{ANY, Recurrence, Tile, Workspace};
 use crate::runtime::{Lanes, Single, Width, with_simd};
 use crate::trajectory::Cartesian;
+use crate::{EARTH_RADIUS, Runtime};
 
 /// Longer paths are measured in double precision, since each step of a sum adds to its error.
 const MOST_POINTS: usize = 4096;
@@ -91,7 +91,7 @@ impl<S: Simd, G: Ground, R: Rounded, const D: usize> Kernel<Single<S>, G, R, D> 
         workspace: &mut Workspace<'_>,
     ) {
         let (dimension, record_len) = (self.dimension(), self.record_len());
-        let origins = Origins::new(self.width.0, batch);
+        let mut origins = Origins::new(self.width.0, batch);
         let mut pack = self.pack(
             batch,
             |target| batch.targets.path(target),
@@ -110,14 +110,14 @@ impl<S: Simd, G: Ground, R: Rounded, const D: usize> Kernel<Single<S>, G, R, D> 
         for (&row, out) in batch.rows.iter().zip(out) {
             let (path, out) = (batch.queries.path(row), &mut out[..batch.columns.len()]);
             let n = path.len() / dimension;
-            let least = self.least_trusted(origins.reach(row), n, pack.lengths);
+            let least = self.least_trusted(origins.look_from(row), n, pack.lengths);
             if !least.any_at_most(self.splat(f64::INFINITY)) {
                 out.fill(f64::NAN);
                 continue;
             }
             let query = &mut query[..path.len() * Self::WIDTH];
             for axis in 0..dimension {
-                let (half, at) = (origins.offsets(row, axis) * 0.5, axis * Self::WIDTH);
+                let (half, at) = (origins.offsets(axis) * 0.5, axis * Self::WIDTH);
                 let records = pack.records.chunks_exact_mut(record_len);
                 for (moved, unmoved) in records.zip(unmoved.chunks_exact(record_len)).skip(1) {
                     let values = Lanes::load(self.width, &unmoved[Self::WIDTH + at..]);
@@ -130,7 +130,8 @@ impl<S: Simd, G: Ground, R: Rounded, const D: usize> Kernel<Single<S>, G, R, D> 
             }
             let raised = self.splat(batch.cutoff * (1.0 + 2.0 * single_error(n, pack.longest)));
             let cutoff = least.if_at_most(raised, raised, least);
-            let Some(distances) = self.table(query, &mut pack, batch, cutoff, workspace.runtime)
+            let Some(distances) =
+                self.table_apart(query, &mut pack, batch, cutoff, workspace.runtime)
             else {
                 return;
             };
@@ -138,6 +139,23 @@ impl<S: Simd, G: Ground, R: Rounded, const D: usize> Kernel<Single<S>, G, R, D> 
                 .if_at_most(distances, distances, self.splat(f64::NAN))
                 .store_partly(out);
         }
+    }
+
+    /// [`Kernel::table`] as a function of its own. Inlined, its loop would lose its registers to
+    /// the values around it, and take three times as long.
+    #[inline(never)]
+    fn table_apart(
+        &self,
+        query: &[f32],
+        pack: &mut Pack<'_, Single<S>>,
+        batch: &Batch<'_, &LocalPaths<'_>>,
+        cutoff: Lanes<Single<S>>,
+        runtime: &Runtime,
+    ) -> Option<Lanes<Single<S>>> {
+        self.width.0.vectorize(
+            #[inline(always)]
+            || self.table(query, pack, batch, cutoff, runtime),
+        )
     }
 
     /// The least distance that is large beside what rounding the positions can do, or NaN for a
