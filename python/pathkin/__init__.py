@@ -61,6 +61,7 @@ from pathkin._pair import Alignment, align, distance
 from pathkin._pairwise import cdist, pdist
 from pathkin._passing import passing
 from pathkin._reading import read
+from pathkin._route_stream import RouteClusterer, RouteHierarchy, RouteLevel, StreamedRoutes
 from pathkin._routes import Routes, average, routes
 from pathkin._search.neighbors import knn, neighbor_graph
 from pathkin._search.tree import VPTree
@@ -97,9 +98,13 @@ __all__ = [
     "KChoice",
     "Level",
     "Measure",
+    "RouteClusterer",
+    "RouteHierarchy",
+    "RouteLevel",
     "Routes",
     "Segments",
     "StreamClusterer",
+    "StreamedRoutes",
     "Synchronous",
     "Trajectories",
     "Trajectory",

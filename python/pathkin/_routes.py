@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -54,10 +54,7 @@ class Routes(Groups):
         Returns:
             The labels, of shape `(len(Y),)`. A trip with no medoid within the radius gets -1.
         """
-        both = as_items(DTW(), Y, self._given_paths()[self.medoids])
-        (trips, medoids), radius = map(as_trajectories, both), self.params["radius"]
-        with start_job(threads, progress) as job:
-            return _core.assign_routes(trips._native, medoids._native, radius, self._directed, job)
+        return nearest_routes(Y, self._given_paths()[self.medoids], self.params, threads, progress)
 
     def _details(self) -> dict[str, AnyArray]:
         return {"outlier_score": self.outlier_scores, **self._measures}
@@ -101,11 +98,7 @@ class Routes(Groups):
         return self._given_paths()._reference.in_words("radius", radius)
 
     def _headline(self) -> str:
-        trips = count_of(len(self.labels), "trip")
-        if not self.k:
-            return f"No repeated route among {trips}"
-        verb, share = "carries" if self.k == 1 else "carry", np.mean(self.labels >= 0)
-        return f"{count_of(self.k, 'route')} {verb} {np.floor(100 * share):.0f}% of {trips}"
+        return headline(self.sizes, len(self.labels))
 
     def _rule(self) -> str:
         least, radius = self.params["min_trips"], self._in_words(self.params["radius"])
@@ -119,6 +112,24 @@ class Routes(Groups):
 
     def __repr__(self) -> str:
         return f"<Routes: {self._verdict()}>"
+
+
+def headline(sizes: Indices, count: int) -> str:
+    """Such as "3 routes carry 40% of 200 trips"."""
+    trips = count_of(count, "trip")
+    if not len(sizes):
+        return f"No repeated route among {trips}"
+    verb, percent = "carries" if len(sizes) == 1 else "carry", 100 * sizes.sum() // count
+    return f"{count_of(len(sizes), 'route')} {verb} {percent}% of {trips}"
+
+
+def nearest_routes(
+    Y: PathsLike, paths: PathsLike, params: dict[str, Any], threads: int | None, progress: Progress
+) -> Indices:
+    """For each of `Y`, the nearest of the medoids `paths`; -1 if none is within the radius."""
+    trips, medoids = (as_trajectories(each)._native for each in as_items(DTW(), Y, paths))
+    with start_job(threads, progress) as job:
+        return _core.assign_routes(trips, medoids, params["radius"], params["directed"], job)
 
 
 def routes(

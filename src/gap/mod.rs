@@ -1,9 +1,12 @@
 //! The gap between two paths, and an index that finds the paths with a small one.
 
+mod growing;
 mod neighbors;
 mod order;
+mod outlined;
 mod tree;
 
+pub(crate) use growing::GrowingIndex;
 pub(crate) use neighbors::{Neighbor, Neighborhoods};
 
 use crate::runtime::Footprint;

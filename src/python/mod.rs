@@ -15,6 +15,7 @@ mod paths;
 mod points;
 mod reference;
 mod retail;
+mod route_stream;
 mod routes;
 mod search;
 mod sources;
@@ -57,6 +58,8 @@ mod _core {
         Shop, clean, duration_thirds, extract_visits, occupancy, shopping_styles, supermarket,
         zone_stays,
     };
+    #[pymodule_export]
+    use super::route_stream::{RouteClusterer, RouteHierarchy};
     #[pymodule_export]
     use super::routes::{assign_routes, average, averages, outlier_scores, routes, summarize};
     #[pymodule_export]

@@ -35,14 +35,17 @@ impl Rank {
     }
 }
 
-/// The medoids, in the order in which they were opened. Each newly covered `min_trips` paths or more.
+/// A medoid, and the paths that it was the first to cover.
+pub(super) type Opened = (usize, Vec<Neighbor>);
+
+/// The routes, in the order in which they were opened. Each newly covered `min_trips` paths or more.
 pub(super) fn cover(
     outlines: &Outlines,
     everywhere: &Neighborhoods<'_>,
     radius: f64,
     min_trips: usize,
     runtime: &Runtime,
-) -> Result<Vec<usize>> {
+) -> Result<Vec<Opened>> {
     let count = outlines.len();
     let trials = LEAST_TRIALS.max(PAIRS / count.max(1));
     // Each path is drawn in the round that reaches its ticket.
@@ -53,7 +56,7 @@ pub(super) fn cover(
         uncovered: count,
         neighbors: vec![Vec::new(); count],
         ranks: BinaryHeap::new(),
-        medoids: Vec::new(),
+        opened: Vec::new(),
     };
     let (mut drawn, mut rest) = (0, None);
     while drawn < count {
@@ -83,7 +86,7 @@ pub(super) fn cover(
         };
         cover.open_down_to(size, min_trips);
     }
-    Ok(cover.medoids)
+    Ok(cover.opened)
 }
 
 struct Cover {
@@ -92,7 +95,7 @@ struct Cover {
     /// For each candidate, the paths within the radius that were uncovered when it was last ranked.
     neighbors: Vec<Vec<Neighbor>>,
     ranks: BinaryHeap<Rank>,
-    medoids: Vec<usize>,
+    opened: Vec<Opened>,
 }
 
 impl Cover {
@@ -118,11 +121,11 @@ impl Cover {
                 self.offer(path, neighbors, min_trips);
                 continue;
             }
-            self.medoids.push(path);
             self.uncovered -= neighbors.len();
-            for neighbor in neighbors {
+            for neighbor in &neighbors {
                 self.covered[neighbor.index] = true;
             }
+            self.opened.push((path, neighbors));
         }
     }
 }

@@ -21,10 +21,12 @@ mod cover;
 mod members;
 mod outliers;
 mod radius;
+mod stream;
 mod summary;
 
 pub use average::{average, averages};
 pub use outliers::outlier_scores;
+pub use stream::{RouteClusterer, RouteHierarchy, RouteLevel, RouteStreamOptions};
 pub use summary::{Summary, summarize};
 
 use crate::gap::{Neighborhoods, Outlines, POINTS};
@@ -84,7 +86,8 @@ pub fn routes(trips: &Trajectories, options: &RouteOptions, runtime: &Runtime) -
     runtime.install(|| {
         let everywhere = Neighborhoods::of_all(&outlines, runtime)?;
         let radius = options.radius.unwrap_or_else(|| radius::usual(&outlines));
-        let medoids = cover::cover(&outlines, &everywhere, radius, min_trips, runtime)?;
+        let opened = cover::cover(&outlines, &everywhere, radius, min_trips, runtime)?;
+        let medoids: Vec<_> = opened.into_iter().map(|(medoid, _)| medoid).collect();
         let reached = members::reach(&outlines, &medoids, &everywhere, radius)?;
         let clustering = members::settle(&medoids, &reached, trips.len(), min_trips);
         let suggested_radius = match clustering.medoids[..] {

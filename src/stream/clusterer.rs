@@ -327,5 +327,5 @@ fn complete(
         },
         runtime,
     )?;
-    Hierarchy::written_to(folder)
+    Hierarchy::open(folder.mapped()?)
 }

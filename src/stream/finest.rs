@@ -115,9 +115,11 @@ impl Finest {
     /// Ends a step, whose work this run has done up to `mark` unless an earlier run had.
     pub fn step_to(&mut self, mut mark: Mark, digest: u64, folder: &Folder) -> Result<()> {
         if mark.steps < self.journal.written {
-            mark.centers = self.journal.recall(mark.steps, digest, folder)?;
+            let recalled = self.journal.recall(mark.steps, &[digest])?;
+            mark.centers = recalled.ok_or_else(|| folder.other_run("other points"))?[0];
         } else {
-            self.journal.record(mark.steps, digest, mark.centers)?;
+            self.journal
+                .record(mark.steps, &[[digest, mark.centers as u64]])?;
         }
         self.mark = Mark {
             steps: mark.steps + 1,

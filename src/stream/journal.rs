@@ -11,8 +11,8 @@ use crate::Result;
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(1);
 
-pub(super) struct Journal {
-    /// For each step, its digest and the number of centres up to its end.
+pub(crate) struct Journal {
+    /// For each step, its digest and one number that it came to.
     file: ColumnFile<u64>,
     /// The steps that are on disk, from this run or an earlier one.
     pub written: usize,
@@ -28,17 +28,19 @@ impl Journal {
         })
     }
 
-    /// The number of centres after a step that is on disk, which must have had this digest.
-    pub fn recall(&self, step: usize, digest: u64, folder: &Folder) -> Result<usize> {
-        match self.file.read(step, 1)?[..] {
-            [known, centers] if known == digest => Ok(centers as usize),
-            _ => Err(folder.other_run("other points")),
-        }
+    /// What the steps from `first` on came to, unless they had other digests than these.
+    pub fn recall(&self, first: usize, digests: &[u64]) -> Result<Option<Vec<usize>>> {
+        let entries = self.file.read(first, digests.len())?;
+        let steps = entries.as_chunks().0.iter().zip(digests);
+        Ok(steps
+            .map(|(&[known, outcome], &digest)| (known == digest).then_some(outcome as usize))
+            .collect())
     }
 
-    pub fn record(&mut self, step: usize, digest: u64, centers: usize) -> Result<()> {
-        self.file.write(step, &[digest, centers as u64])?;
-        self.written = step + 1;
+    /// Writes down the digest and the outcome of each step from `first` on.
+    pub fn record(&mut self, first: usize, steps: &[[u64; 2]]) -> Result<()> {
+        self.file.write(first, steps.as_flattened())?;
+        self.written = first + steps.len();
         Ok(())
     }
 

@@ -195,7 +195,7 @@ impl Level {
     }
 
     /// Takes the centres at `positions` out of resident memory, if they are mapped.
-    pub(super) fn release(&self, positions: Range<usize>) {
+    pub(crate) fn release(&self, positions: Range<usize>) {
         let dimension = self.dimension();
         (self.0.centers).release(positions.start * dimension..positions.end * dimension);
         self.0.weights.release(positions.clone());

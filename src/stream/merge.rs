@@ -7,7 +7,9 @@ use serde_json::json;
 use super::level::Centers;
 use super::merged_input::{join_inputs, join_records};
 use super::sample::Reservoir;
-use super::store::{CenterFiles, ColumnFile, Folder, LABELS, MANIFEST, Manifest, check_label};
+use super::store::{
+    CenterFiles, ColumnFile, Folder, LABELS, MANIFEST, Manifest, MappedFolder, check_label,
+};
 use super::upper::build_levels;
 use super::{Embedding, Hierarchy, StreamOptions};
 use crate::runtime::Mapping;
@@ -29,7 +31,7 @@ impl MergePart<'_> {
     pub(super) fn with<T>(&self, work: impl FnOnce(&Hierarchy) -> Result<T>) -> Result<T> {
         match self {
             Self::Open(hierarchy) => work(hierarchy),
-            Self::Folder(path) => work(&Hierarchy::open(path, Mapping::open, None)?),
+            Self::Folder(path) => work(&Hierarchy::open(MappedFolder::new(path, Mapping::open)?)?),
         }
     }
 }
@@ -65,7 +67,7 @@ impl Hierarchy {
                 Ok((
                     first.dimension(),
                     first.embedding().clone(),
-                    options.ok_or_else(|| first.damaged(MANIFEST))?,
+                    options.ok_or_else(|| first.stack.damaged(MANIFEST))?,
                 ))
             })?;
         let count = |part: &Self| {
@@ -112,9 +114,9 @@ impl Hierarchy {
             if let Some(schema) = &input.schema {
                 input.records = join_records(parts, schema, (&folder, &manifest), runtime)?;
             }
-            folder.finish_with(&manifest, &input)
+            folder.finish_with(&manifest.to_json(&input))
         })?;
-        Self::written_to(&folder)
+        Self::open(folder.mapped()?)
     }
 }
 
@@ -148,7 +150,7 @@ impl Joined {
     }
 
     fn append(&mut self, part: &Hierarchy, runtime: &Runtime) -> Result<()> {
-        let level = part.checked_level(0)?;
+        let level = part.stack.checked_level(0)?;
         let step = CHUNK.div_ceil(level.dimension());
         for start in (0..level.len()).step_by(step) {
             runtime.check()?;
@@ -160,15 +162,17 @@ impl Joined {
             self.centers.write(self.len + start, &centers)?;
         }
         let first_label = check_label(self.len)?;
-        for (number, chunk) in part.labels.chunks(CHUNK).enumerate() {
+        for (number, chunk) in part.stack.labels.chunks(CHUNK).enumerate() {
             let known = -1..level.len() as i64;
             if !chunk.iter().all(|&label| known.contains(&label.into())) {
-                return Err(part.damaged(LABELS));
+                return Err(part.stack.damaged(LABELS));
             }
             let shift = |&label: &i32| if label < 0 { -1 } else { label + first_label };
             let shifted: Vec<i32> = chunk.iter().map(shift).collect();
             self.labels.write(self.rows, &shifted)?;
-            part.labels.release(number * CHUNK..(number + 1) * CHUNK);
+            part.stack
+                .labels
+                .release(number * CHUNK..(number + 1) * CHUNK);
             self.rows += chunk.len();
             runtime.advance(chunk.iter().filter(|&&label| label >= 0).count() as u64)?;
         }

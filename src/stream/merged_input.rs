@@ -63,7 +63,7 @@ pub(super) fn join_records(
     for part in parts {
         part.with(|part| {
             let table = part.levels()[0].cloud().records.table();
-            let table = table.ok_or_else(|| part.damaged(super::store::RECORDS))?;
+            let table = table.ok_or_else(|| part.stack.damaged(super::store::RECORDS))?;
             let conversion = Conversion::new(&table.schema, schema);
             table.pieces(|rows, records| {
                 runtime.check()?;

@@ -78,7 +78,7 @@ impl Hierarchy {
         let levels = self.levels();
         let ample = |level: &Level| level.len() >= AMPLE_LEN.max(k * AMPLE_RATIO);
         let number = levels.iter().rposition(ample).unwrap_or(0);
-        let level = self.checked_level(number)?;
+        let level = self.stack.checked_level(number)?;
         // With too little choice on the finest level, the sample joins it.
         let whole_input = self.sample_len() == self.clustered_count();
         if whole_input || level.len() < k * CHOICE {
@@ -90,13 +90,13 @@ impl Hierarchy {
     /// Each finest cluster, shared evenly among its centre and its members among up to `most` points
     /// of the sample.
     fn finest_with_sample(&self, most: usize) -> Result<Level> {
-        let (finest, (sample, rows)) = (self.checked_level(0)?, self.checked_sample()?);
+        let (finest, (sample, rows)) = (self.stack.checked_level(0)?, self.checked_sample()?);
         let most = most.min(rows.len());
         let slot = |member: usize| member * rows.len() / most;
         let label = |member| self.finest_labels()[rows[slot(member)] as usize] as u32;
         let labels: Vec<u32> = (0..most).map(label).collect();
         if labels.iter().any(|&label| label as usize >= finest.len()) {
-            return Err(self.damaged(LABELS));
+            return Err(self.stack.damaged(LABELS));
         }
         let sampled = Groups::new(&labels, finest.len());
         let measure = |point| sample.with(point).measured(self.embedding()).values;
@@ -112,7 +112,7 @@ impl Hierarchy {
                 .filter(|&(_, row)| row != index);
             let shares = 1 + others.clone().count() as i64;
             if shares > weight {
-                return Err(self.damaged(LABELS));
+                return Err(self.stack.damaged(LABELS));
             }
             for (share, (point, row)) in (0..).zip([(center, index)].into_iter().chain(others)) {
                 let weight = weight / shares + i64::from(share < weight % shares);

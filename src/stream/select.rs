@@ -92,7 +92,7 @@ impl Hierarchy {
     pub fn select(&self, budget: usize, focus: &Focus<'_>, runtime: &Runtime) -> Result<Level> {
         check::at_least("budget", budget, 1)?;
         focus.check(self.dimension())?;
-        let (finest, embedding) = (self.checked_level(0)?, self.embedding());
+        let (finest, embedding) = (self.stack.checked_level(0)?, self.embedding());
         if budget >= finest.len() {
             // A copy of it might not fit in memory.
             return Ok(finest.clone());
@@ -184,8 +184,8 @@ impl Hierarchy {
             let groups = match &mut children[level] {
                 Some(groups) => groups,
                 unknown => {
-                    self.checked_level(level - 1)?;
-                    let parents = bytemuck::cast_slice(self.checked_parents(level - 1)?);
+                    self.stack.checked_level(level - 1)?;
+                    let parents = bytemuck::cast_slice(self.stack.checked_parents(level - 1)?);
                     unknown.insert(Groups::new(parents, levels[level].len()))
                 }
             };

@@ -81,7 +81,7 @@ impl Members<'_> {
 }
 
 /// The centres of one buffer, and the position among them of each member's centre.
-pub(super) struct Summary {
+pub(crate) struct Summary {
     pub centers: Centers,
     pub labels: Vec<i32>,
 }

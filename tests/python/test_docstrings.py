@@ -14,6 +14,7 @@ import pytest
 MODULES = ["pathkin", *(f"pathkin.{name}" for name in ("retail", "dask", "sklearn", "datasets"))]
 # Users get these from a call, and never build them.
 RESULTS = (pk.Hierarchy, pk.Level, pk.Segments, pk.Trajectory, pk.Trips, pk.retail.Visits)
+RESULTS += (pk.RouteHierarchy,)
 
 
 def rows(thing, section="Args"):

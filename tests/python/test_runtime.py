@@ -72,6 +72,7 @@ CALLS = ON_PATHS | {
     "facility_location": lambda x, **o: pk.facility_location(x.cloud, **o).labels,
     "cluster_stream": lambda x, **o: pk.cluster_stream(x.cloud, **o).labels(),
     "StreamClusterer": lambda x, **o: pushed(pk.StreamClusterer(**o), x.cloud).labels(),
+    "RouteClusterer": lambda x, **o: pushed(pk.RouteClusterer(radius=4, **o), x.T).labels(),
     "read_points": lambda x, **o: pk.read_points(x.file, **o),
     "labels": lambda x, **o: x.hierarchy.labels(1, **o),
     "reduce": lambda x, **o: x.hierarchy.reduce(9, **o).centers,

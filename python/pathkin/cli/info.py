@@ -12,6 +12,8 @@ import numpy as np
 from pathkin import _core
 from pathkin._job import start_job
 from pathkin._read.rows import Rows
+from pathkin._route_stream import RouteHierarchy
+from pathkin._routes import headline
 from pathkin._stream.hierarchy import Hierarchy
 from pathkin._stream.sources import open_file
 from pathkin._trajectories import Trajectories
@@ -52,7 +54,7 @@ def info(source: Source) -> None:
 
     Prints the columns that were chosen, the space, the counts and the ranges. The other commands
     read FILE in the same way when given the same options. FILE may also be a point cloud, a
-    folder or pattern of tiles, or a folder that `stream` wrote.
+    folder or pattern of tiles, or a folder that `stream` or a stream of routes wrote.
     """
     found = source.find()
     rows, paths = found.rows, Trajectories._from_found(found)
@@ -108,16 +110,42 @@ def _as_survey(paths: list[Path], columns: list[str]) -> str:
 
 
 def _hierarchy_facts(folder: Path) -> dict[str, str]:
+    if _core.RouteHierarchy.is_in(folder):
+        return _route_facts(folder)
     hierarchy = Hierarchy.load(folder)
     finest = hierarchy.levels[0]
     cloud = _core.describe_level(finest._core)
     return {
         "folder": str(folder),
         "points": f"{hierarchy.clustered_count:,} in {finest.centers.shape[1]}-D",
-        "levels": " > ".join(f"{len(level):,}" for level in hierarchy.levels),
+        "levels": _level_sizes(hierarchy),
         **_contents(cloud["coordinates"], cloud["attributes"], cloud["crs"]),
-        "options": ", ".join(f"{name}={value}" for name, value in hierarchy.params.items()),
+        "options": _options(hierarchy),
     }
+
+
+def _route_facts(folder: Path) -> dict[str, str]:
+    hierarchy = RouteHierarchy.load(folder)
+    found = hierarchy.routes()
+    return {
+        "folder": str(folder),
+        "trips": f"{hierarchy.trip_count:,}",
+        "routes": (
+            f"{headline(found.sizes, hierarchy.trip_count)}, "
+            f"if a route is {found.params['min_trips']} trips or more"
+        ),
+        "levels": _level_sizes(hierarchy),
+        "space": "".join(filter(str.isprintable, _space(found.paths))),
+        "options": _options(hierarchy),
+    }
+
+
+def _level_sizes(hierarchy: Hierarchy | RouteHierarchy) -> str:
+    return " > ".join(f"{len(level):,}" for level in hierarchy.levels)
+
+
+def _options(hierarchy: Hierarchy | RouteHierarchy) -> str:
+    return ", ".join(f"{name}={value}" for name, value in hierarchy.params.items())
 
 
 def _contents(coordinates: list[str], attributes: list[str], crs: str | None) -> dict[str, str]:

@@ -11,6 +11,16 @@ require("distributed", "dask", package='"dask[array,distributed]"')
 from pathkin.dask._matrices import cdist, gather, pdist  # noqa: E402
 from pathkin.dask._nearest import kmedoids, knn  # noqa: E402
 from pathkin.dask._partitions import partition  # noqa: E402
+from pathkin.dask._routes import cluster_routes  # noqa: E402
 from pathkin.dask._streams import cluster_stream  # noqa: E402
 
-__all__ = ["cdist", "cluster_stream", "gather", "kmedoids", "knn", "partition", "pdist"]
+__all__ = [
+    "cdist",
+    "cluster_routes",
+    "cluster_stream",
+    "gather",
+    "kmedoids",
+    "knn",
+    "partition",
+    "pdist",
+]

@@ -37,12 +37,10 @@ def cluster_stream(
     if "threads" in options:
         raise TypeError("leave out threads: each worker uses as many as Dask gave it")
     paths = [Path(file).resolve(strict=True) for file in files]
+    check_vacant(out)
     beside = None
     if out is not None:
         out = Path(out).resolve()
-        # The merge would say so too, but only after all the work.
-        if out.exists() and (out.is_file() or any(out.iterdir())):
-            raise FileExistsError(f"{out}: out must be a new or empty folder")
         beside = out.parent
         beside.mkdir(parents=True, exist_ok=True)
     with (
@@ -51,6 +49,12 @@ def cluster_stream(
     ):
         tasks = [submit(_cluster_shard, path, Path(shards), options) for path in paths]
         return Hierarchy(_core.Hierarchy.merge(results(tasks, job), out, job))
+
+
+def check_vacant(out: FilePath | None) -> None:
+    """The merge would refuse such a folder too, but only after all the work."""
+    if out is not None and (out := Path(out)).exists() and (out.is_file() or any(out.iterdir())):
+        raise FileExistsError(f"{out}: out must be a new or empty folder")
 
 
 def _cluster_shard(path: Path, shards: Path, options: dict[str, Any]) -> Path:

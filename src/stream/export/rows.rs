@@ -106,7 +106,7 @@ impl Rows for InputRows<'_> {
     }
 
     fn for_each(&self, runtime: &Runtime, visit: Visit<'_>) -> Result<()> {
-        let (labels, stride) = (&self.hierarchy.labels, self.spool.schema.stride);
+        let (labels, stride) = (&self.hierarchy.stack.labels, self.spool.schema.stride);
         let levels = self.hierarchy.levels().iter().map(Level::stored_indices);
         let mut all_ranks = Ranks::new(levels.cloned().collect());
         self.spool.pieces(runtime, |rows, mut records| {

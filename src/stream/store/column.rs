@@ -16,7 +16,7 @@ const HEADER_BYTES: usize = 128;
 
 /// An array on disk whose length is known only at the end. Every access names its row, so a write
 /// that failed can simply be repeated.
-pub(in crate::stream) struct ColumnFile<T> {
+pub(crate) struct ColumnFile<T> {
     file: File,
     path: PathBuf,
     /// The second axis, if there is one.

@@ -9,22 +9,23 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::manifest::{MANIFEST, read_json, write_json};
-use super::{Input, Manifest, Recording, Temporary};
+use super::{GAPS, KEPT_TRIPS, Manifest, MappedFolder, REACHES, Recording, Temporary};
 use super::{LABELS, LEVEL_FIELDS, RECORD_INDICES, RECORDS, SAMPLE_INDICES, SAMPLE_POINTS};
+use crate::runtime::Mapping;
 use crate::{Error, Result, Runtime};
 
 /// Made first and removed last. The run holds a lock on it.
 pub(super) const UNFINISHED: &str = "unfinished.lock";
 const CHECKPOINT: &str = "unfinished-checkpoint.json";
-pub(in crate::stream) const JOURNAL: &str = "unfinished-journal.bin";
-pub(in crate::stream) const ROUTED_LABELS: &str = "unfinished-labels.bin";
+pub(crate) const JOURNAL: &str = "unfinished-journal.bin";
+pub(crate) const ROUTED_LABELS: &str = "unfinished-labels.bin";
 
-pub(in crate::stream) struct Folder {
+pub(crate) struct Folder {
     path: PathBuf,
     /// Removes a temporary folder once its last user is gone.
-    pub temporary: Option<Arc<Temporary>>,
+    temporary: Option<Arc<Temporary>>,
     /// What the run has kept of its source.
-    pub recording: Recording,
+    pub(in crate::stream) recording: Recording,
     /// Held on a user's folder until the run ends.
     lock: Option<File>,
     /// What a later run must share with this one to continue it.
@@ -44,6 +45,29 @@ impl Folder {
             identity: String::new(),
             owner: process::id(),
         })
+    }
+
+    /// A temporary folder with these names and contents.
+    pub fn holding(files: &[(&str, &[u8])]) -> Result<Self> {
+        let folder = Self::temporary()?;
+        for (name, contents) in files {
+            let path = folder.file(name);
+            fs::write(&path, contents).map_err(Error::io(path))?;
+        }
+        Ok(folder)
+    }
+
+    /// For reading what a run has just finished. A temporary folder lasts as long as the result.
+    pub fn mapped(&self) -> Result<MappedFolder> {
+        let is_own = self.temporary.is_some();
+        let map = if is_own {
+            Mapping::open
+        } else {
+            Mapping::of_copy
+        };
+        let mut mapped = MappedFolder::new(&self.path, map)?;
+        mapped.temporary.clone_from(&self.temporary);
+        Ok(mapped)
     }
 
     /// Takes a folder that is new or empty, or holds only an unfinished run with these settings.
@@ -116,20 +140,24 @@ impl Folder {
     }
 
     /// Adds the records of the centres, and finishes the folder.
-    pub fn finish(&mut self, manifest: &Manifest, runtime: &Runtime) -> Result<()> {
+    pub(in crate::stream) fn finish(
+        &mut self,
+        manifest: &Manifest,
+        runtime: &Runtime,
+    ) -> Result<()> {
         let input = std::mem::take(&mut self.recording).save(self, manifest, runtime)?;
-        self.finish_with(manifest, &input)
+        self.finish_with(&manifest.to_json(&input))
     }
 
     /// Turns the folder into a finished hierarchy, in the one step of writing its manifest.
-    pub fn finish_with(&mut self, manifest: &Manifest, input: &Input) -> Result<()> {
-        let (path, json) = (self.file(MANIFEST), manifest.to_json(input));
+    pub fn finish_with(&mut self, manifest: &Value) -> Result<()> {
+        let path = self.file(MANIFEST);
         if self.lock.is_some() {
             self.sync()?;
-            write_json(&path, &json)?;
+            write_json(&path, manifest)?;
         } else {
             // A temporary folder need not survive a crash, so it does not wait for the disk.
-            fs::write(&path, format!("{json:#}\n")).map_err(Error::io(path))?;
+            fs::write(&path, format!("{manifest:#}\n")).map_err(Error::io(path))?;
         }
         self.lock = None;
         // What is left over does no harm beside a manifest.
@@ -209,8 +237,11 @@ fn is_run_file(name: &str) -> bool {
             SAMPLE_INDICES,
             RECORDS,
             RECORD_INDICES,
+            GAPS,
+            REACHES,
         ]
         .contains(&name)
+        || KEPT_TRIPS.contains(&name)
         || level().is_some_and(|field| LEVEL_FIELDS.contains(&field))
 }
 

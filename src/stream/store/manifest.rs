@@ -13,7 +13,7 @@ use crate::runtime::write_atomically;
 use crate::stream::Origin;
 use crate::{Embedding, Error, Result, Schema};
 
-pub(in crate::stream) const MANIFEST: &str = "manifest.json";
+pub(crate) const MANIFEST: &str = "manifest.json";
 const FORMAT: &str = "pathkin-hierarchy";
 const VERSION: u64 = 2;
 
@@ -64,24 +64,7 @@ impl Manifest {
     }
 
     pub fn load(folder: &mut MappedFolder) -> Result<(Self, Input)> {
-        let path = folder.path.join(MANIFEST);
-        if !path.exists() && folder.path.join(UNFINISHED).exists() {
-            return Err(Error::malformed(&folder.path)(
-                "the run into this folder has not finished; run it again to continue it",
-            ));
-        }
-        let text = folder.file(MANIFEST)?;
-        let json: Value = serde_json::from_slice(&text).map_err(Error::malformed(&path))?;
-        let refusal = Error::malformed(&path);
-        match json["version"].as_u64() {
-            _ if json["format"] != FORMAT => {
-                Err(refusal("it is not a hierarchy's manifest".into()))
-            }
-            Some(version) if version > VERSION => Err(refusal(format!(
-                "it has format version {version}, and this pathkin reads up to {VERSION}; upgrade"
-            ))),
-            _ => Self::from_json(&json).ok_or_else(|| refusal("it is damaged".into())),
-        }
+        load_manifest(folder, (FORMAT, VERSION), Self::from_json)
     }
 
     fn from_json(json: &Value) -> Option<(Self, Input)> {
@@ -106,6 +89,33 @@ impl Manifest {
             levels,
         };
         is_sound.then_some((manifest, input))
+    }
+}
+
+/// What `parse` makes of a folder's manifest, which must have this format and at most this version.
+pub(crate) fn load_manifest<T>(
+    folder: &mut MappedFolder,
+    (format, latest): (&str, u64),
+    parse: impl FnOnce(&Value) -> Option<T>,
+) -> Result<T> {
+    let path = folder.path.join(MANIFEST);
+    if !path.exists() && folder.path.join(UNFINISHED).exists() {
+        return Err(Error::malformed(&folder.path)(
+            "the run into this folder has not finished; run it again to continue it",
+        ));
+    }
+    let text = folder.file(MANIFEST)?;
+    let json: Value = serde_json::from_slice(&text).map_err(Error::malformed(&path))?;
+    let refusal = Error::malformed(&path);
+    match json["version"].as_u64() {
+        _ if json["format"] != format => Err(refusal(format!(
+            "it is not a hierarchy's manifest of the format {format:?}, but of {}",
+            json["format"]
+        ))),
+        Some(version) if version > latest => Err(refusal(format!(
+            "it has format version {version}, and this pathkin reads up to {latest}; upgrade"
+        ))),
+        _ => parse(&json).ok_or_else(|| refusal("it is damaged".into())),
     }
 }
 

@@ -6,19 +6,21 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use ndarray_npy::WritableElement;
 
-use super::take_npy_header;
+use super::{Temporary, take_npy_header};
 use crate::runtime::{Mapping, Stored};
 use crate::{Error, Result};
 
 /// [`Mapping::open`] or [`Mapping::of_copy`].
-pub(in crate::stream) type Map = fn(&Path) -> Result<Mapping>;
+type Map = fn(&Path) -> Result<Mapping>;
 
 /// Each file stays as it was when it was opened, even if the folder is removed or made anew.
 #[derive(Debug)]
-pub(in crate::stream) struct MappedFolder {
+pub(crate) struct MappedFolder {
     pub path: PathBuf,
-    pub files: Vec<(String, Arc<Mapping>)>,
+    files: Vec<(String, Arc<Mapping>)>,
     map: Map,
+    /// Last, so that the files are unmapped before they are removed.
+    pub(super) temporary: Option<Arc<Temporary>>,
 }
 
 impl MappedFolder {
@@ -27,7 +29,13 @@ impl MappedFolder {
             path: std::path::absolute(path).map_err(Error::io(path))?,
             files: Vec::new(),
             map,
+            temporary: None,
         })
+    }
+
+    /// The name and the contents of each file that was opened.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        (self.files.iter()).map(|(name, mapping)| (name.as_str(), &mapping[..]))
     }
 
     pub fn file(&mut self, name: &str) -> Result<Arc<Mapping>> {

@@ -1,5 +1,5 @@
-//! The hierarchy folder. `docs/point-output.md` specifies it, and every release must go on
-//! opening each version that an earlier one wrote.
+//! The hierarchy folder. `docs/point-output.md` and `docs/route-streams.md` specify it, and every
+//! release must go on opening each version that an earlier one wrote.
 
 mod column;
 mod folder;
@@ -12,37 +12,47 @@ mod records;
 mod scratch;
 mod temporary;
 
-pub(super) use column::ColumnFile;
-pub(super) use folder::{Folder, JOURNAL, ROUTED_LABELS};
+pub(crate) use column::ColumnFile;
+pub(crate) use folder::{Folder, JOURNAL, ROUTED_LABELS};
 pub(super) use header::{npy_header, take_npy_header};
-pub(super) use manifest::{Input, MANIFEST, Manifest, Part};
-pub(super) use mapped::{Map, MappedFolder};
+pub(super) use manifest::{Input, Manifest, Part};
+pub(crate) use manifest::{MANIFEST, load_manifest};
+pub(crate) use mapped::MappedFolder;
 pub(super) use ranks::Ranks;
 pub(super) use recorder::{Recorder, Recording, Spool};
 pub(super) use records::{RECORD_INDICES, RECORDS, RecordFiles};
 pub(crate) use records::{RecordTable, Records, suits};
 pub(super) use scratch::{Scratch, piece_len};
-pub(super) use temporary::Temporary;
+use temporary::Temporary;
 
 use super::level::Centers;
 use crate::{Error, Result};
 
-pub(super) const LABELS: &str = "labels.npy";
+pub(crate) const LABELS: &str = "labels.npy";
 pub(super) const SAMPLE_POINTS: &str = "sample-points.npy";
 pub(super) const SAMPLE_INDICES: &str = "sample-indices.npy";
+/// The files that only a hierarchy of routes has.
+pub(crate) const GAPS: &str = "gaps.npy";
+pub(crate) const REACHES: &str = "reaches.npy";
+pub(crate) const KEPT_TRIPS: [&str; 4] = [
+    "kept-indices.npy",
+    "kept-ends.npy",
+    "kept-points.npy",
+    "kept-times.npy",
+];
 const LEVEL_FIELDS: [&str; 5] = ["centers", "weights", "indices", "radii", "parents"];
 
-pub(super) fn level_file(level: usize, field: &str) -> String {
+pub(crate) fn level_file(level: usize, field: &str) -> String {
     format!("level-{level}-{field}.npy")
 }
 
 /// A position in a level, as the 32 bits that labels and parents are stored in.
-pub(super) fn check_label(label: usize) -> Result<i32> {
+pub(crate) fn check_label(label: usize) -> Result<i32> {
     i32::try_from(label).map_err(|_| Error::option("the number of centres", "below 2^31", label))
 }
 
 /// The files of one level's centres, while they are written.
-pub(super) struct CenterFiles {
+pub(crate) struct CenterFiles {
     pub coordinates: ColumnFile<f64>,
     pub weights: ColumnFile<i64>,
     indices: ColumnFile<i64>,

@@ -1,0 +1,58 @@
+//! Outlines that were made earlier, and what a stream asks of them.
+
+use super::order::arranged;
+use super::{Outlines, POINTS};
+use crate::{DtwCost, Measure, Result, Space, Tile, Trajectories, Workspace};
+
+impl Outlines {
+    /// From the outlines, as they run, of paths in `space`.
+    pub fn from_forward(forward: Trajectories, space: Space, directed: bool) -> Result<Self> {
+        let backward = (!directed).then(|| forward.reversed()).transpose()?;
+        Ok(Self {
+            ways: [forward].into_iter().chain(backward).collect(),
+            points: POINTS,
+            space,
+        })
+    }
+
+    pub fn select(&self, indices: &[usize]) -> Result<Self> {
+        let directed = self.ways.len() == 1;
+        Self::from_forward(self.forward().select(indices)?, self.space, directed)
+    }
+
+    /// Their positions, with those that are alike together.
+    pub fn arranged(&self) -> Vec<usize> {
+        arranged(self.forward(), (0..self.len()).collect())
+    }
+
+    /// The mean distance from one of these to `other`, with no point waiting for another. The gap
+    /// is never more. Unlike the gap it is a metric, so it can be added up along a chain of medoids.
+    pub fn in_lock_step(&self, index: usize, other: &[f64]) -> f64 {
+        let dimension = self.forward().dimension();
+        let sum = |way: &Trajectories| {
+            let pairs =
+                (way.path(index).chunks_exact(dimension)).zip(other.chunks_exact(dimension));
+            let chords = pairs.map(|(a, b)| Space::Planar.distance(a, b));
+            chords.map(|chord| self.space.over_chord(chord)).sum()
+        };
+        self.ways.iter().map(sum).fold(f64::INFINITY, f64::min) / self.points as f64
+    }
+
+    /// The gaps between all of `items`, row after row.
+    pub fn matrix(&self, items: &[usize], workspace: &mut Workspace<'_>) -> Vec<f64> {
+        let len = items.len();
+        let (mut gaps, mut sums) = (vec![f64::INFINITY; len * len], vec![0.0; len * len]);
+        for way in &self.ways {
+            let mut tile = Tile::new(way, items, self.forward(), items);
+            tile.lead = 1;
+            (self.warping(DtwCost::Distance)).fill(tile, &mut sums, workspace);
+            for (row, column) in (0..len).flat_map(|row| (0..=row).map(move |column| (row, column)))
+            {
+                let (cell, mirror) = (row * len + column, column * len + row);
+                gaps[cell] = gaps[cell].min(sums[cell] / self.points as f64);
+                gaps[mirror] = gaps[cell];
+            }
+        }
+        gaps
+    }
+}
