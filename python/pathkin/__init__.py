@@ -42,6 +42,7 @@ from pathkin._dbscan import DenseClustering, dbscan
 from pathkin._encounters import encounters, plot_encounters
 from pathkin._find import find
 from pathkin._hits import Hits
+from pathkin._large_logs.cutting import read_trips
 from pathkin._measures import (
     DTW,
     EDR,
@@ -137,6 +138,7 @@ __all__ = [
     "plot_encounters",
     "read",
     "read_points",
+    "read_trips",
     "resample",
     "retail",
     "routes",

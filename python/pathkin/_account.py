@@ -23,10 +23,14 @@ class Accounted(Trajectories):
         return type(self)._of, (self._derive(self._native), account)
 
 
-def numbered(ids: AnyArray, owners: Indices) -> AnyArray:
-    """`a/1`, `a/2` and so on for the parts of the path `a`. The owners are in order."""
-    numbers = np.arange(len(owners)) - np.searchsorted(owners, owners) + 1
-    return np.array([f"{id}/{n}" for id, n in zip(ids[owners], numbers, strict=True)], object)
+def numbered(ids: AnyArray, owners: Indices, parts: Indices | None = None) -> AnyArray:
+    """`a/1`, `a/2` and so on for the parts of the path `a`: for all, or for those at `parts`.
+
+    The owners are in order.
+    """
+    parts = np.arange(len(owners)) if parts is None else parts
+    named = zip(ids[owners[parts]], parts - np.searchsorted(owners, owners[parts]) + 1, strict=True)
+    return np.array([f"{id}/{number}" for id, number in named], object)
 
 
 def left_out(removed: Mapping[str, tuple[int, int]], wording: Mapping[str, str]) -> str:

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeGuard, final
@@ -19,6 +19,8 @@ VERSION: str
 RECIPE_POINTS: int
 
 def is_plain(collection: object) -> TypeGuard[list[Any]]: ...
+def free_memory() -> int: ...
+def share_heaps() -> None: ...
 def simd_levels() -> list[str]: ...
 
 @final
@@ -120,7 +122,10 @@ def averages(
     paths: Paths, groups: tuple[Indices, Indices, Floats], directed: bool, job: Job
 ) -> Paths: ...
 def summarize(
-    paths: Paths, groups: tuple[Indices, Indices, Floats], owners: Indices, job: Job
+    lengths: Floats,
+    durations: Floats | None,
+    groups: tuple[Indices, Indices, Floats],
+    owners: Indices,
 ) -> list[list[float]]: ...
 def dbscan(
     source: Source, radius: float, min_samples: int, job: Job
@@ -318,6 +323,19 @@ class Shop:
 def trips(
     log: Paths, given: dict[str, Any], clock_offsets: list[tuple[float, float]], job: Job
 ) -> dict[str, Any]: ...
+
+@final
+class Cutter:
+    def __new__(
+        cls,
+        parts: Iterable[Paths],
+        fix_count: int,
+        given: dict[str, Any],
+        clock_offsets: list[tuple[float, float]],
+        job: Job,
+    ) -> Self: ...
+    def cut(self, part: Paths, job: Job) -> dict[str, Any]: ...
+
 def encounters(log: Paths, given: dict[str, Any], job: Job) -> dict[str, Any]: ...
 def during(log: Paths, movers: list[int], starts: Floats, ends: Floats) -> Paths: ...
 def find(
@@ -365,7 +383,12 @@ def find_roles(
     geometry: int | None,
     holds: str | None,
 ) -> tuple[Any, ...]: ...
-def read_text(files: Sequence[str], options: object, job: Job) -> list[dict[str, Any]]: ...
+
+@final
+class TextReader:
+    def __new__(cls, files: Sequence[str], options: object, job: Job) -> Self: ...
+    def next(self, portion: int | None, job: Job) -> dict[str, Any] | None: ...
+
 def parse_numbers(name: str, cells: list[str], decimal_comma: bool | None) -> Floats: ...
 def parse_times(name: str, cells: list[str], format: str | None) -> _TimeParts: ...
 def parse_polylines(cells: list[str], job: Job) -> tuple[Indices, list[Floats]]: ...

@@ -79,22 +79,9 @@ class Groups(ABC):
     @cached_property
     def _summary(self) -> dict[str, AnyArray]:
         paths, groups = self._given_paths(), (self.labels, self.medoids, self.distances)
-        numbers: dict[Any, int] = {}
-        names = paths.attributes.get("owner", np.arange(len(paths))).tolist()
-        owners = np.array([numbers.setdefault(str(name), len(numbers)) for name in names], np.intp)
-        with start_job(self._threads, False) as job:
-            rows = np.reshape(_core.summarize(paths._native, groups, owners, job), (-1, 6))
-        trips, share, movers, length, duration, spread = rows.T
-        return {
-            self._NOUN: np.arange(self.k),
-            "trips": trips.astype(np.int64),
-            "share": share,
-            "owners": movers.astype(np.int64),
-            "length": length,
-            "duration": duration,
-            "spread": spread,
-            "medoid": self.ids[self.medoids],
-        }
+        owners = owner_numbers(paths.attributes.get("owner", np.arange(len(paths))))
+        lengths, durations = self._measures["length"], self._measures.get("duration")
+        return summary_table(self._NOUN, lengths, durations, groups, owners, self.ids[self.medoids])
 
     def to_frame(self, *, backend: str | None = None) -> Any:
         """Make a frame with a row for each item.
@@ -165,6 +152,7 @@ class Groups(ABC):
             columns=with_attributes(columns, paths.attributes),
             summary={name: self._summary[name] for name in listed},
             order=self._prominent,
+            counts=self._counts,
             title=self._headline(),
             noun=self._NOUN,
             inputs=paths._files,
@@ -190,6 +178,11 @@ class Groups(ABC):
     def _headline(self) -> str: ...
 
     @property
+    def _counts(self) -> tuple[int, int]:
+        """How many items there are, and how many of them are in no group."""
+        return len(self.labels), int(np.count_nonzero(self.labels < 0))
+
+    @property
     def _directed(self) -> bool:
         return bool(self.params.get("directed", True))
 
@@ -200,3 +193,34 @@ class Groups(ABC):
         if self._paths is None:
             raise ValueError("this needs a clustering of paths, not of strings or of a matrix")
         return self._paths
+
+
+def owner_numbers(names: AnyArray) -> Indices:
+    """The same number for owners that are spelled the same."""
+    numbers: dict[str, int] = {}
+    return np.array(
+        [numbers.setdefault(str(name), len(numbers)) for name in names.tolist()], np.intp
+    )
+
+
+def summary_table(
+    noun: str,
+    lengths: Floats,
+    durations: Floats | None,
+    groups: tuple[Indices, Indices, Floats],
+    owners: Indices,
+    medoid_ids: AnyArray,
+) -> dict[str, AnyArray]:
+    """The columns of `summary`. `groups` are the labels, the medoids and the distances."""
+    rows = np.reshape(_core.summarize(lengths, durations, groups, owners), (-1, 6))
+    trips, share, movers, length, duration, spread = rows.T
+    return {
+        noun: np.arange(len(rows)),
+        "trips": trips.astype(np.int64),
+        "share": share,
+        "owners": movers.astype(np.int64),
+        "length": length,
+        "duration": duration,
+        "spread": spread,
+        "medoid": medoid_ids,
+    }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -56,24 +57,24 @@ class Routes(Groups):
         """
         return nearest_routes(Y, self._given_paths()[self.medoids], self.params, threads, progress)
 
+    @property
+    def _scores(self) -> dict[str, AnyArray]:
+        return {"outlier_score": self.outlier_scores}
+
     def _details(self) -> dict[str, AnyArray]:
-        return {"outlier_score": self.outlier_scores, **self._measures}
+        return {**self._scores, **self._measures}
 
     def _hover(self) -> dict[str, AnyArray]:
-        return {
-            **self._measures,
-            "gap": self.distances,
-            "outlier_score": self.outlier_scores,
-        }
+        return {**self._measures, "gap": self.distances, **self._scores}
 
     @property
     def _prominent(self) -> Indices:
-        """The busiest and those with the most distance travelled, or short hops would lead."""
-        travel = self._summary["trips"] * self._summary["length"]
-        travel[:1] = np.inf
-        is_minor = np.ones(self.k, bool)
-        is_minor[np.argsort(-travel, kind="stable")[: len(PALETTE)]] = False
-        return np.argsort(is_minor, kind="stable")
+        return most_prominent(self._summary)
+
+    def _save_summary(self, path: Path) -> None:
+        from pathkin._write import save
+
+        save(path, self._summary, self._given_paths()[self.medoids]._lines())
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw all trips, with the busiest and the most travelled routes bold and named."""
@@ -130,6 +131,15 @@ def nearest_routes(
     trips, medoids = (as_trajectories(each)._native for each in as_items(DTW(), Y, paths))
     with start_job(threads, progress) as job:
         return _core.assign_routes(trips, medoids, params["radius"], params["directed"], job)
+
+
+def most_prominent(summary: dict[str, AnyArray]) -> Indices:
+    """The busiest route and those with the most distance travelled, or short hops would lead."""
+    travel = summary["trips"] * summary["length"]
+    travel[:1] = np.inf
+    is_minor = np.ones(len(travel), bool)
+    is_minor[np.argsort(-travel, kind="stable")[: len(PALETTE)]] = False
+    return np.argsort(is_minor, kind="stable")
 
 
 def routes(

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
     from pathkin._read.columns import ColumnNames
     from pathkin._read.finish import Found
+    from pathkin._write import Batch
 
 type PathsLike = "Trajectories | Iterable[ArrayLike] | Any"
 
@@ -134,11 +135,11 @@ class Trajectories:
         return cls._from_found(read_frame(df, geometry=geometry, **columns, **space, **spelling))
 
     @staticmethod
-    def _from_found(found: Found) -> Trajectories:
+    def _from_found(found: Found, threads: int | None = None) -> Trajectories:
         """Group what a reader has found."""
         rows, brought = found.rows, (found.attributes, found.files)
         points = (rows.axes, rows.times, found.reference, rows.ids.lengths)
-        return Trajectories._from_rows(found.ids, rows.ids.heads, *points, *brought)
+        return Trajectories._from_rows(found.ids, rows.ids.heads, *points, *brought, threads)
 
     @staticmethod
     def _from_rows(
@@ -308,17 +309,21 @@ class Trajectories:
         self._save(path)
 
     def _save(self, path: str | PathLike[str] | None) -> None:
-        from pathkin import _write
+        from pathkin._write import save
 
-        if not _write.has_geometry(path, lines := self._lines()):
-            numbers = {}
-            if len(set(map(str, self.ids.tolist()))) < len(self):
-                # Rows are read back by their id, which would join paths that share one.
-                numbers["trajectory"] = np.arange(len(self)).repeat(self.lengths)
-            rows = _write.with_attributes(numbers, self._columns())
-            return _write.save(path, rows, inputs=self._files)
-        columns = _write.with_attributes({"id": self.ids}, self._attributes, ["times"])
-        return _write.save(path, columns, lines, inputs=self._files, times=self._native.times)
+        numbers = np.arange(len(self)) if share_an_id(self.ids) else None
+        columns, lines, times = self._rows(path, numbers)
+        save(path, columns, lines, inputs=self._files, times=times)
+
+    def _rows(self, path: str | PathLike[str] | None, numbers: Indices | None) -> Batch:
+        """As that file has them. In a table of points, `numbers` tell apart paths of one id."""
+        from pathkin._write import Batch, has_geometry, with_attributes
+
+        if not has_geometry(path, lines := self._lines()):
+            first = {} if numbers is None else {"trajectory": numbers.repeat(self.lengths)}
+            return Batch(with_attributes(first, self._columns()))
+        columns = with_attributes({"id": self.ids}, self._attributes, ["times"])
+        return Batch(columns, lines, self._native.times)
 
     def _columns(self) -> dict[str, AnyArray]:
         from pathkin._write import point_columns, with_attributes
@@ -454,6 +459,11 @@ class naming_paths:
             index, fault = error.path_fault
             if (id := first_value(self._ids[index:])) != index:
                 error.args = (f"path {index} (id {id!r}){fault}",)
+
+
+def share_an_id(ids: AnyArray) -> bool:
+    """Whether some paths would be read back as one from a table of their points."""
+    return len(set(map(str, ids.tolist()))) < len(ids)
 
 
 def as_ids(ids: Iterable[Any]) -> AnyArray:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pathkin import _core
@@ -10,7 +12,8 @@ from pathkin._account import Accounted, left_out, numbered
 from pathkin._arrays import AnyArray, Duration, Floats, Indices, in_seconds
 from pathkin._clock import clock_offsets, time_zone
 from pathkin._job import Progress, start_job
-from pathkin._trajectories import PathsLike, as_trajectories
+from pathkin._reference import Reference
+from pathkin._trajectories import PathsLike, Trajectories, as_trajectories
 from pathkin._wording import count_of, notify
 
 if TYPE_CHECKING:
@@ -47,6 +50,59 @@ class Cleaned(Accounted):
         return f"{super().__repr__()[:-1]}; {left_out(self.removed, _RULES)}>"
 
 
+@dataclass(frozen=True)
+class TripAccount:
+    """What cutting found and left out, in a log or in some of its movers, and by which limits."""
+
+    trips: int
+    stops: int
+    removed: dict[str, Removal]
+    params: dict[str, Any]
+    reference: Reference
+
+    def __add__(self, other: TripAccount | None) -> TripAccount:
+        if other is None:
+            return self
+        removed = {
+            rule: Removal(fixes + other.removed[rule].fixes, paths + other.removed[rule].paths)
+            for rule, (fixes, paths) in self.removed.items()
+        }
+        return replace(
+            self, trips=self.trips + other.trips, stops=self.stops + other.stops, removed=removed
+        )
+
+    def headline(self) -> str:
+        """The numbers of trips and stops."""
+        return f"{count_of(self.trips, 'trip')} and {count_of(self.stops, 'stop')}"
+
+    def summary(self) -> str:
+        """The headline, and what was left out."""
+        found = self.headline()
+        if lost := sum(removal.paths for removal in self.removed.values()):
+            found += f"; {count_of(lost, 'path')} made no trip"
+        return f"{found}; {left_out(self.removed, _RULES)}"
+
+    def why_none(self) -> str:
+        """For a log that has no trip."""
+        limits = {name: f"{name}={value}" for name, value in self.limits().items()}
+        why = f"no stretch of the log travels {limits['min_length']}"
+        if "max_gap" in limits:
+            stop = f"{limits['stop_radius']} for {limits['min_stop']}"
+            why += f" without a gap over {limits['max_gap']} or a stop within {stop}"
+        return f"found no trip: {why}; {left_out(self.removed, _RULES)}"
+
+    def limits(self) -> dict[str, str]:
+        """The limits to three digits, with their units where those are known."""
+        reference = self.reference
+        in_metres = reference.geographic or reference.altitude_scale is not None
+        lengths = {"km": 1000, "m": 1} if in_metres else {}
+        durations = {"d": 86_400, "h": 3600, "min": 60, "s": 1} if reference.dated else {}
+        speeds = {"m/s": 1} if lengths and durations else {}
+        units = {"max_gap": durations, "min_stop": durations, "max_speed": speeds}
+        limits = {name: value for name, value in self.params.items() if isinstance(value, float)}
+        return {name: _rounded(value, units.get(name, lengths)) for name, value in limits.items()}
+
+
 class Trips(Accounted):
     """Trajectories, with the account of how they came from a log.
 
@@ -63,6 +119,7 @@ class Trips(Accounted):
     owners: Indices
     removed: dict[str, Removal]
     params: dict[str, Any]
+    _stop_owners: Indices
     _stop_ids: AnyArray
     _stop_times: tuple[Floats, Floats]
     _stop_points: Floats
@@ -75,45 +132,27 @@ class Trips(Accounted):
         return make_frame(self._stop_columns())
 
     def _stop_columns(self) -> dict[str, AnyArray]:
-        from pathkin._write import point_columns
+        return stop_columns(self._stop_ids, self._stop_times, self._stop_points, self._reference)
 
-        start, end = map(self._reference.as_given, self._stop_times)
-        place = point_columns(self._stop_points, self._reference)
-        return {"id": self._stop_ids, "start": start, "end": end, **place}
+    def _save_stops(self, path: Path) -> None:
+        from pathkin._write import save
+
+        save(path, self._stop_columns())
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the trips, and the stops as dots. Of very many, a sample is drawn."""
         from pathkin._plot.trips import draw_trips
 
-        return draw_trips(self._lines(), self._stop_points, ax)
+        return draw_trips(self._lines(), self._stop_points, self._account.headline(), ax)
 
-    def _summary(self) -> str:
-        found = f"{count_of(len(self), 'trip')} and {count_of(len(self._stop_ids), 'stop')}"
-        if lost := sum(removal.paths for removal in self.removed.values()):
-            found += f"; {count_of(lost, 'path')} made no trip"
-        return f"{found}; {left_out(self.removed, _RULES)}"
-
-    def _why_none(self) -> str:
-        limits = {name: f"{name}={value}" for name, value in self._limits().items()}
-        why = f"no stretch of the log travels {limits['min_length']}"
-        if "max_gap" in limits:
-            stop = f"{limits['stop_radius']} for {limits['min_stop']}"
-            why += f" without a gap over {limits['max_gap']} or a stop within {stop}"
-        return f"found no trip: {why}; {left_out(self.removed, _RULES)}"
-
-    def _limits(self) -> dict[str, str]:
-        """The limits to three digits, with their units where those are known."""
-        reference = self._reference
-        in_metres = reference.geographic or reference.altitude_scale is not None
-        lengths = {"km": 1000, "m": 1} if in_metres else {}
-        durations = {"d": 86_400, "h": 3600, "min": 60, "s": 1} if reference.dated else {}
-        speeds = {"m/s": 1} if lengths and durations else {}
-        units = {"max_gap": durations, "min_stop": durations, "max_speed": speeds}
-        limits = {name: value for name, value in self.params.items() if isinstance(value, float)}
-        return {name: _rounded(value, units.get(name, lengths)) for name, value in limits.items()}
+    @property
+    def _account(self) -> TripAccount:
+        return TripAccount(
+            len(self), len(self._stop_ids), self.removed, self.params, self._reference
+        )
 
     def __repr__(self) -> str:
-        return f"<Trips: {self._summary()}>"
+        return f"<Trips: {self._account.summary()}>"
 
 
 def trips(
@@ -149,7 +188,25 @@ def trips(
             one.
     """
     paths = as_trajectories(log)
-    given = {
+    given = trip_options(max_gap, min_stop, stop_radius, max_speed, min_length, every)
+    clock = local_clock(paths._reference.zone, paths._native.times, given)
+    with start_job(threads, progress) as job:
+        found = as_trips(paths, _core.trips(paths._native, given, clock, job), given)
+    if len(paths) and not len(found):
+        notify(found._account.why_none())
+    return found
+
+
+def trip_options(
+    max_gap: Duration | None = None,
+    min_stop: Duration | None = None,
+    stop_radius: float | None = None,
+    max_speed: float | None = None,
+    min_length: float | None = None,
+    every: str | None = None,
+) -> dict[str, Any]:
+    """The options of `trips`, as the crate takes them."""
+    return {
         "max_gap": in_seconds(max_gap),
         "min_stop": in_seconds(min_stop),
         "stop_radius": stop_radius,
@@ -157,26 +214,44 @@ def trips(
         "min_length": min_length,
         "every": every,
     }
-    zone, times, offsets = paths._reference.zone, paths._native.times, []
-    if every is not None and zone is not None and times is not None:
-        offsets = clock_offsets(time_zone(zone), times)
-    with start_job(threads, progress) as job:
-        found = _core.trips(paths._native, given, offsets, job)
+
+
+def local_clock(
+    zone: str | None, times: Floats | None, given: dict[str, Any]
+) -> list[tuple[float, float]]:
+    """The zone's offsets over the span of `times`, if the `given` options need them."""
+    if given["every"] is None or zone is None or times is None:
+        return []
+    return clock_offsets(time_zone(zone), times)
+
+
+def as_trips(
+    paths: Trajectories, found: dict[str, Any], given: dict[str, Any], first: int = 0
+) -> Trips:
+    """What the crate has found in some paths, which are those of their log from `first` on."""
     owners = found["owners"]
     cut = paths._derive(found["paths"], owners, numbered(paths.ids, owners))
-    cut._attributes = _with_owner(cut.attributes, paths.ids[owners])
+    cut._attributes = with_owner(cut.attributes, paths.ids[owners])
     account = {
-        "owners": owners,
+        "owners": first + owners,
         "removed": _removals(found["removed"]),
         "params": {name: found.get(name, value) for name, value in given.items()},
+        "_stop_owners": first + found["stop_owners"],
         "_stop_ids": paths.ids[found["stop_owners"]],
         "_stop_times": (found["stop_starts"], found["stop_ends"]),
         "_stop_points": found["stop_positions"].reshape(-1, paths.dimension),
     }
-    result = Trips._of(cut, account)
-    if len(paths) and not len(result):
-        notify(result._why_none())
-    return result
+    return Trips._of(cut, account)
+
+
+def stop_columns(
+    ids: AnyArray, times: tuple[Floats, Floats], points: Floats, reference: Reference
+) -> dict[str, AnyArray]:
+    """The table of some stops."""
+    from pathkin._write import point_columns
+
+    start, end = map(reference.as_given, times)
+    return {"id": ids, "start": start, "end": end, **point_columns(points, reference)}
 
 
 def clean(
@@ -211,7 +286,7 @@ def _removals(rows: list[tuple[str, int, int]]) -> dict[str, Removal]:
     return {rule: Removal(fixes, paths) for rule, fixes, paths in rows}
 
 
-def _with_owner(attributes: dict[str, AnyArray], owners: AnyArray) -> dict[str, AnyArray]:
+def with_owner(attributes: dict[str, AnyArray], owners: AnyArray) -> dict[str, AnyArray]:
     """The log's own column of that name becomes `log_owner`. Some formats ignore a name's case."""
     taken, kept = {name.lower() for name in attributes}, {"owner": owners}
     for name, column in attributes.items():

@@ -36,7 +36,7 @@ pub(super) fn time(text: &str) -> Result<(f64, bool), Fault> {
         return Ok((time.as_microsecond() as f64 / 1e6, true));
     }
     let mut times = Times::default();
-    match times.push(text).and_then(|()| times.finish()) {
+    match times.push(text).and_then(|()| times.take()) {
         Ok(time) if time.dated || UNIX_SECONDS.contains(&time.values[0]) => {
             Ok((time.values[0], time.zone.is_some()))
         }

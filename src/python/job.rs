@@ -130,3 +130,15 @@ pub(super) fn simd_levels() -> Vec<&'static str> {
     let levels = SimdLevel::available();
     levels.into_iter().map(SimdLevel::name).collect()
 }
+
+/// The bytes that this process may still take, within the limits of its container and of `ulimit`.
+#[pyfunction]
+pub(super) fn free_memory() -> u128 {
+    crate::runtime::memory::free_memory().0
+}
+
+/// Keeps threads from using up the address space that `ulimit` leaves.
+#[pyfunction]
+pub(super) fn share_heaps() {
+    crate::runtime::ulimit::share_heaps();
+}

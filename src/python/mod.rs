@@ -42,7 +42,7 @@ mod _core {
     #[pymodule_export]
     use super::hierarchy::{Assigner, Hierarchy, Level};
     #[pymodule_export]
-    use super::job::{Job, simd_levels};
+    use super::job::{Job, free_memory, share_heaps, simd_levels};
     #[pymodule_export]
     use super::measure::Measure;
     #[pymodule_export]
@@ -72,15 +72,15 @@ mod _core {
     };
     #[pymodule_export]
     use super::table::{
-        find_roles, is_usual_name, listing, parse_numbers, parse_polylines, parse_times, read_text,
-        review_order, rows_without_position,
+        TextReader, find_roles, is_usual_name, listing, parse_numbers, parse_polylines,
+        parse_times, review_order, rows_without_position,
     };
     #[pymodule_export]
     use super::tokens::{Tokens, encode};
     #[pymodule_export]
     use super::traclus::{Segments, segment_distance, traclus};
     #[pymodule_export]
-    use super::trips::{clean_log, trips};
+    use super::trips::{Cutter, clean_log, trips};
     #[pymodule_export]
     use super::write::{Replacements, points_as_json, simplify, times_as_json};
 

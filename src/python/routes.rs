@@ -117,16 +117,17 @@ pub(super) fn averages(
 /// For each group: its trips, share, owners, length, duration (NaN without times) and spread.
 #[pyfunction]
 pub(super) fn summarize(
-    paths: &Paths,
+    lengths: PyReadonlyArray1<'_, f64>,
+    durations: Option<PyReadonlyArray1<'_, f64>>,
     groups: Groups<'_>,
     owners: PyReadonlyArray1<'_, isize>,
-    job: &Job,
 ) -> PyResult<Vec<[f64; 6]>> {
     let (py, clustering) = (owners.py(), groups.clustering()?);
     let owners = bytemuck::cast_slice(owners.as_slice()?);
-    let rows = job.run(py, |runtime| {
-        core::summarize(&paths.0, &clustering, owners, runtime)
-    })?;
+    let durations = durations.as_ref().map(PyReadonlyArray1::as_slice);
+    let (lengths, durations) = (lengths.as_slice()?, durations.transpose()?);
+    let rows =
+        py.detach(|| core::summary::summarize_measured(lengths, durations, &clustering, owners))?;
     let numbers = |row: core::Summary| {
         let duration = row.duration.unwrap_or(f64::NAN);
         [

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -160,56 +161,73 @@ pub(super) struct TextTable<'py> {
     names: Vec<String>,
     roles: Bound<'py, PyAny>,
     files: Vec<(usize, usize)>,
+    rows_before: usize,
     numbers: Vec<(usize, Floats<'py>)>,
     times: Option<TimeParts<'py>>,
     labels: Vec<LabelParts<'py>>,
 }
 
-#[pyfunction]
-pub(super) fn read_text<'py>(
-    py: Python<'py>,
-    files: Vec<PathBuf>,
-    options: Options,
-    job: &Job,
-) -> PyResult<Vec<TextTable<'py>>> {
-    let options = options.into();
-    let read = |runtime: &_| match table::read_text(&files, &options, runtime) {
-        Err(Error::Table(fault)) => Err(Error::malformed(&files[fault.file])(worded(&fault))),
-        other => other,
-    };
-    let convert = |table: table::TextTable| {
-        let labels = |mut labels: table::Labels| {
-            let lengths = (!labels.lengths.is_empty()).then(|| {
-                labels.lengths.resize(labels.groups.len(), 1);
-                to_indices(py, labels.lengths)
-            });
-            let columns = labels
-                .columns
-                .iter()
-                .map(|(at, texts)| (at, texts.iter().collect::<Vec<_>>()));
-            Ok((
-                to_indices(py, labels.groups),
-                lengths,
-                columns.into_py_dict(py)?,
-            ))
+#[pyclass(frozen, module = "pathkin._core")]
+pub(super) struct TextReader(Mutex<table::TextReader>);
+
+#[pymethods]
+impl TextReader {
+    #[new]
+    fn new(files: Vec<PathBuf>, options: Options, job: &Job) -> PyResult<Self> {
+        let reader = table::TextReader::new(&files, &options.into(), job.runtime())?;
+        Ok(Self(Mutex::new(reader)))
+    }
+
+    fn next<'py>(
+        &self,
+        py: Python<'py>,
+        portion: Option<usize>,
+        job: &Job,
+    ) -> PyResult<Option<TextTable<'py>>> {
+        let read = |runtime: &_| {
+            let mut reader = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            reader.next(portion, runtime).map_err(|error| match error {
+                Error::Table(fault) => {
+                    Error::malformed(&reader.files()[fault.file])(worded(&fault))
+                }
+                other => other,
+            })
         };
-        let numbers = table.numbers.into_iter();
-        Ok(TextTable {
-            names: table.names,
-            roles: role_fields(py, table.roles)?,
-            files: table.files,
-            numbers: numbers
-                .map(|(at, values)| (at, values.into_pyarray(py)))
-                .collect(),
-            times: table.times.map(|times| time_parts(py, times)),
-            labels: table
-                .labels
-                .into_iter()
-                .map(labels)
-                .collect::<PyResult<_>>()?,
-        })
-    };
-    job.run(py, read)?.into_iter().map(convert).collect()
+        let convert = |table: table::TextTable| {
+            let labels = |mut labels: table::Labels| {
+                let lengths = (!labels.lengths.is_empty()).then(|| {
+                    labels.lengths.resize(labels.groups.len(), 1);
+                    to_indices(py, labels.lengths)
+                });
+                let columns = labels
+                    .columns
+                    .iter()
+                    .map(|(at, texts)| (at, texts.iter().collect::<Vec<_>>()));
+                Ok((
+                    to_indices(py, labels.groups),
+                    lengths,
+                    columns.into_py_dict(py)?,
+                ))
+            };
+            let numbers = table.numbers.into_iter();
+            Ok(TextTable {
+                names: table.names,
+                roles: role_fields(py, table.roles)?,
+                files: table.files,
+                rows_before: table.rows_before,
+                numbers: numbers
+                    .map(|(at, values)| (at, values.into_pyarray(py)))
+                    .collect(),
+                times: table.times.map(|times| time_parts(py, times)),
+                labels: table
+                    .labels
+                    .into_iter()
+                    .map(labels)
+                    .collect::<PyResult<_>>()?,
+            })
+        };
+        job.run(py, read)?.map(convert).transpose()
+    }
 }
 
 fn time_parts(py: Python<'_>, times: TimeColumn) -> TimeParts<'_> {
@@ -246,7 +264,7 @@ pub(super) fn parse_times<'py>(
     let read = cells.iter().try_for_each(|cell| times.push(cell.trim()));
     Ok(time_parts(
         py,
-        read.and_then(|()| times.finish()).map_err(Error::from)?,
+        read.and_then(|()| times.take()).map_err(Error::from)?,
     ))
 }
 

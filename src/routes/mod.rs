@@ -22,7 +22,7 @@ mod members;
 mod outliers;
 mod radius;
 mod stream;
-mod summary;
+pub(crate) mod summary;
 
 pub use average::{average, averages};
 pub use outliers::outlier_scores;

@@ -1,7 +1,7 @@
 //! A few figures for each route or cluster.
 
 use crate::statistics::median;
-use crate::{Clustering, Collection, Error, Result, Runtime, Trajectories};
+use crate::{Clustering, Error, Result, Runtime, Trajectories};
 
 /// What the trips of one route have in common.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,8 +30,18 @@ pub fn summarize(
     owners: &[usize],
     runtime: &Runtime,
 ) -> Result<Vec<Summary>> {
-    Error::check_count("owners", owners.len(), paths.len())?;
     let (lengths, durations) = (paths.travelled(runtime)?, paths.durations());
+    summarize_measured(&lengths, durations.as_deref(), clustering, owners)
+}
+
+/// As [`summarize`], for paths of which only the lengths and durations are at hand.
+pub(crate) fn summarize_measured(
+    lengths: &[f64],
+    durations: Option<&[f64]>,
+    clustering: &Clustering,
+    owners: &[usize],
+) -> Result<Vec<Summary>> {
+    Error::check_count("owners", owners.len(), lengths.len())?;
     let summary = |members: Vec<usize>| {
         let usual = |values: &[f64]| median(members.iter().map(|&path| values[path]));
         let mut movers: Vec<_> = members.iter().map(|&path| owners[path]).collect();
@@ -40,15 +50,15 @@ pub fn summarize(
         let distances = members.iter().map(|&path| clustering.distances[path]);
         Summary {
             trips: members.len(),
-            share: members.len() as f64 / paths.len() as f64,
+            share: members.len() as f64 / lengths.len() as f64,
             owners: movers.len(),
-            length: usual(&lengths).unwrap_or(0.0),
-            duration: durations.as_deref().and_then(usual),
+            length: usual(lengths).unwrap_or(0.0),
+            duration: durations.and_then(usual),
             spread: distances.sum::<f64>() / members.len() as f64,
         }
     };
     Ok(clustering
-        .members_among(paths.len())?
+        .members_among(lengths.len())?
         .into_iter()
         .map(summary)
         .collect())

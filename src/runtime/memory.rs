@@ -66,7 +66,7 @@ impl<What: Display> Allocation<What> {
     }
 }
 
-fn free_memory() -> Bytes {
+pub(crate) fn free_memory() -> Bytes {
     let Ok(mut system) = System::new() else {
         return Bytes(u128::MAX);
     };

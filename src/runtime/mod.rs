@@ -6,11 +6,11 @@ pub(crate) mod file;
 mod footprint;
 mod lanes;
 mod mapping;
-mod memory;
+pub(crate) mod memory;
 mod pool;
 mod simd;
 mod stored;
-mod ulimit;
+pub(crate) mod ulimit;
 mod width;
 
 use std::num::NonZeroUsize;

@@ -22,6 +22,17 @@ pub(super) fn room() -> Option<u64> {
         .min()
 }
 
+/// Under such a limit, makes all threads from now on share two heaps. glibc would set aside 64 MB
+/// of address space for each of up to eight heaps a core, and never give it back.
+#[allow(dead_code, reason = "the bindings use it")]
+pub(crate) fn share_heaps() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if room().is_some() {
+        // SAFETY: this setting only limits the heaps that later allocations may create.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 2) };
+    }
+}
+
 #[cfg(not(target_os = "linux"))]
 pub(super) fn room() -> Option<u64> {
     None

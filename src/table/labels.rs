@@ -57,6 +57,13 @@ impl Labels {
         }
     }
 
+    /// The groups so far. The columns that were dropped stay so for the rows that follow.
+    pub(super) fn take(&mut self) -> Self {
+        let kept = self.columns.iter().map(|&(column, _)| column);
+        let next = Self::new(self.key_columns.as_deref(), kept);
+        std::mem::replace(self, next)
+    }
+
     /// No group goes on in the next file, since its columns may have other values there.
     pub(super) fn start_file(&mut self) {
         self.known.clear();

@@ -35,14 +35,14 @@ pub(crate) use numbers::{decimal_mark, number};
 pub use order::{OrderFindings, review_order};
 pub use polylines::{Polylines, parse_polylines};
 pub use positions::rows_without_position;
-pub use read::{TextTable, read_text};
+pub use read::{TextReader, TextTable, read_text};
 pub use roles::{Geometry, Roles};
 pub use times::{TimeColumn, Times};
 
 use crate::Error;
 
 /// What the user said about a table. Whatever is not said is found out.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The names of each role's columns. An empty list means that the role has none.
     pub columns: HashMap<Role, Vec<String>>,

@@ -64,6 +64,8 @@ fn could_be_grouped(cell: &str, mark: char) -> bool {
 #[derive(Default)]
 pub struct Numbers {
     pub values: Vec<f64>,
+    /// The number of rows before those of `values`.
+    taken: usize,
     name: String,
     /// The first cell with a comma, and the first with a point, each with its row.
     comma: Option<(usize, String)>,
@@ -84,7 +86,7 @@ impl Numbers {
     }
 
     pub fn push(&mut self, cell: &str) -> Result<(), Fault> {
-        let row = self.values.len();
+        let row = self.next_row();
         let value = match cell.parse() {
             Ok(value) if self.sure_point => value,
             Ok(value) => self.note_marks(cell, value),
@@ -99,8 +101,19 @@ impl Numbers {
         Ok(())
     }
 
+    pub(super) fn next_row(&self) -> usize {
+        self.taken + self.values.len()
+    }
+
+    /// The values so far. What their cells showed still counts for the rows that follow.
+    pub(super) fn take(&mut self) -> Vec<f64> {
+        self.taken += self.values.len();
+        std::mem::take(&mut self.values)
+    }
+
     fn note_marks(&mut self, cell: &str, value: f64) -> f64 {
-        let place = || (self.values.len(), cell.into());
+        let row = self.next_row();
+        let place = || (row, cell.into());
         match decimal_mark(cell) {
             Some('.') => {
                 self.point.get_or_insert_with(place);

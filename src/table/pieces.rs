@@ -84,6 +84,10 @@ impl Piece {
         })
     }
 
+    pub fn byte_count(&self) -> usize {
+        self.text.len()
+    }
+
     pub fn first_file(&self) -> usize {
         self.parts.first().map_or(0, |part| part.file)
     }

@@ -1,5 +1,6 @@
 //! Reading text tables of paths in one pass, each column by its role.
 
+use std::iter::{self, Peekable};
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -13,6 +14,8 @@ use crate::runtime::Allocation;
 use crate::{Error, Result, Runtime};
 
 const PIECES_A_THREAD: usize = 8;
+/// Few lines spell a point in less.
+const BYTES_A_POINT: usize = 16;
 
 /// The rows of consecutive files that have one header.
 pub struct TextTable {
@@ -20,6 +23,8 @@ pub struct TextTable {
     pub roles: Roles,
     /// The position of each file among those that were asked for, and its number of rows.
     pub files: Vec<(usize, usize)>,
+    /// How many rows of the first file were in earlier portions.
+    pub rows_before: usize,
     /// The columns of the axes, the altitude and the sequence, by position.
     pub numbers: Vec<(usize, Vec<f64>)>,
     pub times: Option<TimeColumn>,
@@ -33,46 +38,135 @@ pub fn read_text(
     options: &Options,
     runtime: &Runtime,
 ) -> Result<Vec<TextTable>> {
-    let batch_len = PIECES_A_THREAD * runtime.thread_count();
-    let (sender, pieces) = mpsc::sync_channel(batch_len);
-    thread::scope(|scope| {
+    let mut reader = TextReader::new(files, options, runtime)?;
+    iter::from_fn(|| reader.next(None, runtime).transpose()).collect()
+}
+
+/// Gives the tables of some files one by one, and a long table in portions.
+pub struct TextReader {
+    files: Arc<[PathBuf]>,
+    options: Options,
+    pieces: Peekable<mpsc::IntoIter<Result<Piece>>>,
+    /// The table of which rows are left.
+    open: Option<Reader>,
+}
+
+impl TextReader {
+    pub fn new(files: &[PathBuf], options: &Options, runtime: &Runtime) -> Result<Self> {
+        let (sender, pieces) = mpsc::sync_channel(PIECES_A_THREAD * runtime.thread_count());
+        let reader = Self {
+            files: files.into(),
+            options: options.clone(),
+            pieces: pieces.into_iter().peekable(),
+            open: None,
+        };
+        let (own, options) = (reader.files.clone(), options.clone());
         // Waiting for the disk, and unpacking, go on while the pool parses.
-        scope.spawn(move || {
+        let feed = move || {
             let send = |piece| sender.send(piece).map_err(|_| Error::Cancelled);
-            for_each_piece(files, options, |piece| send(Ok(piece)))
+            for_each_piece(&own, &options, |piece| send(Ok(piece)))
                 .or_else(|error| send(Err(error)))
-        });
-        runtime.install(move || {
-            let (mut pieces, mut tables) = (pieces.into_iter().peekable(), Vec::new());
-            while let Some(first) = pieces.next().transpose()? {
-                let mut reader = Reader::new(&first, options)?;
-                let (layout, mut batch) = (first.layout.clone(), vec![first]);
-                let goes_on = |next: &Result<Piece>| {
-                    next.as_ref()
-                        .map_or(true, |next| Arc::ptr_eq(&next.layout, &layout))
-                };
-                // Batches start small, so that parsing starts while small files are still opened.
-                let mut len = runtime.thread_count();
-                while let Some(piece) = pieces.next_if(goes_on) {
-                    if batch.len() == len {
-                        len = batch_len.min(len + 1);
-                        runtime.check()?;
-                        reader.read(&mut batch)?;
-                    }
-                    batch.push(piece?);
-                }
-                reader.read(&mut batch)?;
-                tables.push(reader.finish(options)?);
+        };
+        let first = files.first().cloned().unwrap_or_default();
+        thread::Builder::new()
+            .spawn(feed)
+            .map_err(Error::io(&first))?;
+        Ok(reader)
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// The next table, or with a `portion`, its next rows until they have about that many fixes.
+    pub fn next(&mut self, portion: Option<usize>, runtime: &Runtime) -> Result<Option<TextTable>> {
+        runtime.install(|| {
+            let Some((mut reader, goes_on)) = self.read(portion, runtime)? else {
+                return Ok(None);
+            };
+            let first_file = reader.files.first().map_or(0, |&(file, _)| file);
+            if let Some(times) = reader
+                .times()
+                .filter(|times| goes_on && times.is_ambiguous())
+            {
+                self.settle_dates(times, first_file, portion, runtime)?;
             }
-            Ok(tables)
+            let table = reader.take(&self.options)?;
+            self.open = goes_on.then_some(reader);
+            Ok(Some(table))
         })
-    })
+    }
+
+    /// The reader of the next rows, and whether their table has more.
+    fn read(
+        &mut self,
+        portion: Option<usize>,
+        runtime: &Runtime,
+    ) -> Result<Option<(Reader, bool)>> {
+        let Some(first) = self.pieces.next().transpose()? else {
+            return Ok(None);
+        };
+        let new = || Reader::new(&first, &self.options);
+        let mut reader = self.open.take().map_or_else(new, Ok)?;
+        let (layout, mut batch) = (first.layout.clone(), vec![first]);
+        let goes_on = |next: &Result<Piece>| {
+            next.as_ref()
+                .map_or(true, |next| Arc::ptr_eq(&next.layout, &layout))
+        };
+        // Batches start small, so that parsing starts while small files are still opened.
+        let (mut len, mut fixes) = (runtime.thread_count(), 0);
+        loop {
+            while batch.len() < len
+                && let Some(piece) = self.pieces.next_if(goes_on)
+            {
+                batch.push(piece?);
+            }
+            runtime.check()?;
+            fixes += reader.read(&mut batch, portion.map(|portion| portion - fixes))?;
+            let has_more = self.pieces.peek().is_some_and(goes_on);
+            if !has_more || portion.is_some_and(|portion| fixes >= portion) {
+                return Ok(Some((reader, has_more)));
+            }
+            len = (PIECES_A_THREAD * runtime.thread_count()).min(len + 1);
+        }
+    }
+
+    /// Reads the table that starts in `file` once more, until a date shows whether days come first.
+    fn settle_dates(
+        &self,
+        times: &mut Times,
+        file: usize,
+        portion: Option<usize>,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let mut scout = Self::new(&self.files[file..], &self.options, runtime)?;
+        let renumber = |error| match error {
+            Error::Table(fault) => {
+                let file = file + fault.file;
+                fault.in_file(file).into()
+            }
+            other => other,
+        };
+        while let Some((mut reader, goes_on)) = scout.read(portion, runtime).map_err(renumber)? {
+            if let Some(ahead) = reader.times()
+                && (times.settle_as(ahead) || !goes_on)
+            {
+                break;
+            }
+            reader.columns.iter_mut().for_each(Column::discard);
+            scout.open = Some(reader);
+        }
+        Ok(())
+    }
 }
 
 struct Reader {
     layout: Arc<Layout>,
     roles: Roles,
+    /// Each file so far, with its number of rows.
     files: Vec<(usize, usize)>,
+    /// Where in `files` the rows that have not been taken start: the entry, and the row in it.
+    start: (usize, usize),
     columns: Vec<Column>,
 }
 
@@ -131,12 +225,21 @@ impl Reader {
             layout,
             roles,
             files: Vec::new(),
+            start: (0, 0),
             columns,
         })
     }
 
-    /// Splits the pieces side by side, and then reads the columns side by side.
-    fn read(&mut self, batch: &mut Vec<Piece>) -> Result<()> {
+    fn times(&mut self) -> Option<&mut Times> {
+        self.columns.iter_mut().find_map(|column| match column {
+            Column::Times(_, times) => Some(&mut **times),
+            _ => None,
+        })
+    }
+
+    /// Splits the pieces side by side, and then reads the columns side by side. It gives about how
+    /// many fixes there were, of which the portion has `room` for so many.
+    fn read(&mut self, batch: &mut Vec<Piece>, room: Option<usize>) -> Result<usize> {
         let cells: Vec<_> = batch.par_iter_mut().map(Piece::split).collect();
         let cells = cells.into_iter().collect::<Result<Vec<_>, _>>()?;
         for (piece, cells) in batch.iter().zip(&cells) {
@@ -146,10 +249,18 @@ impl Reader {
                 self.files[last].1 += rows.len();
             }
         }
-        let rows = cells.iter().map(|cells| cells.rows().len()).sum();
+        let rows: usize = cells.iter().map(|cells| cells.rows().len()).sum();
+        let fixes = match self.roles.geometry {
+            Some(_) => rows.max(batch.iter().map(Piece::byte_count).sum::<usize>() / BYTES_A_POINT),
+            None => rows,
+        };
+        let (progress, most) = (
+            batch[batch.len() - 1].progress,
+            room.map(|room| room + room / 8),
+        );
         self.columns
             .iter_mut()
-            .try_for_each(|column| column.reserve(rows, batch[batch.len() - 1].progress))?;
+            .try_for_each(|column| column.reserve(rows, progress, most.unwrap_or(usize::MAX)))?;
         let read = |column: &mut Column| {
             batch
                 .iter()
@@ -167,45 +278,64 @@ impl Reader {
             .into_iter()
             .filter_map(Result::err)
             .min_by_key(|fault| fault.row);
-        fault.map_or(Ok(()), |fault| Err(locate(fault, &self.files).into()))
+        fault.map_or(Ok(fixes), |fault| Err(locate(fault, &self.files).into()))
     }
 
-    fn finish(self, options: &Options) -> Result<TextTable, Fault> {
-        let files = self.files;
+    /// The rows since the last call.
+    fn take(&mut self, options: &Options) -> Result<TextTable, Fault> {
+        let files = &self.files;
         let (mut numbers, mut times, mut labels) = (Vec::new(), None, Vec::new());
-        for column in self.columns {
+        for column in &mut self.columns {
             match column {
-                Column::Numbers(at, column) => numbers.push((at, column)),
+                Column::Numbers(at, column) => numbers.push((*at, column)),
                 Column::Times(_, column) => times = Some(column),
-                Column::Labels(column) => labels.push(column),
+                Column::Labels(column) => labels.push(column.take()),
             }
         }
-        let mut numeric: Vec<_> = numbers.iter().map(|(_, column)| column).collect();
+        let mut numeric: Vec<_> = numbers.iter().map(|(_, column)| &**column).collect();
         // Where points mark thousands, commas mark decimals, and so do not separate fields.
         if options.decimal_comma.is_none() && b";\t".contains(&self.layout.separator) {
-            Numbers::check_thousands(&numeric).map_err(|fault| locate(fault, &files))?;
+            Numbers::check_thousands(&numeric).map_err(|fault| locate(fault, files))?;
         }
         numeric.extend(times.iter().map(|times| &times.numbers));
         Numbers::check_marks(&numeric, options.decimal_comma)
-            .map_err(|fault| locate(fault, &files))?;
-        let times = times.map(|times| times.finish()).transpose();
+            .map_err(|fault| locate(fault, files))?;
+        let times = times.map(|times| times.take()).transpose();
+        let end = files
+            .last()
+            .map_or((0, 0), |&(_, rows)| (files.len() - 1, rows));
+        let (first, rows_before) = std::mem::replace(&mut self.start, end);
+        let mut own = files[first..].to_vec();
+        own.iter_mut()
+            .take(1)
+            .for_each(|(_, rows)| *rows -= rows_before);
         Ok(TextTable {
             names: self.layout.names.clone(),
-            roles: self.roles,
+            roles: self.roles.clone(),
             numbers: numbers
                 .into_iter()
-                .map(|(at, column)| (at, column.values))
+                .map(|(at, column)| (at, column.take()))
                 .collect(),
-            times: times.map_err(|fault| locate(fault, &files))?,
+            times: times.map_err(|fault| locate(fault, files))?,
             labels,
-            files,
+            files: own,
+            rows_before,
         })
     }
 }
 
 impl Column {
-    /// Makes room for `rows` more, and if possible for all that the `progress` so far promises.
-    fn reserve(&mut self, rows: usize, progress: f64) -> Result<()> {
+    fn discard(&mut self) {
+        match self {
+            Self::Numbers(_, numbers) => drop(numbers.take()),
+            Self::Times(_, times) => times.discard(),
+            Self::Labels(labels) => drop(labels.take()),
+        }
+    }
+
+    /// Makes room for `rows` more, and if possible for all that the `progress` so far promises, up
+    /// to `most`.
+    fn reserve(&mut self, rows: usize, progress: f64, most: usize) -> Result<()> {
         let values = match self {
             Self::Numbers(_, numbers) => &mut numbers.values,
             Self::Times(_, times) => &mut times.numbers.values,
@@ -219,7 +349,10 @@ impl Column {
             advice: "read fewer files at a time",
         };
         let all = (values.len() + rows) as f64 * (1.1 / progress).min(1000.0);
-        let more = (all as usize).saturating_sub(values.len()).max(rows);
+        let more = (all as usize)
+            .saturating_sub(values.len())
+            .min(most)
+            .max(rows);
         need.reserve(values, more as u128)
             .or_else(|_| need.reserve(values, rows as u128))
     }

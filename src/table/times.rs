@@ -61,7 +61,7 @@ impl Times {
         if is_missing(cell) || *self.numeric.get_or_insert_with(|| is_number(cell)) {
             return self.numbers.push(cell);
         }
-        let row = self.numbers.values.len();
+        let (row, at) = (self.numbers.next_row(), self.numbers.values.len());
         let readings = self.parse(cell).unwrap_or_default();
         let [day_first, month_first] =
             readings.map(|micros| micros.map_or(f64::NAN, |micros| micros as f64 / 1e6));
@@ -72,7 +72,7 @@ impl Times {
             if self.month_first.is_empty() {
                 self.ambiguous = cell.into();
             }
-            self.month_first.push((row, month_first));
+            self.month_first.push((at, month_first));
         }
         for order in (0..2).filter(|&order| readings[order].is_none()) {
             let fault = || Fault {
@@ -140,9 +140,27 @@ impl Times {
         Some(starts.map(|start| dates::to_utc(start? + clock, zone)))
     }
 
-    /// The times, if just one order of day and month fits them all.
-    pub fn finish(self) -> Result<TimeColumn, Fault> {
-        let mut values = self.numbers.values;
+    /// Whether some dates could be read in two ways, and none has yet ruled either out.
+    pub(super) fn is_ambiguous(&self) -> bool {
+        !self.month_first.is_empty() && self.faults.iter().all(Option::is_none)
+    }
+
+    /// Takes the order of day and month from a reader of the same column that has gone further,
+    /// and says whether that knew it.
+    pub(super) fn settle_as(&mut self, scout: &mut Self) -> bool {
+        self.faults = std::mem::take(&mut scout.faults);
+        !self.is_ambiguous()
+    }
+
+    /// Drops the times so far.
+    pub(super) fn discard(&mut self) {
+        self.numbers.take();
+        self.month_first.clear();
+    }
+
+    /// The times since the last call, if just one order of day and month fits them all.
+    pub fn take(&mut self) -> Result<TimeColumn, Fault> {
+        let mut values = self.numbers.take();
         match self.faults {
             [Some(_), _] => self
                 .month_first
@@ -157,6 +175,7 @@ impl Times {
             }
             _ => {}
         }
+        self.month_first.clear();
         let is_time_of_day =
             self.dated == Some(false) && self.format.is_none() && self.last_date.0.is_empty();
         if is_time_of_day && self.falls {
@@ -169,7 +188,7 @@ impl Times {
             values,
             numeric: self.numeric != Some(false),
             dated: self.dated == Some(true),
-            zone: self.zone,
+            zone: self.zone.clone(),
         })
     }
 }

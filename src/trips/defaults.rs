@@ -12,11 +12,8 @@ use super::clean::Cleaner;
 use super::halts::GAP_TICKS;
 use super::split::Splitter;
 use super::survey::Survey;
-use crate::{Collection, Result, Runtime};
+use crate::{Result, Runtime};
 
-/// The sample is this many slices of the log, of this many fixes.
-const SLICES: usize = 16;
-const SLICE: usize = 1 << 14;
 const ROUNDS: usize = 6;
 /// A winding trip, such as a round of a shop, takes this many times as long as a dash across.
 const WINDING: f64 = 10.0;
@@ -63,6 +60,7 @@ struct Typical {
 impl Limits {
     pub fn choose(
         cleaner: &Cleaner<'_>,
+        slices: &[Range<usize>],
         survey: &Survey,
         options: &TripOptions,
         runtime: &Runtime,
@@ -72,7 +70,7 @@ impl Limits {
         let (typical, min_stop) = if given.iter().all(Option::is_some) {
             (Typical::default(), f64::INFINITY)
         } else {
-            scales.settle(runtime)?
+            scales.settle(slices, runtime)?
         };
         let usual = scales.limits(typical, min_stop);
         // A traveller must be able to cross the circle of a stop well within its time.
@@ -112,12 +110,12 @@ struct Scales<'a> {
 
 impl Scales<'_> {
     /// The typical trip, and the shortest stop.
-    fn settle(&self, runtime: &Runtime) -> Result<(Typical, f64)> {
+    fn settle(&self, slices: &[Range<usize>], runtime: &Runtime) -> Result<(Typical, f64)> {
         let (fixes, survey) = (self.cleaner.limit.fixes, self.survey);
         let clean = |slice| Ok(self.cleaner.sound(slice, runtime)?.0);
-        let sample: Vec<_> = self
-            .slices()
-            .into_par_iter()
+        let sample: Vec<_> = slices
+            .par_iter()
+            .cloned()
             .map(clean)
             .collect::<Result<_>>()?;
         let unsplit = Limits {
@@ -242,24 +240,6 @@ impl Scales<'_> {
             is_radius_given: false,
             is_length_given: false,
         }
-    }
-
-    /// Parts of paths from all over the log, or all of a small log.
-    fn slices(&self) -> Vec<Range<usize>> {
-        let log = self.cleaner.limit.fixes.log;
-        let (offsets, total) = (log.offsets(), log.total_len());
-        let (count, len) = if total <= SLICES * SLICE {
-            (1, total)
-        } else {
-            (SLICES, SLICE)
-        };
-        let slices = (0..count).flat_map(|slice| {
-            let start = slice * (total / count);
-            let first = offsets.partition_point(|&offset| offset <= start) - 1;
-            let paths = (first..log.len()).take_while(move |&path| offsets[path] < start + len);
-            paths.map(move |path| offsets[path].max(start)..offsets[path + 1].min(start + len))
-        });
-        slices.collect()
     }
 
     fn typical(

@@ -28,18 +28,21 @@ pub(crate) mod fixes;
 mod glitches;
 pub(crate) mod halts;
 pub(crate) mod removal;
+mod sample;
 pub(crate) mod spikes;
 mod split;
 pub(crate) mod stays;
 pub(crate) mod survey;
 
 use std::fmt::Debug;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 pub use calendar::Period;
 pub use clean::{Cleaned, clean};
 pub use removal::{Removal, Removals, Rule};
+pub use sample::LogSample;
 
 use self::clean::Cleaner;
 use self::defaults::Limits;
@@ -107,81 +110,118 @@ pub struct Stop {
 /// # Errors
 /// If an option is out of range, or needs times that the log lacks.
 pub fn trips(log: &Trajectories, options: &TripOptions, runtime: &Runtime) -> Result<Trips> {
-    let fixes = Fixes::new(log);
-    options.check(fixes)?;
     Footprint::PASS.check(log)?;
-    let survey = Survey::of(fixes, None, runtime)?;
-    let cleaner = Cleaner::new(fixes, options.max_speed, &survey)?;
-    let second = cleaner.second;
-    let in_log_time = TripOptions {
-        max_gap: options.max_gap.map(|gap| gap * second),
-        min_stop: options.min_stop.map(|stop| stop * second),
-        ..options.clone()
-    };
-    runtime.plan(log.total_len() as u64);
-    let splitter = Splitter {
-        speed_limit: cleaner.limit,
-        limits: runtime.install(|| Limits::choose(&cleaner, &survey, &in_log_time, runtime))?,
-        calendar: options.every.map(|every| Calendar {
-            every,
-            clock_offsets: &options.clock_offsets,
-            second,
-        }),
-        runtime,
-    };
-    let limits = splitter.limits;
-    let split = |owner: usize| {
-        let (run, [repeated, too_fast]) = cleaner.sound(log.points(owner), runtime)?;
-        let found = splitter.split(&run)?;
-        let (stopped, is_lost) = (found.stopped(), found.trips.is_empty());
-        let travelled: usize = found.trips.iter().map(ExactSizeIterator::len).sum();
-        let losses = [
-            repeated,
-            too_fast,
-            (Rule::Stopped, stopped, usize::from(is_lost && stopped > 0)),
-            (
-                Rule::WentNowhere,
-                run.len() - travelled - stopped,
-                usize::from(is_lost && stopped == 0),
-            ),
-        ];
-        // The sliding method knows a stop only once it has seen the mover leave.
-        let is_sliding = limits.is_gap_given && limits.is_stop_given && limits.is_radius_given;
-        let is_known = |stop: &Halt| {
-            !(is_sliding && stop.fixes.end < run.len() && splitter.is_cut(&run, stop.fixes.end))
-        };
-        let stops = found.stops.into_iter().filter(is_known).map(|stop| Stop {
-            owner,
-            start: stop.start,
-            end: stop.end,
-            position: fixes.position(stop.centre),
-        });
-        let trips = found
-            .trips
-            .into_iter()
-            .map(|trip| (owner, stretches(&run[trip])));
-        runtime.advance(log.item_len(owner) as u64)?;
-        Ok((trips.collect(), (stops.collect(), losses)))
-    };
-    let (trips, (stops, losses)): (Vec<Vec<_>>, (Vec<Vec<_>>, Vec<_>)) =
-        runtime.install(|| (0..log.len()).into_par_iter().map(split).collect())?;
+    let survey = Survey::of(Fixes::new(log), None, runtime)?;
+    let slices = sample::slices(log, 0, log.total_len());
+    Cutter::new(log, &slices, survey, options, runtime)?.cut(log, runtime)
+}
 
-    let (owners, kept): (Vec<_>, Vec<_>) = trips.into_iter().flatten().unzip();
-    let timed = |limit: f64| fixes.are_timed().then_some(limit / second);
-    Ok(Trips {
-        paths: numbered(log.gather(&kept, runtime)?, log, &owners)?,
-        owners,
-        stops: stops.into_iter().flatten().collect(),
-        removed: removal::total(losses.concat(), |fixes, paths| Removal { fixes, paths }),
-        params: TripOptions {
-            max_gap: options.max_gap.or(timed(limits.max_gap)),
-            min_stop: options.min_stop.or(timed(limits.min_stop)),
-            stop_radius: Some(limits.stop_radius),
-            max_speed: options.max_speed.or(cleaner.max_speed()),
-            min_length: Some(limits.min_length),
+/// The limits of [`trips`] for one log, with which its paths can be cut a few at a time.
+/// [`LogSample`] makes one.
+pub struct Cutter {
+    survey: Survey,
+    limits: Limits,
+    options: TripOptions,
+}
+
+impl Cutter {
+    /// Chooses the limits that `options` leaves open, by trial cuts in these `slices` of `log`.
+    fn new(
+        log: &Trajectories,
+        slices: &[Range<usize>],
+        survey: Survey,
+        options: &TripOptions,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let fixes = Fixes::new(log);
+        options.check(fixes)?;
+        let cleaner = Cleaner::new(fixes, options.max_speed, &survey)?;
+        let in_log_time = TripOptions {
+            max_gap: options.max_gap.map(|gap| gap * cleaner.second),
+            min_stop: options.min_stop.map(|stop| stop * cleaner.second),
             ..options.clone()
-        },
-    })
+        };
+        let choose = || Limits::choose(&cleaner, slices, &survey, &in_log_time, runtime);
+        Ok(Self {
+            limits: runtime.install(choose)?,
+            survey,
+            options: options.clone(),
+        })
+    }
+
+    /// The trips and stops of some whole paths of the log. Owners are positions among those.
+    ///
+    /// # Errors
+    /// If the runtime is cancelled, or memory runs out.
+    pub fn cut(&self, log: &Trajectories, runtime: &Runtime) -> Result<Trips> {
+        Footprint::PASS.check(log)?;
+        let (fixes, limits, options) = (Fixes::new(log), self.limits, &self.options);
+        let cleaner = Cleaner::new(fixes, options.max_speed, &self.survey)?;
+        let second = cleaner.second;
+        runtime.plan(log.total_len() as u64);
+        let splitter = Splitter {
+            speed_limit: cleaner.limit,
+            limits,
+            calendar: options.every.map(|every| Calendar {
+                every,
+                clock_offsets: &options.clock_offsets,
+                second,
+            }),
+            runtime,
+        };
+        let split = |owner: usize| {
+            let (run, [repeated, too_fast]) = cleaner.sound(log.points(owner), runtime)?;
+            let found = splitter.split(&run)?;
+            let (stopped, is_lost) = (found.stopped(), found.trips.is_empty());
+            let travelled: usize = found.trips.iter().map(ExactSizeIterator::len).sum();
+            let losses = [
+                repeated,
+                too_fast,
+                (Rule::Stopped, stopped, usize::from(is_lost && stopped > 0)),
+                (
+                    Rule::WentNowhere,
+                    run.len() - travelled - stopped,
+                    usize::from(is_lost && stopped == 0),
+                ),
+            ];
+            // The sliding method knows a stop only once it has seen the mover leave.
+            let is_sliding = limits.is_gap_given && limits.is_stop_given && limits.is_radius_given;
+            let is_known = |stop: &Halt| {
+                !(is_sliding && stop.fixes.end < run.len() && splitter.is_cut(&run, stop.fixes.end))
+            };
+            let stops = found.stops.into_iter().filter(is_known).map(|stop| Stop {
+                owner,
+                start: stop.start,
+                end: stop.end,
+                position: fixes.position(stop.centre),
+            });
+            let trips = found
+                .trips
+                .into_iter()
+                .map(|trip| (owner, stretches(&run[trip])));
+            runtime.advance(log.item_len(owner) as u64)?;
+            Ok((trips.collect(), (stops.collect(), losses)))
+        };
+        let (trips, (stops, losses)): (Vec<Vec<_>>, (Vec<Vec<_>>, Vec<_>)) =
+            runtime.install(|| (0..log.len()).into_par_iter().map(split).collect())?;
+
+        let (owners, kept): (Vec<_>, Vec<_>) = trips.into_iter().flatten().unzip();
+        let timed = |limit: f64| fixes.are_timed().then_some(limit / second);
+        Ok(Trips {
+            paths: numbered(log.gather(&kept, runtime)?, log, &owners)?,
+            owners,
+            stops: stops.into_iter().flatten().collect(),
+            removed: removal::total(losses.concat(), |fixes, paths| Removal { fixes, paths }),
+            params: TripOptions {
+                max_gap: options.max_gap.or(timed(limits.max_gap)),
+                min_stop: options.min_stop.or(timed(limits.min_stop)),
+                stop_radius: Some(limits.stop_radius),
+                max_speed: options.max_speed.or(cleaner.max_speed()),
+                min_length: Some(limits.min_length),
+                ..options.clone()
+            },
+        })
+    }
 }
 
 impl TripOptions {

@@ -57,9 +57,19 @@ impl Survey {
     /// `second` is the length of a second in the log's times, if the caller knows it.
     pub fn of(fixes: Fixes<'_>, second: Option<f64>, runtime: &Runtime) -> Result<Self> {
         let total = fixes.log.total_len();
-        let starts = (0..total).into_par_iter().step_by((total / SAMPLES) | 1);
-        let all: Vec<_> =
-            runtime.install(|| Ok(starts.map(|fix| Window::at(fixes, fix)).collect()))?;
+        let starts: Vec<_> = (0..total).step_by(window_step(total)).collect();
+        Self::of_windows(fixes, &starts, second, runtime)
+    }
+
+    /// As `of`, from the windows at these fixes.
+    pub fn of_windows(
+        fixes: Fixes<'_>,
+        starts: &[usize],
+        second: Option<f64>,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let windows = starts.par_iter().map(|&fix| Window::at(fixes, fix));
+        let all: Vec<_> = runtime.install(|| Ok(windows.collect()))?;
         let swerve = median(all.iter().filter_map(|window| window.swerve)).unwrap_or(0.0);
         let windows = without_long_stops(fixes, &all, 3.0 * swerve);
         let brisk = briskest(&windows);
@@ -119,6 +129,17 @@ impl Survey {
     pub fn usual_gap(&self) -> f64 {
         (USUAL_GAP * self.second.unwrap_or(0.0)).max(GAP_TICKS * self.slow_tick)
     }
+}
+
+/// How many fixes apart the windows are, in a log of `total`.
+pub(super) fn window_step(total: usize) -> usize {
+    (total / SAMPLES) | 1
+}
+
+/// The fixes of the window at `fix`. As a path of their own, they give the same window.
+pub(super) fn window_at(fixes: Fixes<'_>, fix: usize) -> Range<usize> {
+    let span = Window::at(fixes, fix).span;
+    span.start..span.end + 1
 }
 
 /// Plain numbers show their unit if they count from 1970, or if they give earthly speeds.

@@ -61,6 +61,7 @@ CALLS = ON_PATHS | {
     "extract_visits": lambda x, **o: retail.extract_visits(x.shop.log, x.shop.store, **o).lengths,
     "clean": lambda x, **o: retail.clean(x.visits, x.shop.store, **o).lengths,
     "trips": lambda x, **o: pk.trips(x.shop.log, **o).lengths,
+    "read_trips": lambda x, **o: [len(each) for each in pk.read_trips(x.log_file, **o)],
     "encounters": lambda x, **o: pk.encounters(x.shop.log, radius=2, **o).closest,
     "find": lambda x, **o: pk.find(x.T[0][:5], x.T, **o).distances,
     "passing": lambda x, **o: pk.passing(x.T[0][:5], x.T, within=3, **o).distances,
@@ -104,6 +105,8 @@ def x(walks, tmp_path_factory):
     x.groups, x.hierarchy = x.segments.group(eps=3, min_lines=3), pk.cluster_stream(x.cloud)
     x.file = tmp_path_factory.mktemp("cloud") / "cloud.npy"
     np.save(x.file, x.cloud)
+    x.log_file = x.file.with_name("log.parquet")
+    x.shop.log.save(x.log_file)
     return x
 
 

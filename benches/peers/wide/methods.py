@@ -76,6 +76,12 @@ for name in ("extract_visits", "clean", "occupancy", "zone_stays", "shopping_sty
     CASES[f"retail.{name}"] = partial(retail, f"retail.{name}")
 
 
+@case("read_trips")
+def _(at: Setting) -> Work:
+    timed_trips(at).save(file := at.folder / "log.csv")
+    return Work(lambda: list(pk.read_trips(file, geographic=False)))
+
+
 def timed_trips(at: Setting) -> pk.Trajectories:
     paths = inputs.usual_trips(at, at.count(5, 3000))
     times = [start + np.arange(len(path)) for start, path in enumerate(paths)]

@@ -7,10 +7,9 @@ from pathkin._arrays import Floats
 from pathkin._plot.paths import draw_thin, frame_paths, sample
 from pathkin._plot.style import axes_or_new, cluster_colors
 from pathkin._reference import Lines
-from pathkin._wording import count_of
 
 
-def draw_trips(paths: Lines, stops: Floats, ax: Axes | None) -> Axes:
+def draw_trips(paths: Lines, stops: Floats, title: str, ax: Axes | None) -> Axes:
     """Each trip in a colour of its own, and each stop as a dot."""
     ax = axes_or_new(ax)
     shown = sample(paths, np.zeros(len(paths), np.intp))
@@ -23,5 +22,5 @@ def draw_trips(paths: Lines, stops: Floats, ax: Axes | None) -> Axes:
             draw_thin(ax, lines, cluster_colors(shown))
         ax.plot(*flat_dots.T, ".", markersize=3, color="black", zorder=3, rasterized=True)
     frame_paths(ax, paths)
-    ax.set_title(f"{count_of(len(paths), 'trip')} and {count_of(len(stops), 'stop')}", loc="left")
+    ax.set_title(title, loc="left")
     return ax

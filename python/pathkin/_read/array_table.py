@@ -32,7 +32,7 @@ class ArrayTable:
     ) -> None:
         self.names = [str(name) for name in columns]
         self.crs, self._row_ids = crs, row_ids
-        self.holds_objects = False
+        self.holds_objects, self.rows_before = False, 0
         self._columns, self._options = list(columns.values()), options
 
     def numbers(self, column: int) -> Floats:

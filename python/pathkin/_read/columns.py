@@ -46,6 +46,8 @@ class Options:
     doubled: bool = False
     # Whether the z of lon and lat counted when they were saved.
     keeps_heights: bool = False
+    # About how many fixes to read at a time, if not all.
+    portion: int | None = None
 
     def __post_init__(self) -> None:
         check_flag("geographic", self.geographic)

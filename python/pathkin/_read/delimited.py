@@ -18,7 +18,7 @@ from pathkin._read.rows import NoPoints, Rows, naming
 from pathkin._read.source import Times
 from pathkin._read.space import wants_elevation
 from pathkin._read.tracks import refuse_columns
-from pathkin._read.values import attributes_of_text, ids_of_text
+from pathkin._read.values import Untyped, attributes_of_text, ids_of_text
 
 _PLT_TITLES = (b"geolife", b"oziexplorer track")
 # The last two are the days again, as a date and a time.
@@ -35,6 +35,7 @@ class TextTable(ArrayTable):
     def __init__(self, found: dict[str, Any], options: Options) -> None:
         super().__init__({}, options)
         self.names, self._times = list(map(unescape, found["names"])), found["times"]
+        self.rows_before = found["rows_before"]
         self._numbers: dict[int, Floats] = dict(found["numbers"])
         self._texts = {
             column: Labels(values, groups, lengths)
@@ -53,6 +54,8 @@ class TextTable(ArrayTable):
 
     def attribute(self, column: int, ids: Labels | None = None) -> Labels | None:
         texts = self._texts.get(column)
+        if texts and self._options.portion:
+            return replace(texts, values=list(map(Untyped, texts.values)))
         return texts and replace(texts, values=attributes_of_text(texts.values))
 
     def cells(self, column: int) -> list[Any]:
@@ -67,20 +70,23 @@ def read_delimited(
 ) -> Iterator[Rows]:
     """A row is a point or a line."""
     with start_job(None, False) as job:
-        tables = _core.read_text(files, options, job)
-    for found in tables:
-        columns = Columns(*found["roles"])
-        numbers, sizes = zip(*found["files"], strict=True)
-        if columns.geometry is not None and len(numbers) > 1:
-            # Lines are numbered file by file.
-            for at in numbers:
-                yield from read_delimited([files[at]], options, [names[at]], empty)
-            continue
-        own = Labels.of_runs([names[at] for at in numbers], sizes)
-        with naming(files[numbers[0]], empty):
-            rows = take_table(TextTable(found, options), columns, options, own)
-            sizes = sizes if columns.geometry is None else (rows.ids.row_count,)
-            yield replace(rows, files=Labels.of_runs([files[at] for at in numbers], sizes))
+        reader = _core.TextReader(files, options, job)
+        while found := reader.next(options.portion, job):
+            columns = Columns(*found["roles"])
+            numbers, sizes = zip(*found["files"], strict=True)
+            # Lines are numbered file by file, so a portion must not run on into the next file.
+            if columns.geometry is not None and len(files if options.portion else numbers) > 1:
+                for at in range(numbers[0], len(files)) if options.portion else numbers:
+                    yield from read_delimited([files[at]], options, [names[at]], empty)
+                if options.portion:
+                    return
+                continue
+            own = Labels.of_runs([names[at] for at in numbers], sizes)
+            with naming(files[numbers[0]], empty):
+                rows = take_table(table := TextTable(found, options), columns, options, own)
+                sizes = sizes if columns.geometry is None else (rows.ids.row_count,)
+                sources = Labels.of_runs([files[at] for at in numbers], sizes)
+                yield replace(rows, files=sources, rows_before=table.rows_before)
 
 
 def read_geolife(

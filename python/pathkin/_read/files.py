@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
-from itertools import groupby
+from itertools import batched, groupby
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from pathkin._read import delimited, features, fit, frames, kml, layers, parquet
 from pathkin._read.archives import unpacked
 from pathkin._read.columns import Options
 from pathkin._read.finish import Found, finish
+from pathkin._read.ids import as_one_type
 from pathkin._read.labels import Joined, Labels
 from pathkin._read.names import folder_attributes, format_of, short_names
 from pathkin._read.notice import Notice
@@ -46,7 +47,7 @@ def _read_json(file: Path, options: Options, name: str) -> Rows:
 _READERS: dict[str, Reader] = {
     "text": delimited.read_delimited,
     "geolife": delimited.read_geolife,
-    "parquet": _one_by_one(parquet.read_parquet),
+    "parquet": parquet.read_parquet,
     "arrow": _one_by_one(frames.read_arrow),
     "gpx": tracks.read_gpx,
     "tcx": tracks.read_tcx,
@@ -59,21 +60,35 @@ _READERS: dict[str, Reader] = {
 
 def read_files(files: list[str], options: Options, per_file: bool | None) -> Found:
     """The points of all files, ready to be grouped."""
-    # As text, since making a Path takes half as long as reading a small file.
-    here = f"{Path.cwd()}{os.sep}"
-    inputs = tuple(file if os.path.isabs(file) else here + file for file in files)  # noqa: PTH117
     with unpacked(files) as members:
         # No name holds on to the rows, so that `finish` can free what it replaces.
         return finish(
             _read_rows(members, options, bool(per_file)),
             options,
-            inputs,
+            absolute(files),
             may_clash=per_file is None,
         )
 
 
+def absolute(files: list[str]) -> tuple[str, ...]:
+    """As text, since making a Path takes half as long as reading a small file."""
+    here = f"{Path.cwd()}{os.sep}"
+    return tuple(file if os.path.isabs(file) else here + file for file in files)  # noqa: PTH117
+
+
 def _read_rows(files: list[str], options: Options, per_file: bool) -> Rows:
-    names = dict(zip(files, short_names(files), strict=True))
+    empty: list[NoPoints] = []
+    (rows,) = read_portions(files, options, per_file, empty)
+    assert rows.files is not None
+    rows.notices[Notice.ROW] += sum(error.rows for error in empty)
+    rows.notices[Notice.FILE] += len(files) - len(rows.files.values)
+    return rows
+
+
+def read_portions(
+    files: list[str], options: Options, per_file: bool, empty: list[NoPoints]
+) -> Iterator[Rows]:
+    """All rows at once, or about `options.portion` at a time. `empty` gets what has no points."""
     # A folder named key=value is a column of the files in it.
     folders = {
         key: dict(zip(files, each, strict=True)) for key, each in folder_attributes(files).items()
@@ -83,24 +98,61 @@ def _read_rows(files: list[str], options: Options, per_file: bool) -> Rows:
     if in_folders:
         options = replace(options, id=[name for name in named if name not in in_folders] or False)
     parts: list[Rows] = []
-    empty: list[NoPoints] = []
+    held = total = 0
+
+    def portion() -> Rows:
+        rows = concatenate(parts)
+        parts.clear()
+        return _with_folders(rows, folders, named, in_folders)
+
+    for rows in _read_each(files, options, per_file, empty):
+        parts.append(rows)
+        held, total = held + len(rows.axes[0]), total + 1
+        if options.portion and 2 * held >= options.portion:
+            held = 0
+            yield portion()
+    if not total:
+        raise ValueError(str(empty[0]) if empty else f"{files[0]}: the file is empty")
+    if parts:
+        yield portion()
+
+
+def _read_each(
+    files: list[str], options: Options, per_file: bool, empty: list[NoPoints]
+) -> Iterator[Rows]:
+    names = dict(zip(files, short_names(files), strict=True))
+    lines_seen: set[Any] = set()
     for kind, group in groupby(files, format_of):
-        batch = list(group)
+        listed = list(group)
         if kind not in _READERS:
-            raise ValueError(f"{batch[0]}: this is a saved index: open it with VPTree.load")
+            raise ValueError(f"{listed[0]}: this is a saved index: open it with VPTree.load")
         if options.layer is not None and kind not in ("gpx", "layers"):
             raise ValueError("only a GeoPackage or a GPX file has layers to choose from")
         if kind != "text" and (options.names or options.skip):
-            raise ValueError(f"{batch[0]}: names and skip are only for text tables, such as CSV")
-        for rows in _READERS[kind](batch, options, [names[file] for file in batch], empty):
-            is_local = (rows.local_ids and len(files) > 1) or (per_file and "id" in rows.roles)
-            parts.append(_named_after_files(rows, names) if is_local else rows)
-    if not parts:
-        raise ValueError(str(empty[0]) if empty else f"{files[0]}: the file is empty")
-    rows = _concatenate(parts)
+            raise ValueError(f"{listed[0]}: names and skip are only for text tables, such as CSV")
+        # The readers of GPS logs give all their files at once.
+        step = 1 if options.portion and kind in ("gpx", "tcx", "kml") else len(listed)
+        for batch in batched(listed, step, strict=False):
+            for rows in _READERS[kind](batch, options, [names[file] for file in batch], empty):
+                own = _apart_from(lines_seen, rows) if options.portion and rows.in_order else rows
+                is_local = (own.local_ids and len(files) > 1) or (per_file and "id" in own.roles)
+                yield _named_after_files(own, names) if is_local else own
+
+
+def _apart_from(seen: set[Any], lines: Rows) -> Rows:
+    """A line is a path of its own, even if one in an earlier portion of its file has its id."""
+    if not lines.rows_before:
+        seen.clear()
+    apart = lines.ids.renamed([SharedId(id) if id in seen else id for id in lines.ids.values])
+    seen.update(id for id in lines.ids.values if id is not None)
+    return replace(lines, ids=apart)
+
+
+def _with_folders(
+    rows: Rows, folders: dict[str, dict[str, Any]], named: list[str], in_folders: list[str]
+) -> Rows:
+    """The folders' columns as attributes, and as the id if they are among those `named` for it."""
     assert rows.files is not None
-    rows.notices[Notice.ROW] += sum(error.rows for error in empty)
-    rows.notices[Notice.FILE] += len(files) - len(rows.files.values)
     columns = {
         key: rows.files.renamed(map(each.get, rows.files.values)) for key, each in folders.items()
     }
@@ -132,7 +184,7 @@ def _named_after_files(rows: Rows, names: dict[str, str]) -> Rows:
     def new_id(owner: int, id: Any, files: list[str] = rows.files.values) -> Any:
         if isinstance(id, SharedId):
             return SharedId(str(new_id(owner, id.id)))
-        if id is None or (rows.local_ids and sizes[owner] == 1):
+        if id is None or (rows.local_ids and sizes[owner] == 1 and not rows.rows_before):
             return id if id is None else names[files[owner]]
         return Joined.of(names[files[owner]], id)
 
@@ -140,7 +192,8 @@ def _named_after_files(rows: Rows, names: dict[str, str]) -> Rows:
     return replace(rows, ids=ids, roles={**rows.roles, "id": f"the file, and {rows.roles['id']}"})
 
 
-def _concatenate(parts: list[Rows]) -> Rows:
+def concatenate(parts: list[Rows]) -> Rows:
+    """The rows of all parts, if their points and times are of one kind."""
     first = parts[0]
     if len(parts) == 1:
         return first
@@ -166,18 +219,17 @@ def _concatenate(parts: list[Rows]) -> Rows:
             )
         if timed and rows.times is None and not rows.notices[Notice.UNTIMED]:
             notices[Notice.UNTIMED] += rows.ids.row_count
-    # Text has no types, so the 7 of one file is the "7" of another that also has "a".
-    if {type(id) for rows in parts for id in rows.ids.values} >= {int, str}:
-        parts = [rows.renamed(str) for rows in parts]
+    parts = as_one_type(parts)
     joined = partial(_joined_columns, parts)
     rivals = [{name.lower(): each for name, each in rows.rivals.items()} for rows in parts]
-    sequences = [np.arange(r.ids.row_count) if r.sequence is None else r.sequence for r in parts]
+    has_sequence = any(rows.sequence is not None for rows in parts)
+    sequences = (np.arange(r.ids.row_count) if r.sequence is None else r.sequence for r in parts)
     return replace(
         first,
         ids=Labels.concatenate([rows.ids for rows in parts]),
         axes=[np.concatenate(axis) for axis in zip(*(rows.axes for rows in parts), strict=True)],
         times=None if untimed else np.concatenate([r.times for r in timed if r.times is not None]),
-        sequence=np.concatenate(sequences) if any(r.sequence is not None for r in parts) else None,
+        sequence=np.concatenate(list(sequences)) if has_sequence else None,
         notices=notices,
         dated=all(rows.dated for rows in timed),
         zone=next((rows.zone for rows in timed if rows.zone), None),

@@ -1,5 +1,6 @@
 """The steps that all rows pass, whatever they were read from."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,37 +42,59 @@ def finish(
     rows = settled(ids.as_spelled(rows), options)
     by_id = {name: labels and labels.along(rows.ids) for name, labels in rows.attributes.items()}
     file_count = len(rows.files.values) if rows.files else 0
-    rows = _with_positions(rows)
+    rows = with_positions(rows)
     if rows.files:
         rows.notices[Notice.FILE] += file_count - len(rows.files.in_order())
     if rows.columns:
         ids.refuse_damaged_ids(rows.ids.values if "id" in rows.roles else [], options)
-        ids.refuse_doubtful_id(rows)
+        ids.refuse_row_numbers(rows)
+        ids.refuse_rivals(rows)
     if may_clash:
         ids.refuse_clashing_files(rows)
     codes = rows.ids.in_order().tolist()
-    rows = _in_sequence(rows, codes) if rows.times is None else _in_time(rows, rows.times, options)
+    rows = in_path_order(rows, options, len(rows.ids.values))
 
     found = list(map(rows.ids.values.__getitem__, codes))
     rows.notices[Notice.PATH] += len(rows.ids.values) - rows.ids.values.count(None) - len(found)
-    if SharedId in set(map(type, found)):
-        found = [id.id if isinstance(id, SharedId) else id for id in found]
-        rows.notices[Notice.REPEATED_ID] = len(found) - len(set(found))
     columns = {name: list(map(each.__getitem__, codes)) for name, each in by_id.items() if each}
-    attributes = {name: as_array(each) for name, each in columns.items() if _has_values(each)}
+    names, attributes = name_paths(found, columns, rows.notices)
     if message := summary(rows.notices):
         notify(message)
-    timed = rows.times is not None
-    dates: Any = {"dated": rows.dated, "zone": rows.zone} if timed else {}
-    rows, reference = lifted(rows, Reference(rows.geographic, rows.crs, **dates), options)
-    return Found(rows, as_array(found), reference, attributes, files)
+    rows, reference = placed(rows, options)
+    return Found(rows, names, reference, attributes, files)
+
+
+def name_paths(
+    found: list[Any], columns: dict[str, list[Any]], notices: Counter[Notice]
+) -> tuple[AnyArray, dict[str, AnyArray]]:
+    """The paths' ids and attributes as arrays."""
+    if SharedId in set(map(type, found)):
+        found = [id.id if isinstance(id, SharedId) else id for id in found]
+        notices[Notice.REPEATED_ID] = len(found) - len(set(found))
+    attributes = {name: as_array(each) for name, each in columns.items() if _has_values(each)}
+    return as_array(found), attributes
+
+
+def placed(rows: Rows, options: Options) -> tuple[Rows, Reference]:
+    """The rows in the space in which they are measured, and what their numbers then mean."""
+    dates: Any = {} if rows.times is None else {"dated": rows.dated, "zone": rows.zone}
+    return lifted(rows, Reference(rows.geographic, rows.crs, **dates), options)
+
+
+def in_path_order(rows: Rows, options: Options, path_count: int) -> Rows:
+    """Rows that grouping will put in order. They are whole paths, of a log that has so many."""
+    return (
+        _in_sequence(rows)
+        if rows.times is None
+        else _in_time(rows, rows.times, options, path_count)
+    )
 
 
 def _has_values(values: list[Any]) -> bool:
     return any(value is not None for value in values)
 
 
-def _with_positions(rows: Rows) -> Rows:
+def with_positions(rows: Rows) -> Rows:
     """The rows that have a position. Each of those must have an id, and a time if any has."""
     rows = replace(rows, axes=[np.ascontiguousarray(axis, np.float64) for axis in rows.axes])
     lacking = _core.rows_without_position(rows.ids, rows.axes, rows.geographic)
@@ -84,13 +107,15 @@ def _with_positions(rows: Rows) -> Rows:
         raise NoPoints(f"no row has a position in {rows.roles['points']}{marked}")
     if None in rows.ids.values:
         no_id = rows.ids.missing()
-        refuse_gaps(no_id & kept, "id", "fill it in, or remove the row", rows.files)
+        refuse_gaps(
+            no_id & kept, "id", "fill it in, or remove the row", rows.files, rows.rows_before
+        )
         # A frame's empty rows are not worth a word.
         rows.notices[Notice.ROW] -= int((no_id & np.isnan(np.asarray(rows.axes)).all(axis=0)).sum())
     for what, values in (("time", rows.times), ("number in the sequence", rows.sequence)):
         if values is not None and np.isnan(values.max()):
             advice = "fill it in, or keep the rows' order with t=False (--no-t)"
-            refuse_gaps(np.isnan(values) & kept, what, advice, rows.files)
+            refuse_gaps(np.isnan(values) & kept, what, advice, rows.files, rows.rows_before)
     rows.notices[Notice.ROW] += len(lacking)
     return _take(rows, kept) if len(lacking) else rows
 
@@ -107,10 +132,10 @@ def _take(rows: Rows, which: AnyArray) -> Rows:
     )
 
 
-def _in_sequence(rows: Rows, codes: list[int]) -> Rows:
+def _in_sequence(rows: Rows) -> Rows:
     if rows.sequence is None:
         return rows
-    places = np.zeros(len(rows.ids.values), np.intp)
+    codes, places = rows.ids.in_order(), np.zeros(len(rows.ids.values), np.intp)
     places[codes] = np.arange(len(codes))
     order = np.lexsort((rows.sequence, places[rows.ids.codes]))
     # Numbers that mostly repeat within a path do not order it.
@@ -120,7 +145,7 @@ def _in_sequence(rows: Rows, codes: list[int]) -> Rows:
     return replace(rows, ids=ids, axes=[axis[order] for axis in rows.axes])
 
 
-def _in_time(rows: Rows, times: Floats, options: Options) -> Rows:
+def _in_time(rows: Rows, times: Floats, options: Options, path_count: int) -> Rows:
     """Rows that sorting by time will not scramble."""
     times = np.ascontiguousarray(times, np.float64)
     with start_job(None, False) as job:
@@ -132,7 +157,8 @@ def _in_time(rows: Rows, times: Floats, options: Options) -> Rows:
         ids.refuse_guess(rows, doubt)
     # An id that the user named is given the benefit of the doubt.
     zigzags = [path for path, is_sure in found if rows.columns or (is_sure and options.id)]
-    if len(zigzags) > (_MOST_ZIGZAGS if rows.columns else 0.5) * len(rows.ids.values):
+    rows.notices[Notice.ZIGZAG] += len(zigzags)
+    if rows.notices[Notice.ZIGZAG] > (_MOST_ZIGZAGS if rows.columns else 0.5) * path_count:
         id = rows.ids.values[zigzags[0]]
         doubt = f"in time order, {id!r} zigzags as if it were several movers"
         if rows.columns:
@@ -141,7 +167,6 @@ def _in_time(rows: Rows, times: Floats, options: Options) -> Rows:
             f"{doubt}: add the column that tells them apart with id=[A, B] (--id A --id B), "
             "or keep the rows' order with t=False (--no-t)"
         )
-    rows.notices[Notice.ZIGZAG] = len(zigzags)
     rows.notices[Notice.CLOCK] += len(mended)
     if mended:
         times = times.copy()

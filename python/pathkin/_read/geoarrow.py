@@ -54,13 +54,18 @@ def of_parquet_types(file: Path) -> dict[str, Encoding]:
     return encodings
 
 
-def of_parquet_column(file: Path, name: str, encoding: Encoding) -> Shapes:
-    """The points in a column of a GeoParquet file."""
+def of_parquet_column(file: Path, name: str, encoding: Encoding, rows: range | None) -> Shapes:
+    """The points in a column of a GeoParquet file: in some of its rows, or in all."""
     require("pyarrow", "geo")
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(file) as parquet:
-        return of_column(parquet.read([name])[name], encoding)
+        rows = rows or range(parquet.metadata.num_rows)
+        sizes = (parquet.metadata.row_group(at).num_rows for at in range(parquet.num_row_groups))
+        starts = np.cumsum([0, *sizes])
+        first, stop = np.searchsorted(starts, [rows.start + 1, rows.stop])
+        column = parquet.read_row_groups(range(first - 1, stop), [name])[name]
+        return of_column(column.slice(rows.start - starts[first - 1], len(rows)), encoding)
 
 
 def of_schema(schema: Any) -> dict[str, Encoding]:

@@ -19,6 +19,12 @@ _FRACTION = re.compile(r"-?[0-9]*[.,][0-9]*[1-9][0-9]*")
 _NO_BREAK_SPACE = re.compile("[\xa0\u202f]")
 
 
+def as_one_type(parts: list[Rows]) -> list[Rows]:
+    """Text has no types, so the 7 of one file is the "7" of another that also has "a"."""
+    is_mixed = {type(id) for rows in parts for id in rows.ids.values} >= {int, str}
+    return [rows.renamed(str) for rows in parts] if is_mixed else parts
+
+
 def as_spelled(rows: Rows) -> Rows:
     """Spell joined ids as `a/b`, and merge ids that differ only by a no-break space."""
     kinds = set(map(type, rows.ids.values))
@@ -34,9 +40,15 @@ def as_spelled(rows: Rows) -> Rows:
     spellings: dict[str, str] = {id: id for id in texts}
     twins = {}
     for id in filter(_NO_BREAK_SPACE.search, texts):
-        plain = "/".join(part.strip() for part in _NO_BREAK_SPACE.sub(" ", id).split("/"))
+        plain = with_plain_spaces(id)
         twins[id] = spellings.get(_NO_BREAK_SPACE.sub(" ", id)) or spellings.setdefault(plain, id)
     return rows.renamed(lambda id: twins.get(id, id))
+
+
+def with_plain_spaces(id: str) -> str:
+    """The id as it would be had it no no-break space."""
+    plain, count = _NO_BREAK_SPACE.subn(" ", id)
+    return "/".join(part.strip() for part in plain.split("/")) if count else id
 
 
 def refuse_damaged_ids(ids: Sequence[Any], options: Options) -> None:
@@ -57,11 +69,16 @@ def refuse_damaged_ids(ids: Sequence[Any], options: Options) -> None:
     raise ValueError(f"the id {problem}, or accept it with {option('id')}")
 
 
-def refuse_doubtful_id(rows: Rows) -> None:
-    """Refuse a guessed id, or the lack of one, if the other columns show a misreading."""
+def refuse_row_numbers(rows: Rows) -> None:
+    """Refuse a guessed id that no two rows share."""
     count, name = rows.ids.row_count, rows.roles.get("id")
     if name and count > 1 and len(rows.ids.values) >= count == len(rows.ids.in_order()):
         refuse_guess(rows, f"{name} differs in every row, like a row number")
+
+
+def refuse_rivals(rows: Rows) -> None:
+    """Refuse a guessed id, or the lack of one, if another column splits its paths."""
+    name = rows.roles.get("id")
     for other, rival in rows.rivals.items():
         has_label = ~rival.missing()
         if _splits_paths(rival.take(has_label), rows.ids.take(has_label)):

@@ -106,7 +106,9 @@ def _take_lines(
     if columns.id:
         labels = joined_labels(table, columns.id)
         advice = "fill it in, or number the lines with id=False (--no-id)"
-        refuse_gaps(labels.missing() & is_line & (shapes.lengths > 0), "id", advice)
+        refuse_gaps(
+            labels.missing() & is_line & (shapes.lengths > 0), "id", advice, None, table.rows_before
+        )
         refuse_damaged_ids(labels.values, options)
         ids = labels.take(is_line).each()
     else:
@@ -157,7 +159,7 @@ def _fallback_ids(table: Table, options: Options, is_line: Any) -> tuple[list[An
             labels = [every[row] for row in np.flatnonzero(is_line).tolist()]
             if are_names(labels):
                 return labels, "each row's own label"
-    return np.flatnonzero(is_line).tolist(), "the number of each row, from 0"
+    return (table.rows_before + np.flatnonzero(is_line)).tolist(), "the number of each row, from 0"
 
 
 def _point_times(table: Table, column: int, shapes: Shapes, options: Options) -> Times:

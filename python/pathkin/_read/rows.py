@@ -53,6 +53,8 @@ class Rows:
     rivals: dict[str, Labels] = field(default_factory=dict)
     # The file of each row.
     files: Labels | None = None
+    # If these are a portion: how many rows of its first file came before.
+    rows_before: int = 0
 
     def renamed(self, rename: Callable[[Any], Any]) -> Rows:
         """The same rows with other ids."""

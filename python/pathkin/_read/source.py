@@ -26,6 +26,10 @@ class Table(Protocol):
     @property
     def crs(self) -> Any: ...
     @property
+    def rows_before(self) -> int:
+        """How many rows of its file came in earlier portions."""
+
+    @property
     def holds_objects(self) -> bool:
         """Whether `shapes` found shapely's objects, which are planar unless they have a CRS."""
 
@@ -48,14 +52,18 @@ def joined_labels(table: Table, columns: Sequence[int]) -> Labels:
     return reduce(Labels.joined, map(table.labels, columns))
 
 
-def refuse_gaps(gaps: AnyArray, what: str, advice: str, files: Labels | None = None) -> None:
+def refuse_gaps(
+    gaps: AnyArray, what: str, advice: str, files: Labels | None = None, rows_before: int = 0
+) -> None:
     """Name the first row that lacks something, and the file among `files` that it is in."""
     if gaps.any():
         row, place = int(gaps.argmax()), ""
         if files is not None:
             place = f"{files.values[files.codes[row]]}: "
+            rows_before *= int(files.codes[row] == 0)
             row -= int((files.codes == files.codes[row]).argmax())
+        where = "in this stretch of the file" if rows_before else "in all"
         raise ValueError(
-            f"{place}data row {row + 1:,} has a position but no {what} "
-            f"({count_of(int(gaps.sum()), 'such row')} in all): {advice}"
+            f"{place}data row {rows_before + row + 1:,} has a position but no {what} "
+            f"({count_of(int(gaps.sum()), 'such row')} {where}): {advice}"
         )

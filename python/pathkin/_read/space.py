@@ -75,12 +75,16 @@ def place(axes: list[Floats], crs: Any, options: Options) -> Placed:
     return Placed([*axes[:2], *heights], False, system.to_2d().to_string())
 
 
-def settled(rows: Rows, options: Options) -> Rows:
-    """Judge coordinates that nothing describes, and check that an altitude has its lon and lat."""
+def settled(rows: Rows, options: Options, verdict: bool | None = None) -> Rows:
+    """Judge coordinates that nothing describes, and check that an altitude has its lon and lat.
+
+    `verdict` says whether they are degrees, if earlier rows have shown that.
+    """
     if rows.unplaced:
-        paths = rows.ids.head(MOST_JUDGED).codes
-        named_planar = rows.unplaced == "columns" and not options.altitude
-        verdict = looks_like_degrees(rows.axes, paths, rows.times, named_planar=named_planar)
+        if verdict is None:
+            paths = rows.ids.head(MOST_JUDGED).codes
+            named_planar = rows.unplaced == "columns" and not options.altitude
+            verdict = looks_like_degrees(rows.axes, paths, rows.times, named_planar=named_planar)
         if verdict and options.z is not None:
             raise ValueError(NO_ALTITUDE)
         if verdict:

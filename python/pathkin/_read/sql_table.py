@@ -32,7 +32,19 @@ class SqlTable(ArrayTable):
         self.zones: dict[str, str] = {}
         self._heads: dict[int, AnyArray] = {}
         positions = ", ".join(f"c{i}" for i in range(len(described)))
-        database.rows(f"CREATE TEMP VIEW points({positions}) AS FROM {source}")
+        self._view = f"CREATE OR REPLACE TEMP VIEW points({positions}) AS FROM {source}"
+        database.rows(self._view)
+
+    def narrow(self, rows: range | None) -> None:
+        """From now on, show only these rows of a Parquet file. None leaves all."""
+        if rows is None:
+            return
+        # DuckDB skips to a row's number at once, unless a column of the file has taken its name.
+        only = f"WHERE file_row_number BETWEEN {rows.start} AND {rows.stop - 1}"
+        if "file_row_number" in map(str.lower, self.names):
+            only = f"LIMIT {len(rows)} OFFSET {rows.start}"
+        self.database.rows(f"{self._view} {only}")
+        self.rows_before, self._heads = rows.start, {}
 
     def numbers(self, column: int) -> Floats:
         is_numeric = self._is(column, (*_NUMBERS, "DECIMAL"))

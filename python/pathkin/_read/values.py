@@ -21,6 +21,12 @@ _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,14})([.,][0-9]+(e[-+]?[0-9]+)?|e-[0-9]
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ].*)?")
 
 
+class Untyped(str):
+    """An attribute from a portion of a text table, whose type only the whole column can show."""
+
+    __slots__ = ()
+
+
 def ids_of_text(texts: Sequence[str]) -> list[Any]:
     """Integers if all are, and otherwise the text. A blank cell is None."""
     joined = "\0".join(texts) + "\0"

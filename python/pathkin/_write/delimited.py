@@ -3,7 +3,7 @@
 import csv
 import gzip
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -17,17 +17,21 @@ from pathkin._write.columns import Columns, as_texts, unmasked
 _ROWS_AT_ONCE = 65_536
 
 
-def write_delimited(columns: Columns, separator: str, gzipped: bool, path: Path) -> None:
+def write_delimited(
+    names: list[str], tables: Iterable[Columns], separator: str, gzipped: bool, path: Path
+) -> None:
     """Write a text file."""
     with path.open("wb") as file:
         # With no name and no date in the gzip header, equal tables give equal files.
         stream = gzip.GzipFile("", "wb", 6, file, mtime=0) if gzipped else file
         with io.TextIOWrapper(stream, "utf-8", newline="") as text:
-            print_delimited(columns, separator, text)
+            print_delimited(names, tables, separator, text)
 
 
-def print_delimited(columns: Columns, separator: str, out: TextIO) -> None:
-    """Write the rows, and say if any text had to be kept from running as a formula."""
+def print_delimited(
+    names: list[str], tables: Iterable[Columns], separator: str, out: TextIO
+) -> None:
+    """Write all tables' rows, and say if any text had to be kept from running as a formula."""
     writer = csv.writer(out, delimiter=separator, lineterminator="\n")
     escaped: set[str] = set()
 
@@ -36,12 +40,13 @@ def print_delimited(columns: Columns, separator: str, out: TextIO) -> None:
         escaped.update(text for text, cell in cells.items() if text and text != cell)
         return [cells[text] for text in texts]
 
-    writer.writerow(inert(list(columns)))
-    for start in range(0, max(map(len, columns.values())), _ROWS_AT_ONCE):
-        cells = [
-            _cells(column[start : start + _ROWS_AT_ONCE], inert) for column in columns.values()
-        ]
-        writer.writerows(zip(*cells, strict=True))
+    writer.writerow(inert(list(names)))
+    for columns in tables:
+        for start in range(0, max(map(len, columns.values())), _ROWS_AT_ONCE):
+            cells = [
+                _cells(each[start : start + _ROWS_AT_ONCE], inert) for each in columns.values()
+            ]
+            writer.writerows(zip(*cells, strict=True))
     out.flush()
     if escaped:
         notify(

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, starmap
 from typing import Any
 
 import numpy as np
@@ -11,23 +12,43 @@ from pathkin import _core
 from pathkin._arrays import AnyArray, Floats
 from pathkin._reference import Lines, Reference
 from pathkin._write.columns import Columns, as_texts, of_one_type
-from pathkin._write.layer import Layer
+from pathkin._write.layer import Batch, Layer
 from pathkin._write.note import note_of
 
 _ABSENT = object()
 
 
-def geojson_text(columns: Columns, lines: Lines, times: Floats | None = None) -> Iterator[str]:
-    """A FeatureCollection in pieces, a feature a line. A masked value is left out of its row."""
-    reference = lines.reference
-    if reference.crs is not None and not reference.in_degrees:
-        placed = Reference(True, dated=reference.dated, zone=reference.zone)
-        lines = Lines(reference.degrees(lines.points), lines.lengths, placed)
-    layer = Layer(lines, times)
+def geojson_text(
+    columns: Columns,
+    lines: Lines,
+    times: Floats | None = None,
+    batches: Iterable[Batch] | None = None,
+) -> Iterator[str]:
+    """A FeatureCollection in pieces, a feature a line. The arguments are those of `save`."""
+    whole = Batch(columns, lines, times)
     # In the first edition of GeoJSON, this says that no reference system can be assumed.
-    system = "" if reference.on_earth else '"crs": null, '
-    yield f'{{"type": "FeatureCollection", {system}"pathkin_layer": {note_of(columns, layer)}, '
-    yield '"features": ['
+    system = "" if lines.reference.on_earth else '"crs": null, '
+    note = note_of(columns, layer := _in_degrees(whole))
+    yield f'{{"type": "FeatureCollection", {system}"pathkin_layer": {note}, "features": ['
+    layers = (
+        [(columns, layer)] if batches is None else ((b.columns, _in_degrees(b)) for b in batches)
+    )
+    for row, feature in enumerate(chain.from_iterable(starmap(_features, layers))):
+        yield f"{',' if row else ''}\n{feature}"
+    yield "\n]}\n"
+
+
+def _in_degrees(batch: Batch) -> Layer:
+    layer = Layer.of(batch)
+    lines, reference = layer.lines, layer.reference
+    if reference.crs is None or reference.in_degrees:
+        return layer
+    placed = Reference(True, dated=reference.dated, zone=reference.zone)
+    return Layer(Lines(reference.degrees(lines.points), lines.lengths, placed), batch.times)
+
+
+def _features(columns: Columns, layer: Layer) -> Iterator[str]:
+    """A masked value is left out of its row."""
     values = [_values(name, column) for name, column in columns.items()]
     for row, cells in enumerate(zip(*values, strict=True)):
         named = {name: v for name, v in zip(columns, cells, strict=True) if v is not _ABSENT}
@@ -35,9 +56,7 @@ def geojson_text(columns: Columns, lines: Lines, times: Floats | None = None) ->
         properties = json.dumps(named, allow_nan=False)
         if listed is not None:
             properties = f'{properties[:-1]}, "times": {listed}}}'
-        comma = "," if row else ""
-        yield f'{comma}\n{{"type": "Feature", "geometry": {geometry}, "properties": {properties}}}'
-    yield "\n]}\n"
+        yield f'{{"type": "Feature", "geometry": {geometry}, "properties": {properties}}}'
 
 
 def _values(name: str, column: AnyArray) -> list[Any]:

@@ -2,16 +2,26 @@
 
 import struct
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
 from pathkin import _core
 from pathkin._arrays import Floats
 from pathkin._reference import Lines
+from pathkin._write.columns import Columns
 
 WGS_84 = "EPSG:4326"
 # ISO's numbers for a LineString of two and of three coordinates.
 _WKB_TYPES = {2: 2, 3: 1002}
+
+
+class Batch(NamedTuple):
+    """Rows of a result, perhaps with a path for each and the times of its points."""
+
+    columns: Columns
+    lines: Lines | None = None
+    times: Floats | None = None
 
 
 def can_hold(lines: Lines) -> bool:
@@ -30,6 +40,12 @@ class Layer:
         self.crs = WGS_84 if self.reference.in_degrees else self.reference.crs
         self.kind = "LineString Z" if self.dimension == 3 else "LineString"
         self._offsets = [0, *accumulate(lines.lengths.tolist())]
+
+    @classmethod
+    def of(cls, batch: Batch) -> Layer:
+        """The paths of a batch that has some."""
+        assert batch.lines is not None
+        return cls(batch.lines, batch.times)
 
     def __len__(self) -> int:
         return len(self._offsets) - 1

@@ -73,6 +73,7 @@ def explore(
     columns: Columns,
     summary: Columns,
     order: Indices,
+    counts: tuple[int, int],
     title: str,
     noun: str,
     inputs: Collection[FileName] = (),
@@ -82,12 +83,14 @@ def explore(
 
     Args:
         labels: Each path's group, from 0; -1 is in none.
-        medoids: The position of the path that stands for each group.
+        medoids: The position of the path that stands for each group, or -1 if it is not here.
         columns: What hovering over a path shows, with a row a path.
         summary: What the list shows, with a row a group. Here and in `columns`, `length`,
             `spread`, `duration` and `share` are given units where the paths have any.
         order: The groups, the most prominent first. The first dozen are bold, in the palette's
             colours.
+        counts: How many paths there are, of which these may be a sample, and how many are in no
+            group.
         noun: What a group is called: "route" or "cluster".
         inputs: The files that the map must not be saved over.
         tiles: The address of street tiles, with `{z}`, `{x}` and `{y}`; by default OpenStreetMap's.
@@ -95,7 +98,7 @@ def explore(
     require_map_library()
     if tiles is not None and not all(part in tiles for part in ("://", "{z}", "{x}", "{y}")):
         raise ValueError(f"tiles must be an address with {{z}}, {{x}} and {{y}}, not {tiles!r}")
-    shown = _shown(len(lines), medoids[order])
+    shown = _shown(len(lines), medoids[order][medoids[order] >= 0])
     drawn = _simplified(lines if len(shown) == len(lines) else lines[shown])
     points = drawn.flat()
     if on_earth := drawn.reference.in_degrees:
@@ -108,8 +111,8 @@ def explore(
     places[shown] = np.arange(len(shown))
     about = {
         "noun": noun,
-        "total": len(lines),
-        "strays": int(np.count_nonzero(labels < 0)),
+        "total": counts[0],
+        "strays": counts[1],
         "isSeries": lines.points.shape[1] == 1,
         "metresADegree": math.radians(EARTH_RADIUS) if on_earth else None,
         "tiles": tiles or _STREETS,
@@ -117,7 +120,7 @@ def explore(
         "palette": PALETTE,
         "lengths": drawn.lengths.tolist(),
         "labels": labels[shown].tolist(),
-        "medoids": places[medoids].tolist(),
+        "medoids": np.where(medoids < 0, -1, places[medoids]).tolist(),
         "order": order.tolist(),
         "summary": [[name, _readable(name, c, lines.reference)] for name, c in summary.items()],
     }

@@ -80,7 +80,7 @@ _PARAMETERS = [
     ),
 ]
 _DENIABLE = ("id", "t", "altitude")
-_INTERNAL = ("ticks_a_second", "doubled", "keeps_heights")
+_INTERNAL = ("ticks_a_second", "doubled", "keeps_heights", "portion")
 _PASSED_ON = [field.name for field in fields(Options) if field.name not in _DENIABLE + _INTERNAL]
 
 

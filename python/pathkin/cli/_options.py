@@ -29,9 +29,15 @@ class _Quantity(click.ParamType[float]):
 LENGTH = _Quantity("length", {"m": 1, "km": 1000, "ft": 0.3048, "mi": 1609.344, "nmi": 1852})
 DURATION = _Quantity("duration", {"s": 1, "min": 60, "h": 3600, "d": 86_400})
 SPEED = _Quantity("speed", {"m/s": 1, "km/h": 1 / 3.6, "mph": 0.44704, "kn": 1852 / 3600})
+_BYTES = {"MB": 1e6, "GB": 1e9, "TB": 1e12, "MiB": 2**20, "GiB": 2**30, "M": 2**20, "G": 2**30}
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 threads = click.option("--threads", type=int, help="How many threads.  [default: one a core]")
+memory = click.option(
+    "--memory",
+    type=_Quantity("size", _BYTES),
+    help="Stream a log that would take more, such as 2GB.  [default: what is free]",
+)
 seed = click.option("--seed", type=int, default=0, help="Fixes the random choices.")
 plot = click.option("--plot", type=OUTPUT, help="Draw a picture: .png, .svg or .pdf.")
 page = click.option("--map", "page", type=OUTPUT, help="Write a map to explore: an .html file.")

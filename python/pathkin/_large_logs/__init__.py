@@ -1,0 +1,1 @@
+"""Trips and routes of logs that are larger than memory."""
