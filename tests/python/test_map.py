@@ -129,7 +129,15 @@ def test_the_first_view_leaves_out_far_one_offs(tab, tmp_path, routes):
     paths = pk.Trajectories([[[0, y], [10, y]] for y in (0, 1, 2)] + [[[1e6, 1e6]]])
     labels, groups = np.array([0, 0, 0, -routes]) + routes - 1, np.arange(routes)
     words = {"title": HOSTILE, "noun": "route", "summary": {HOSTILE: groups}}
-    page = explore(paths._lines(), labels, groups, columns={}, order=groups, **words)
+    page = explore(
+        paths._lines(),
+        labels,
+        groups,
+        columns={},
+        order=groups,
+        counts=(len(labels), int((labels < 0).sum())),
+        **words,
+    )
     page.save(tmp_path / "a.html")
     tab.open(tmp_path / "a.html")
     assert 10 < np.ptp(view(tab)[0]) < 15
