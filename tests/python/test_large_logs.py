@@ -13,6 +13,7 @@ import pathkin as pk
 import pytest
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
+from pathkin._read.sizes import estimate_fixes
 
 SMALL = 5e6
 
@@ -130,6 +131,7 @@ def test_lines_keep_their_numbers_and_stay_apart(tmp_path, ending):
     lines = [str([[x, line] for x in range(50)]) for line in range(1500)]
     table = pd.DataFrame({"trip_id": np.arange(1500) % 1400, "polyline": lines})
     getattr(table, f"to_{ending}")(file := tmp_path / f"lines.{ending}", index=False)
+    assert 1500 * 20 < estimate_fixes([str(file)]) < 1500 * 100
     assert len(assert_streams_alike(file, geographic=False)) == 1500
     assert_streams_alike(file, id=False, geographic=False)
 

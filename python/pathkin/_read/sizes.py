@@ -1,6 +1,7 @@
 """How many fixes some files hold, judged without reading them."""
 
 import os
+import re
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +12,8 @@ from pathkin._read.gzipped import is_gzipped
 from pathkin._read.names import format_of
 
 _HEAD_BYTES = 1 << 16
-# Rows that are longer than this hold whole lines, with a point in every so many bytes.
+# Rows hold whole lines if they show one or are this long. A point of a line takes so many bytes.
+_LINE = re.compile(rb"(?i)[\])], ?[\[(]|linestring")
 _LONGEST_FIX, _BYTES_A_POINT = 1000, 20
 _USUAL_BYTES_A_FIX, _USUAL_PACKING = 64, 5
 
@@ -41,7 +43,7 @@ def _fixes_a_byte(file: Path, size: int) -> float:
             if is_gzipped(file):
                 text = zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(head)
             rows = max(text.count(b"\n"), text.count(b"\r"))
-            has_lines = rows * _LONGEST_FIX < len(text)
+            has_lines = rows * _LONGEST_FIX < len(text) or _LINE.search(text)
             return (len(text) / _BYTES_A_POINT if has_lines else rows) / len(head)
         case "zip":
             with ZipFile(file) as archive:
