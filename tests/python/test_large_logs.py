@@ -15,12 +15,12 @@ from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 from pathkin._read.sizes import estimate_fixes
 
-SMALL = 5e6
+SMALL = 1.5e6
 
 pytestmark = pytest.mark.filterwarnings("always::UserWarning")
 
 
-def ferries(ships=12, fixes=2500):
+def ferries(ships=12, fixes=600):
     """Rows in time order, a minute apart. Each ferry sails for 70 minutes and lies still for 30."""
     random = np.random.default_rng(0)
     minute, ship = np.divmod(np.arange(ships * fixes), ships)
@@ -30,7 +30,7 @@ def ferries(ships=12, fixes=2500):
     return pd.DataFrame(
         {
             "MMSI": 900 - 7 * ship,
-            "time": np.datetime64("2024-02-03T00:00:00") + minute.astype("m8[m]"),
+            "time": np.datetime64("2024-02-03T19:00:00") + minute.astype("m8[m]"),
             "lon": (5 + 0.3 * along + noise[0]).round(5),
             "lat": (53 + 0.1 * along * (ship % 3) + noise[1]).round(5),
             "SOG": random.integers(20, size=len(ship)),
@@ -56,7 +56,7 @@ def log():
     log.loc[::501, "lat"] = 91
     log.loc[7::1777, "lon"] += 1
     log.loc[log["MMSI"] == 886, "lat"] = np.nan
-    return log[(log["MMSI"] != 823) | (log["time"] > "2024-02-04T05")]
+    return log[(log["MMSI"] != 823) | (log["time"] > "2024-02-04T01")]
 
 
 @pytest.fixture(scope="module")
@@ -95,12 +95,12 @@ def test_daily_files_give_the_same_trips_and_none_is_cut_at_midnight(log, tmp_pa
 
 
 def test_limits_are_chosen_alike_where_only_a_sample_is_looked_at(tmp_path):
-    log = ferries(30, 10_000)
+    log = ferries(27, 10_000)
     log["lon"] += np.random.default_rng(1).normal(0, 1e-6, len(log)) * (log["MMSI"] - 690)
     log = log.rename(columns={"lon": "east", "lat": "north"})
     log.to_parquet(tmp_path / "log.parquet", row_group_size=25_000)
     assert_streams_alike(
-        tmp_path / "log.parquet", memory=4e7, x="east", y="north", geographic=False
+        tmp_path / "log.parquet", memory=6e7, x="east", y="north", geographic=False
     )
 
 
@@ -120,7 +120,7 @@ def test_a_late_date_settles_the_order_of_day_and_month(tmp_path, spelling):
 
 
 def test_ids_that_are_numbers_at_first_go_on_as_text(tmp_path):
-    log = ferries().astype({"MMSI": str})
+    log = ferries(12, 2500).astype({"MMSI": str})
     log.loc[len(log) - 1, "MMSI"] = "pilot"
     log.to_csv(file := tmp_path / "log.csv", index=False)
     assert assert_streams_alike(file).attributes["owner"][0] == "900"
@@ -128,12 +128,12 @@ def test_ids_that_are_numbers_at_first_go_on_as_text(tmp_path):
 
 @pytest.mark.parametrize("ending", ["parquet", "csv"])
 def test_lines_keep_their_numbers_and_stay_apart(tmp_path, ending):
-    lines = [str([[x, line] for x in range(50)]) for line in range(1500)]
+    lines = [str([[x, line] for x in range(40)]) for line in range(1500)]
     table = pd.DataFrame({"trip_id": np.arange(1500) % 1400, "polyline": lines})
     getattr(table, f"to_{ending}")(file := tmp_path / f"lines.{ending}", index=False)
-    assert 1500 * 20 < estimate_fixes([str(file)]) < 1500 * 100
-    assert len(assert_streams_alike(file, geographic=False)) == 1500
-    assert_streams_alike(file, id=False, geographic=False)
+    assert 1500 * 15 < estimate_fixes([str(file)]) < 1500 * 80
+    assert len(assert_streams_alike(file, memory=6e6, geographic=False)) == 1500
+    assert_streams_alike(file, memory=6e6, id=False, geographic=False)
 
 
 @pytest.mark.parametrize(
@@ -145,11 +145,11 @@ def test_lines_keep_their_numbers_and_stay_apart(tmp_path, ending):
     ],
 )
 def test_a_late_fault_is_named_by_its_row_in_the_file(tmp_path, ending, column, value, message):
-    log = ferries().astype({} if value is None else {column: object})
+    log = ferries(12, 2500).astype({} if value is None else {column: object})
     log.loc[29_000, column] = value
     getattr(log, f"to_{ending}")(file := tmp_path / f"log.{ending}", index=False)
     with pytest.raises(ValueError, match=message):
-        next(pk.read_trips(file, memory=SMALL))
+        next(pk.read_trips(file, memory=8e6))
 
 
 def test_doubtful_ids_are_refused_across_portions(tmp_path):
@@ -157,7 +157,7 @@ def test_doubtful_ids_are_refused_across_portions(tmp_path):
         ferries().to_parquet(tmp_path / f"{name}.parquet")
     with pytest.raises(ValueError, match="no times show that one goes on from the other"):
         next(pk.read_trips(tmp_path, memory=SMALL))
-    log = ferries(2).rename(columns={"MMSI": "id"})
+    log = ferries(2, 900).rename(columns={"MMSI": "id"})
     folder = daily(log.assign(vehicle=log["time"].dt.day), tmp_path / "days", "parquet")
     with pytest.raises(ValueError, match="more than one 'vehicle'"):
         next(pk.read_trips(folder, memory=1e6))
@@ -171,8 +171,8 @@ def test_bad_options_are_refused_before_any_reading(days):
 
 
 def test_a_mover_that_cannot_fit_is_refused(days, monkeypatch):
-    monkeypatch.setattr(pk._core, "free_memory", lambda: 200_000)
-    with pytest.raises(MemoryError, match=r"the id '\d+' has over 1,250 fixes"):
+    monkeypatch.setattr(pk._core, "free_memory", lambda: 80_000)
+    with pytest.raises(MemoryError, match=r"the id '\d+' has over 500 fixes"):
         next(pk.read_trips(days))
 
 
@@ -191,8 +191,8 @@ def test_the_trips_command_writes_the_same_files(days, command, tmp_path, ending
         return table_of(out), pd.read_parquet(stops), said.splitlines()
 
     trips, stops, said = run("whole")
-    streamed_trips, streamed_stops, (notice, *rest) = run("streamed", "--memory", "3MB")
-    assert "do not fit in 3 MB of memory: streaming" in notice
+    streamed_trips, streamed_stops, (notice, *rest) = run("streamed", "--memory", "1.5MB")
+    assert "do not fit in 1.5 MB of memory: streaming" in notice
     assert rest == said
     assert_frame_equal(streamed_trips, trips)
     assert_frame_equal(streamed_stops, stops)
@@ -207,7 +207,7 @@ def test_the_routes_command_finds_the_same_routes(days, command, tmp_path):
 
     trips, summary, said = run("whole")
     pictures = ("--map", tmp_path / "map.html", "--plot", tmp_path / "routes.png")
-    streamed, streamed_summary, (notice, *rest) = run("streamed", "--memory", "3MB", *pictures)
+    streamed, streamed_summary, (notice, *rest) = run("streamed", "--memory", "1.5MB", *pictures)
     assert "streaming" in notice
     assert rest[:4] == said[:4]
     assert len(summary) >= 6
@@ -251,7 +251,7 @@ def test_saved_trips_stream_into_routes_with_a_sample_on_the_map(
 
 def test_a_log_with_no_trip_says_why_once(days, command, tmp_path):
     out, stops = tmp_path / "none.parquet", tmp_path / "stops.csv"
-    options = ("--memory", "3MB", "--min-length", "900km", "--min-stop", "9d")
+    options = ("--memory", "1.5MB", "--min-length", "900km", "--min-stop", "9d")
     status, _, said = command("trips", days, *options, "--out", out, "--stops", stops)
     assert (status, said.count("found no trip")) == (0, 1)
     assert len(table_of(out)) == len(table_of(stops)) == 0
@@ -261,7 +261,7 @@ def test_a_log_with_no_trip_says_why_once(days, command, tmp_path):
 def test_a_full_disk_and_a_kill_leave_nothing_behind(days, tmp_path):
     def start(first="", **pipes):
         code = f"import resource; from pathkin.cli import main; {first}main()"
-        arguments = ["trips", days, "--memory", "1MB", "--stops", tmp_path / "stops.parquet"]
+        arguments = ["trips", days, "--memory", "1.5MB", "--stops", tmp_path / "stops.parquet"]
         environment = os.environ | {"TMPDIR": str(tmp_path)}
         return subprocess.Popen(
             [sys.executable, "-c", code, *arguments],
@@ -271,7 +271,7 @@ def test_a_full_disk_and_a_kill_leave_nothing_behind(days, tmp_path):
             **pipes,
         )
 
-    with start("resource.setrlimit(resource.RLIMIT_FSIZE, (300_000,) * 2); ") as process:
+    with start("resource.setrlimit(resource.RLIMIT_FSIZE, (100_000,) * 2); ") as process:
         assert f"make room in {tmp_path}, or set TMPDIR" in process.communicate()[1]
     assert process.returncode == 2
     with start(stdout=subprocess.PIPE) as process:
@@ -285,5 +285,5 @@ def test_a_full_disk_and_a_kill_leave_nothing_behind(days, tmp_path):
 def test_real_ships(real_data, tmp_path):
     log = pd.read_csv(real_data / "logs" / "virginia-ais.csv.gz", parse_dates=["BaseDateTime"])
     log = log.rename(columns={"BaseDateTime": "time"}).sort_values("time", kind="stable")
-    assert_streams_alike(daily(log, tmp_path / "days", "csv.gz"))
-    assert_streams_alike(real_data / "logs" / "new-york-ais.csv.gz", memory=1e6)
+    assert_streams_alike(daily(log, tmp_path / "days", "csv.gz"), memory=8e6)
+    assert_streams_alike(real_data / "logs" / "new-york-ais.csv.gz", memory=2e6)

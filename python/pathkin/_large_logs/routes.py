@@ -56,22 +56,19 @@ class StoredRoutes:
         if radius is None:
             sampled = find_routes(trips[trips.sample()], None, min_trips, directed, threads, False)
             radius = sampled.params["radius"]
-        clusterer = RouteClusterer(
-            radius=radius, directed=directed, threads=threads, progress=False
-        )
         lengths, durations = [], []
-        with start_job(threads, None) as job:
+        with (
+            RouteClusterer(radius=radius, directed=directed, threads=threads) as clusterer,
+            start_job(threads, None) as job,
+        ):
             for batch in trips.batches():
                 clusterer.push(paths := trips[batch])
                 lengths.append(paths.travelled)
                 durations += [] if paths.durations is None else [paths.durations]
                 job.advance(len(batch), len(trips) - 1 - int(batch[-1]))
-        found = clusterer.finish().routes(min_trips=min_trips)
-        self.labels, self.medoids, self.distances = groups = (
-            found.labels,
-            found.medoids,
-            found.distances,
-        )
+            found = clusterer.finish().routes(min_trips=min_trips)
+        groups = found.labels, found.medoids, found.distances
+        self.labels, self.medoids, self.distances = groups
         self._params = found.params
         del clusterer, found
 
