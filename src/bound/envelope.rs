@@ -4,29 +4,34 @@
 //! something in the other path's bounding box. The cost of reaching a box is convex, so a stretch
 //! of points pays at least as much as if all of them lay at their mean.
 
+use std::ops::Range;
+
 use fearless_simd::Simd;
 
-use super::{LowerBound, Outline, Sketches, axes, relaxed, summing_error};
+use super::coarse::{Coarse, Rule};
+use super::{LowerBound, Outline, Sketches, Span, axes, relaxed, summing_error, with_axes};
 use crate::runtime::{Lanes, with_simd};
 use crate::trajectory::Cartesian;
-use crate::{SimdLevel, Trajectories};
+use crate::{SimdLevel, Tile, Trajectories, Workspace};
 
 /// Twice as many ruled out only a few more real paths.
 const STRETCHES: usize = 4;
 
-/// A sketch is the length, the means' rounding error, the ends, the box, and then each stretch's
-/// length and mean.
+/// A sketch is the length, the means' rounding error, each stretch's length, the ends, the box, and
+/// each stretch's mean.
 pub(crate) struct Envelope {
-    axes: usize,
+    pub(super) axes: usize,
     /// Whether a pair of points costs the square of its distance.
     pub squared: bool,
     /// Whether the total is divided by the sum of the lengths.
     pub normalize: bool,
+    window: Option<usize>,
 }
 
 pub(super) const LEN: usize = 0;
 pub(super) const ERROR: usize = 1;
-const ENDS: usize = 2;
+const COUNTS: usize = 2;
+const ENDS: usize = COUNTS + STRETCHES;
 
 impl Envelope {
     pub fn new(paths: &Trajectories) -> Self {
@@ -34,6 +39,7 @@ impl Envelope {
             axes: axes(paths),
             squared: false,
             normalize: false,
+            window: None,
         }
     }
 
@@ -50,16 +56,17 @@ impl Envelope {
     #[inline(always)]
     fn ends<S: Simd>(
         &self,
-        a: impl Fn(usize) -> Lanes<S>,
-        b: impl Fn(usize) -> Lanes<S>,
+        axes: usize,
+        a: impl Fn(usize) -> Span<S>,
+        b: impl Fn(usize) -> Span<S>,
     ) -> Lanes<S> {
-        let lengths = a(LEN) + b(LEN);
+        let lengths = a(LEN).low + b(LEN).low;
         let zero = lengths.constant(0.0);
         let mut costs = [zero; 2];
         for (end, cost) in costs.iter_mut().enumerate() {
-            for position in (ENDS + end * self.axes..).take(self.axes) {
-                let difference = a(position) - b(position);
-                *cost = difference.mul_add(difference, *cost);
+            for position in (ENDS + end * axes..).take(axes) {
+                let gap = a(position).gap(b(position));
+                *cost = gap.mul_add(gap, *cost);
             }
             *cost = self.cost(*cost, zero);
         }
@@ -67,28 +74,28 @@ impl Envelope {
         costs[0] + lengths.if_at_most(zero.constant(2.0), zero, costs[1])
     }
 
-    /// What the inner points of `a` pay to reach the box of `b`.
+    /// What the inner points of `a` pay to reach the box of `b`, if its means are off by `error`.
     #[inline(always)]
     pub(super) fn inner<S: Simd>(
         &self,
-        a: impl Fn(usize) -> Lanes<S>,
-        b: impl Fn(usize) -> Lanes<S>,
+        axes: usize,
+        a: impl Fn(usize) -> Span<S>,
+        b: impl Fn(usize) -> Span<S>,
+        error: Lanes<S>,
     ) -> Lanes<S> {
-        let (sides, stretches) = (ENDS + 2 * self.axes, ENDS + 4 * self.axes);
-        let zero = a(LEN).constant(0.0);
+        let (sides, means) = (ENDS + 2 * axes, ENDS + 4 * axes);
+        let zero = error.constant(0.0);
         let mut squares = [zero; STRETCHES];
-        for axis in 0..self.axes {
-            let (low, high) = (b(sides + 2 * axis), b(sides + 2 * axis + 1));
+        for axis in 0..axes {
+            let side = b(sides + 2 * axis).up_to(b(sides + 2 * axis + 1));
             for (stretch, squared) in squares.iter_mut().enumerate() {
-                let mean = a(stretches + stretch * (1 + self.axes) + 1 + axis);
-                let gap = (low - mean).max(mean - high).max(zero);
+                let gap = side.gap(a(means + stretch * axes + axis));
                 *squared = gap.mul_add(gap, *squared);
             }
         }
         let mut total = zero;
         for (stretch, squared) in squares.into_iter().enumerate() {
-            let len = a(stretches + stretch * (1 + self.axes));
-            total = len.mul_add(self.cost(squared, a(ERROR)), total);
+            total = (a(COUNTS + stretch).low).mul_add(self.cost(squared, error), total);
         }
         total
     }
@@ -97,31 +104,57 @@ impl Envelope {
 impl LowerBound<Trajectories> for Envelope {
     fn sketch(&self, paths: &Trajectories, index: usize, out: &mut Vec<f64>) {
         let path = Outline::new(paths.cartesian(), index);
-        let start = out.len();
+        let (start, inner) = (out.len(), path.len().saturating_sub(2));
+        let stretches = (0..STRETCHES)
+            .map(|stretch| 1 + inner * stretch / STRETCHES..1 + inner * (stretch + 1) / STRETCHES);
         out.extend([path.len() as f64, 0.0]);
+        out.extend(stretches.clone().map(|points| points.len() as f64));
         path.push_ends(out);
         path.push_box(out);
         let size = out[start + ENDS..].iter().map(|x| x.abs()).sum();
         out[start + ERROR] = summing_error(path.len(), size);
-        let inner = path.len().saturating_sub(2);
-        for stretch in 0..STRETCHES {
-            let points = 1 + inner * stretch / STRETCHES..1 + inner * (stretch + 1) / STRETCHES;
-            out.push(points.len() as f64);
-            out.extend((0..self.axes).map(|axis| {
-                let sum: f64 = points.clone().map(|point| path.point(point)[axis]).sum();
-                sum / points.len().max(1) as f64
-            }));
+        for points in stretches {
+            let stretch = path.stretch(points);
+            let mean = |axis| stretch.along(axis).sum::<f64>() / stretch.len() as f64;
+            out.extend((0..self.axes).map(mean));
         }
     }
 
     fn fill(&self, query: &[f64], targets: Sketches<'_>, out: &mut [f64], simd: SimdLevel) {
-        with_simd!(simd, simd => targets.map(simd, out, #[inline(always)] |target| {
+        with_simd!(simd, simd => with_axes!(self.axes, axes => targets.map(simd, out, #[inline(always)] |target| {
             let (a, b) = (
-                #[inline(always)] |position: usize| Lanes::splat(simd, query[position]),
-                #[inline(always)] |position: usize| target.get(position),
+                #[inline(always)] |position: usize| Span::at(simd, query[position]),
+                #[inline(always)] |position: usize| target.span(position),
             );
-            let total = self.ends(a, b) + self.inner(a, b).max(self.inner(b, a));
-            relaxed(if self.normalize { total / (a(LEN) + b(LEN)) } else { total })
-        }));
+            let inner = self.inner(axes, a, b, a(ERROR).high).max(self.inner(axes, b, a, b(ERROR).high));
+            let total = self.ends(axes, a, b) + inner;
+            relaxed(if self.normalize { total / (a(LEN).high + b(LEN).high) } else { total })
+        })));
+    }
+
+    fn grouped_by(&self) -> Range<usize> {
+        ENDS + 4 * self.axes..ENDS + (4 + STRETCHES) * self.axes
+    }
+
+    fn set_window(&mut self, window: usize) {
+        self.window = Some(window);
+    }
+
+    fn refine(
+        &self,
+        tile: Tile<'_, Trajectories>,
+        bounds: &mut [f64],
+        workspace: &mut Workspace<'_>,
+    ) {
+        let rule = if self.squared {
+            Rule::SquaredWarping
+        } else {
+            Rule::Warping
+        };
+        let finish = |[ours, theirs]: [f64; 2], [n, m]: [f64; 2]| {
+            ours.max(theirs) / if self.normalize { n + m } else { 1.0 }
+        };
+        let window = self.window;
+        Coarse { rule, window }.refine(tile, bounds, &finish, workspace);
     }
 }

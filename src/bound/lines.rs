@@ -1,19 +1,26 @@
 //! Bounds for the measures that take a path as a line, which may stray from its points' box.
 
+use std::ops::Range;
+
+use super::coarse::{Coarse, Rule};
 use super::envelope::{ERROR, LEN};
-use super::{Envelope, Landmarks, LowerBound, Norms, Sketch, Sketches, relaxed};
-use crate::runtime::{Lanes, with_simd};
+use super::{Envelope, Landmarks, LowerBound, Norms, Sketch, Sketches, Span, relaxed};
+use crate::runtime::with_simd;
 use crate::trajectory::Cartesian;
-use crate::{EARTH_RADIUS, SimdLevel, Space, Trajectories};
+use crate::{EARTH_RADIUS, SimdLevel, Space, Tile, Trajectories, Workspace};
 
 /// How far outside its points' box a path's line can be measured: by rounding, or as arcs bow.
-fn stray(paths: &Trajectories, index: usize) -> f64 {
+pub(super) fn stray(paths: &Trajectories, index: usize) -> f64 {
     let points = paths.cartesian();
     let starts = points.path(index).chunks_exact(points.dimension);
     let segments = starts.clone().zip(starts.skip(1));
     let lengths = segments.map(|(from, to)| Space::Planar.distance(from, to));
-    let longest = lengths.fold(0.0, f64::max);
-    let rounding = 4.0 * (points.dimension + 2) as f64 * f64::EPSILON;
+    stray_after(lengths.fold(0.0, f64::max), paths)
+}
+
+/// The same for a path whose `longest` step is known.
+pub(super) fn stray_after(longest: f64, paths: &Trajectories) -> f64 {
+    let rounding = 4.0 * (paths.cartesian().dimension + 2) as f64 * f64::EPSILON;
     match paths.space() {
         Space::Planar => rounding * longest,
         Space::Geographic => rounding * EARTH_RADIUS + longest * longest / (4.0 * EARTH_RADIUS),
@@ -60,12 +67,27 @@ impl LowerBound<Trajectories> for MeanReach {
 
     fn fill(&self, query: &[f64], targets: Sketches<'_>, out: &mut [f64], simd: SimdLevel) {
         with_simd!(simd, simd => targets.map(simd, out, #[inline(always)] |target| {
-            let error = target.get(ERROR) + query[ERROR];
             let (a, b) = (
-                #[inline(always)] |at: usize| if at == ERROR { error } else { Lanes::splat(simd, query[at]) },
-                #[inline(always)] |at: usize| if at == ERROR { error } else { target.get(at) },
+                #[inline(always)] |position: usize| Span::at(simd, query[position]),
+                #[inline(always)] |position: usize| target.span(position),
             );
-            relaxed((self.0.inner(a, b) / a(LEN) + self.0.inner(b, a) / b(LEN)) * 0.5)
+            let error = a(ERROR).high + b(ERROR).high;
+            let ours = self.0.inner(self.0.axes, a, b, error) / a(LEN).high;
+            relaxed((ours + self.0.inner(self.0.axes, b, a, error) / b(LEN).high) * 0.5)
         }));
+    }
+
+    fn grouped_by(&self) -> Range<usize> {
+        self.0.grouped_by()
+    }
+
+    fn refine(
+        &self,
+        tile: Tile<'_, Trajectories>,
+        bounds: &mut [f64],
+        workspace: &mut Workspace<'_>,
+    ) {
+        let finish = |[ours, theirs]: [f64; 2], [n, m]: [f64; 2]| (ours / n).midpoint(theirs / m);
+        Coarse::new(Rule::Nearest).refine(tile, bounds, &finish, workspace);
     }
 }

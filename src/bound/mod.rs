@@ -1,12 +1,17 @@
 //! Lower bounds on distances, from a few numbers an item. Searches use them to skip most items.
 
 mod apart;
+mod coarse;
+mod coarse_table;
 mod envelope;
 mod letters;
 mod lines;
 mod matches;
 mod norms;
+mod shadow;
 mod sieve;
+
+use std::ops::Range;
 
 use fearless_simd::Simd;
 
@@ -18,9 +23,9 @@ pub(crate) use matches::Matches;
 pub(crate) use norms::{Landmarks, Norms, Sketch};
 pub(crate) use sieve::{Sieve, Toll, Window};
 
-use crate::SimdLevel;
 use crate::runtime::Lanes;
 use crate::trajectory::{Cartesian, Points, Trajectories};
+use crate::{SimdLevel, Tile, Workspace};
 
 /// Bounds on points look at this many axes at most. Leaving one out only shortens distances.
 const MAX_AXES: usize = 8;
@@ -42,12 +47,31 @@ pub trait LowerBound<C>: Send + Sync {
     /// Writes a bound, not negative, for each of the first `out.len()` targets. That count is a
     /// multiple of [`Sketches::STEP`].
     fn fill(&self, query: &[f64], targets: Sketches<'_>, out: &mut [f64], simd: SimdLevel);
+
+    /// The numbers of a sketch that say where its item lies, for a measure that is not a metric. If
+    /// there are any, `fill` is also given whole groups of sketches, and `refine` is called.
+    #[doc(hidden)]
+    fn grouped_by(&self) -> Range<usize> {
+        0..0
+    }
+
+    /// Raises the `bounds` of a tile of one row by looking at the items themselves, at a small part
+    /// of the cost of measuring them. A bound need not be raised past the tile's cutoff.
+    #[doc(hidden)]
+    fn refine(&self, _tile: Tile<'_, C>, _bounds: &mut [f64], _workspace: &mut Workspace<'_>) {}
+
+    /// Says that the measure has a window, which makes it cheaper and refining less worthwhile.
+    #[doc(hidden)]
+    fn set_window(&mut self, _window: usize) {}
 }
 
 /// The sketches of consecutive items, stored number by number.
 #[derive(Clone, Copy, Debug)]
 pub struct Sketches<'a> {
+    /// For groups of items, the least value of each number among their members.
     values: &'a [f64],
+    /// The greatest, which for single items is the same.
+    highs: &'a [f64],
     stride: usize,
 }
 
@@ -57,7 +81,15 @@ impl<'a> Sketches<'a> {
 
     /// `values` holds every item's first number, then from `stride` on their second, and so on.
     pub fn new(values: &'a [f64], stride: usize) -> Self {
-        Self { values, stride }
+        Self::of_groups(values, values, stride)
+    }
+
+    pub(crate) fn of_groups(values: &'a [f64], highs: &'a [f64], stride: usize) -> Self {
+        Self {
+            values,
+            highs,
+            stride,
+        }
     }
 
     /// The number at `position` of the first item's sketch, then of the second's, and so on.
@@ -71,8 +103,8 @@ impl<'a> Sketches<'a> {
     fn map<S: Simd>(self, simd: S, out: &mut [f64], bound: impl Fn(Targets<'a, S>) -> Lanes<S>) {
         let width = Lanes::<S>::WIDTH;
         for (first, out) in (0..).step_by(width).zip(out.chunks_exact_mut(width)) {
-            let values = &self.values[first..];
-            let sketches = Self { values, ..self };
+            let sketches =
+                Self::of_groups(&self.values[first..], &self.highs[first..], self.stride);
             bound(Targets { simd, sketches }).store(out);
         }
     }
@@ -90,6 +122,41 @@ impl<S: Simd> Targets<'_, S> {
     fn get(self, position: usize) -> Lanes<S> {
         Lanes::load(self.simd, self.sketches.numbers(position))
     }
+
+    #[inline(always)]
+    fn span(self, position: usize) -> Span<S> {
+        let Sketches { highs, stride, .. } = self.sketches;
+        Span {
+            low: self.get(position),
+            high: Lanes::load(self.simd, &highs[position * stride..]),
+        }
+    }
+}
+
+/// The values that one number takes in a group of sketches.
+#[derive(Clone, Copy)]
+struct Span<S: Simd> {
+    low: Lanes<S>,
+    high: Lanes<S>,
+}
+
+impl<S: Simd> Span<S> {
+    #[inline(always)]
+    fn at(simd: S, value: f64) -> Self {
+        let low = Lanes::splat(simd, value);
+        Self { low, high: low }
+    }
+
+    #[inline(always)]
+    fn up_to(self, Self { high, .. }: Self) -> Self {
+        Self { high, ..self }
+    }
+
+    #[inline(always)]
+    fn gap(self, other: Self) -> Lanes<S> {
+        let apart = (self.low - other.high).max(other.low - self.high);
+        apart.max(apart.constant(0.0))
+    }
 }
 
 /// A bound that holds for exact numbers, lowered so that it holds for computed ones.
@@ -97,6 +164,24 @@ impl<S: Simd> Targets<'_, S> {
 fn relaxed<S: Simd>(bound: Lanes<S>) -> Lanes<S> {
     (bound * (1.0 - ROUNDING) - VANISHING).max(bound.constant(0.0))
 }
+
+/// Compiles `$body` apart for the usual numbers of axes, so that its loops over them unroll.
+macro_rules! with_axes {
+    ($count:expr, $axes:ident => $body:expr) => {
+        match $count {
+            2 => {
+                let $axes = 2;
+                $body
+            }
+            3 => {
+                let $axes = 3;
+                $body
+            }
+            $axes => $body,
+        }
+    };
+}
+use with_axes;
 
 /// How many axes bounds look at.
 fn axes(paths: &Trajectories) -> usize {
@@ -128,6 +213,16 @@ impl<'a> Outline<'a> {
 
     fn point(self, index: usize) -> &'a [f64] {
         &self.coordinates[index * self.dimension..][..self.axes()]
+    }
+
+    /// Some of its points. If there are none, one nearby stands in for them.
+    fn stretch(self, points: Range<usize>) -> Self {
+        let start = points.start.min(self.len() - 1);
+        let numbers = start * self.dimension..points.end.max(start + 1) * self.dimension;
+        Self {
+            coordinates: &self.coordinates[numbers],
+            ..self
+        }
     }
 
     fn along(self, axis: usize) -> impl Iterator<Item = f64> {

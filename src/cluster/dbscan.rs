@@ -1,14 +1,19 @@
 //! DBSCAN (Ester, Kriegel, Sander and Xu, 1996): clusters as regions where items lie densely.
 
+use std::sync::Mutex;
+
 use super::distances::MATRIX_ADVICE;
 use super::medoid::{MedoidSearch, find_medoids};
 use super::{Clustering, Distances};
+use crate::pairwise::pair_count;
 use crate::runtime::DisjointSets;
-use crate::search::{Index, for_each_within};
+use crate::search::{Index, Searchable, for_each_within};
 use crate::{Collection, Error, Measure, Result, Runtime, Wanted, check};
 
 /// Queries go in batches whose neighbours, at worst, are about this many.
 const BATCH_ENTRIES: usize = 1 << 20;
+/// Going pair by pair keeps up to `min_samples` neighbours an item, so it needs that to be small.
+const MOST_WAITING: usize = 256;
 
 /// The options of [`dbscan`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,18 +48,28 @@ pub fn dbscan<C: Collection>(
     runtime: &Runtime,
 ) -> Result<DenseClusters> {
     let len = items.len();
-    let mut regions = Regions::new(len, options)?;
+    let cores = DisjointSets::new(len);
+    let mut regions = Regions::new(&cores, len, options)?;
     let index = Index::for_itself(items, measure, runtime)?;
+    let searchable = index.over(items, measure);
     runtime.plan(2 * len as u64);
-    let batch = (BATCH_ENTRIES / len).max(64);
-    for first in (0..len).step_by(batch) {
-        let rows = first..len.min(first + batch);
-        let within = Wanted::Within(options.radius);
-        let found = index
-            .over(items, measure)
-            .join(rows.clone(), within, runtime)?;
-        for item in rows {
-            let (others, distances) = found.row(item - first);
+    let mut rows = 0..0;
+    while rows.end < len {
+        // The first batches are small, so that little is lost if searching does not pay.
+        let batch = (BATCH_ENTRIES / len).max(64).min(rows.end + 8);
+        rows = rows.end..len.min(rows.end + batch);
+        let found = searchable.join(rows.clone(), Wanted::Within(options.radius), runtime)?;
+        let pairs_left = found.evaluated as f64 * (len - rows.end) as f64 / rows.len() as f64;
+        if 2.0 * measure.batch_gain() * pairs_left > pair_count(len) as f64
+            && options.min_samples <= MOST_WAITING
+        {
+            runtime.plan(2 * len as u64);
+            // What has been settled stays true, and spares some pairs.
+            regions = link_all_pairs(&searchable, regions, options.radius, runtime)?;
+            break;
+        }
+        for item in rows.clone() {
+            let (others, distances) = found.row(item - rows.start);
             regions.count(item, others.len());
             // A pair is settled at its later item, so no neighbourhood need be kept.
             for (&other, &distance) in others.iter().zip(distances) {
@@ -71,6 +86,41 @@ pub fn dbscan<C: Collection>(
     })
 }
 
+/// Measures each pair once, unless its items are already known to be connected.
+fn link_all_pairs<'a, C: Collection>(
+    items: &Searchable<'_, C>,
+    regions: Regions<'a>,
+    radius: f64,
+    runtime: &Runtime,
+) -> Result<Regions<'a>> {
+    let (cores, waiting) = (regions.cores, vec![Vec::new(); regions.is_core.len()]);
+    let shared = Mutex::new((regions, waiting));
+    let thin = |rows: &[usize], columns: &mut Vec<usize>| {
+        let root = cores.root(rows[0]);
+        if rows.iter().all(|&row| cores.root(row) == root) {
+            columns.retain(|&column| cores.root(column) != root);
+        }
+    };
+    let take = |rows: &[usize], columns: &[usize], distances: &[f64]| {
+        let mut pairs = Vec::new();
+        for (&row, distances) in rows.iter().zip(distances.chunks_exact(columns.len())) {
+            let root = cores.root(row);
+            for_each_within(distances, radius, |at| {
+                if cores.root(columns[at]) != root {
+                    pairs.push((row, columns[at], distances[at]));
+                }
+            });
+            if !pairs.is_empty() {
+                let (regions, waiting) = &mut *shared.lock().expect("no holder panics");
+                pairs.drain(..).for_each(|pair| regions.meet(pair, waiting));
+            }
+        }
+        Ok(())
+    };
+    items.for_each_tile(radius, runtime, thin, take)?;
+    Ok(shared.into_inner().expect("no holder panics").0)
+}
+
 /// [`dbscan`] on a matrix. Every medoid is exact.
 ///
 /// # Errors
@@ -81,7 +131,8 @@ pub fn dbscan_matrix(
     runtime: &Runtime,
 ) -> Result<DenseClusters> {
     let len = distances.len();
-    let mut regions = Regions::new(len, options)?;
+    let cores = DisjointSets::new(len);
+    let mut regions = Regions::new(&cores, len, options)?;
     distances.with_matrix(2 * len as u64, MATRIX_ADVICE, runtime, |matrix| {
         // Two passes along the rows of the upper triangle are quicker than one down its columns.
         let (mut row, mut earlier) = (vec![0.0; len], vec![0; len]);
@@ -112,17 +163,17 @@ pub fn dbscan_matrix(
 }
 
 /// The clusters so far. Pairs of neighbours can come in any order.
-struct Regions {
+struct Regions<'a> {
     min_samples: usize,
     is_core: Vec<bool>,
     /// The core items that are connected.
-    cores: DisjointSets,
+    cores: &'a DisjointSets,
     /// For the others, the distance to the nearest core neighbour, and that neighbour.
     anchors: Vec<(f64, usize)>,
 }
 
-impl Regions {
-    fn new(len: usize, options: Dbscan) -> Result<Self> {
+impl<'a> Regions<'a> {
+    fn new(cores: &'a DisjointSets, len: usize, options: Dbscan) -> Result<Self> {
         Wanted::Within(options.radius).check(len)?;
         check::at_least("min_samples", options.min_samples, 1)?;
         if len == 0 {
@@ -130,8 +181,8 @@ impl Regions {
         }
         Ok(Self {
             min_samples: options.min_samples,
-            is_core: vec![false; len],
-            cores: DisjointSets::new(len),
+            is_core: vec![options.min_samples == 1; len],
+            cores,
             anchors: vec![(f64::INFINITY, Clustering::NOISE); len],
         })
     }
@@ -139,6 +190,24 @@ impl Regions {
     /// Notes how many `others` are neighbours of `item`.
     fn count(&mut self, item: usize, others: usize) {
         self.is_core[item] = others + 1 >= self.min_samples;
+    }
+
+    /// Takes in two neighbours that may not have been counted. Until an item proves to be a core
+    /// item, its neighbours so far are in `waiting`.
+    fn meet(&mut self, (a, b, distance): (usize, usize, f64), waiting: &mut [Vec<(usize, f64)>]) {
+        for (item, other) in [(a, b), (b, a)] {
+            if self.is_core[item] {
+                continue;
+            }
+            waiting[item].push((other, distance));
+            self.count(item, waiting[item].len());
+            if self.is_core[item] {
+                for (other, distance) in std::mem::take(&mut waiting[item]) {
+                    self.link(item, other, distance);
+                }
+            }
+        }
+        self.link(a, b, distance);
     }
 
     /// Takes in two neighbours, both of which have been counted.

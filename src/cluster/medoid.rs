@@ -4,6 +4,9 @@
 //! members race: on ever larger samples each is compared with the leader, and drops out once it is
 //! behind beyond doubt. Those that remain are measured against all.
 
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64;
@@ -130,7 +133,12 @@ struct Lag {
     candidate: usize,
     mean: f64,
     error: f64,
+    /// A hash of its distances to the sample.
+    fingerprint: u64,
 }
+
+/// A candidate's summed lag over the strays, that and its square over the sample, and its fingerprint.
+type Totals = ([f64; 3], u64);
 
 impl<C: Collection> Cluster<'_, C> {
     fn medoid(&self, most_tied: usize) -> Result<usize> {
@@ -176,6 +184,11 @@ impl<C: Collection> Cluster<'_, C> {
             && candidates.len() > FINALISTS
         {
             let mut lags = self.lags(leader, candidates, strays, sample)?;
+            // No sample can tell copies apart, so where many are left the first stands for the rest.
+            if size > FIRST_SAMPLE && lags.len() > EXACT_MEMBERS {
+                lags.sort_unstable_by_key(|lag| (lag.fingerprint, lag.candidate));
+                lags.dedup_by_key(|lag| lag.fingerprint);
+            }
             lags.sort_by(|a, b| a.mean.total_cmp(&b.mean));
             leader = lags[0].candidate;
             lags.retain(|lag| lag.mean <= BEYOND_DOUBT * lag.error);
@@ -209,7 +222,8 @@ impl<C: Collection> Cluster<'_, C> {
             .copied()
             .fold(f64::MIN_POSITIVE, f64::max)
             .recip();
-        let add = |[exact, sum, squares]: &mut [f64; 3], row: usize, distance: f64| {
+        let add = |([exact, sum, squares], hash): &mut Totals, row: usize, distance: f64| {
+            *hash = FixedState::default().hash_one((*hash, distance.to_bits()));
             let lag = (distance - to_leader[row]) * scale;
             if row < strays.len() {
                 *exact += lag;
@@ -229,7 +243,8 @@ impl<C: Collection> Cluster<'_, C> {
             sample.len() as f64,
             (self.members.len() - strays.len()) as f64,
         );
-        let lag = |(candidate, [exact, sum, squares]): (usize, [f64; 3])| Lag {
+        let lag = |(candidate, ([exact, sum, squares], fingerprint)): (usize, Totals)| Lag {
+            fingerprint,
             candidate,
             mean: sum / drawn + exact / usual,
             error: ((squares - sum * sum / drawn).max(0.0) / (drawn * (drawn - 1.0))).sqrt(),

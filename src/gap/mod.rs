@@ -2,7 +2,6 @@
 
 mod growing;
 mod neighbors;
-mod order;
 mod outlined;
 mod tree;
 

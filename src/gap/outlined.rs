@@ -1,6 +1,6 @@
 //! Outlines that were made earlier, and what a stream asks of them.
 
-use super::order::arranged;
+use super::tree::arranged;
 use super::{Outlines, POINTS};
 use crate::{DtwCost, Measure, Result, Space, Tile, Trajectories, Workspace};
 

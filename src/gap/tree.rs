@@ -11,7 +11,6 @@ use std::ops::Range;
 use fearless_simd::Simd;
 use rayon::prelude::*;
 
-use super::order::arranged;
 use super::{POINTS, WINDOW};
 use crate::runtime::{Allocation, Lanes, MAX_WIDTH, with_simd};
 use crate::{Result, SimdLevel, Trajectories};
@@ -53,6 +52,16 @@ impl Sketch {
         }
         Self(boxes)
     }
+}
+
+/// The items, with those whose outlines are alike at four ranks side by side.
+pub(super) fn arranged(outlines: &Trajectories, items: Vec<usize>) -> Vec<usize> {
+    const RANKS: [usize; 4] = [2, 11, 20, 29];
+    crate::search::arranged(items, FANOUT, |item| {
+        let (path, dimension) = (outlines.path(item), outlines.dimension());
+        let point = |key: usize| &path[RANKS[key / AXES] * dimension..][..dimension];
+        from_fn(|key| point(key).get(key % AXES).copied().unwrap_or(0.0))
+    })
 }
 
 /// `f64::min` without its care for NaN.

@@ -100,7 +100,8 @@ fn scaled<W: Width>(edits: Lanes<W>, n: Lanes<W>, m: Lanes<W>, normalize: bool) 
 
 impl Measure<Trajectories> for Edr {
     fn lower_bound(&self, paths: &Trajectories) -> Option<Box<dyn LowerBound<Trajectories>>> {
-        Some(Box::new(Matches::new(*self, self.tolerance.eps, paths)))
+        let (eps, reach) = (self.tolerance.eps, self.tolerance.reach(paths.dimension()));
+        Some(Box::new(Matches::new(*self, eps, reach, paths)))
     }
 
     fn check(&self, tile: Tile<'_, Trajectories>) -> Result<()> {

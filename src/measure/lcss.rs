@@ -102,7 +102,8 @@ fn unshared<W: Width>(common: Lanes<W>, n: Lanes<W>, m: Lanes<W>) -> Lanes<W> {
 
 impl Measure<Trajectories> for Lcss {
     fn lower_bound(&self, paths: &Trajectories) -> Option<Box<dyn LowerBound<Trajectories>>> {
-        Some(Box::new(Matches::new(*self, self.0.eps, paths)))
+        let reach = self.0.reach(paths.dimension());
+        Some(Box::new(Matches::new(*self, self.0.eps, reach, paths)))
     }
 
     fn check(&self, tile: Tile<'_, Trajectories>) -> Result<()> {

@@ -24,7 +24,9 @@ pub struct Windowed<M> {
 impl<C: Collection, M: Measure<C>> Measure<C> for Windowed<M> {
     /// A window never lowers a distance.
     fn lower_bound(&self, items: &C) -> Option<Box<dyn LowerBound<C>>> {
-        self.measure.lower_bound(items)
+        let mut bound = self.measure.lower_bound(items)?;
+        bound.set_window(self.window);
+        Some(bound)
     }
 
     fn check(&self, tile: Tile<'_, C>) -> Result<()> {

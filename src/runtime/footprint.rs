@@ -23,7 +23,7 @@ impl Footprint {
     /// One pass over each path, whose result is no larger than the paths.
     pub const PASS: Self = Self::new("going through the paths", 56, 640);
     pub const VECTORS: Self = Self::new("placing the points on the globe", 48, 0);
-    pub const SEARCH: Self = Self::new("the index of the items", 16, 640);
+    pub const SEARCH: Self = Self::new("the index of the items", 16, 1280);
     /// The items that are in lanes at one time.
     pub const LANES: Self = Self::new("comparing items this long", 192, 0);
     pub const OUTLINES: Self = Self::new("comparing the courses of the paths", 64, 3072);

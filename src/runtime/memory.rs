@@ -82,7 +82,7 @@ pub(crate) fn free_memory() -> Bytes {
 
 /// Faulting a matrix in by small pages can take longer than computing it.
 #[cfg(target_os = "linux")]
-fn prefer_huge_pages<T>(values: &mut [T]) {
+pub(crate) fn prefer_huge_pages<T>(values: &mut [T]) {
     const HUGE_PAGE: usize = 2 << 20;
     let bytes = values.as_mut_ptr().cast::<u8>();
     let start = bytes.align_offset(HUGE_PAGE);
@@ -94,7 +94,7 @@ fn prefer_huge_pages<T>(values: &mut [T]) {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages<T>(_: &mut [T]) {}
+pub(crate) fn prefer_huge_pages<T>(_: &mut [T]) {}
 
 /// Starts loading `values[index]` into the cache. An index out of range is harmless.
 #[inline(always)]

@@ -25,7 +25,7 @@ pub(crate) use footprint::Footprint;
 pub use lanes::Lanes;
 pub(crate) use lanes::{MAX_SINGLE_WIDTH, MAX_WIDTH};
 pub(crate) use mapping::Mapping;
-pub(crate) use memory::{AlignedBuffer, Allocation, SharedSlice, prefetch};
+pub(crate) use memory::{AlignedBuffer, Allocation, SharedSlice, prefer_huge_pages, prefetch};
 pub use simd::SimdLevel;
 pub(crate) use simd::with_simd;
 pub(crate) use stored::Stored;

@@ -104,13 +104,23 @@ impl Found {
         }
     }
 
+    /// In no order.
+    pub fn keys(&self) -> &[Key] {
+        self.keys.as_slice()
+    }
+
     pub fn len(&self) -> usize {
         self.keys.len()
     }
 
-    /// Whether finding more can lower the radius.
-    pub fn can_shrink(&self) -> bool {
-        self.most < usize::MAX
+    /// How many are wanted, if finding more can lower the radius.
+    pub fn most(&self) -> Option<usize> {
+        (self.most < usize::MAX).then_some(self.most)
+    }
+
+    #[inline]
+    pub fn limit(&self) -> Key {
+        self.limit
     }
 
     /// No farther item can join.
@@ -148,7 +158,7 @@ impl Found {
         }
     }
 
-    fn insert(&mut self, key: Key) {
+    pub fn insert(&mut self, key: Key) {
         if !self.admits(key) {
             return;
         }

@@ -153,11 +153,14 @@ impl<C: Collection> Index<C> {
         let mut sketch = Vec::new();
         bound.sketch_query(queries, query, &mut sketch);
         let mut bounds = vec![0.0; self.parts.iter().map(Part::len).sum()];
+        let mut in_order = Vec::new();
         for part in &self.parts {
-            let mut in_order = vec![0.0; part.len().next_multiple_of(Sketches::STEP)];
-            bound.fill(&sketch, part.sketches_from(0), &mut in_order, simd);
-            for (&item, bound) in part.tree.order.iter().zip(in_order) {
-                bounds[item] = bound;
+            for (positions, sketches) in part.runs() {
+                in_order.resize(positions.len().next_multiple_of(Sketches::STEP), 0.0);
+                bound.fill(&sketch, sketches, &mut in_order, simd);
+                for (&item, &bound) in part.tree.order[positions].iter().zip(&in_order) {
+                    bounds[item] = bound;
+                }
             }
         }
         Some(bounds)

@@ -1,24 +1,30 @@
 //! Exact search: the answer of comparing everything, from comparing little.
 
 mod archive;
+mod arrange;
 mod batch;
 mod columns;
 mod effort;
 pub(crate) mod file;
 mod found;
+mod groups;
 pub(crate) mod index;
+mod ledger;
 mod part;
 mod prune;
 mod scan;
 mod searcher;
+mod shortlist;
 mod tree;
+mod triangle;
 mod vp_tree;
 
+pub(crate) use arrange::arranged;
 pub(crate) use columns::fold_columns;
 pub use file::Storable;
 pub(crate) use found::for_each_within;
 pub use found::{Neighbors, Wanted};
-pub(crate) use index::Index;
+pub(crate) use index::{Index, Searchable};
 pub use searcher::Searcher;
 pub(crate) use searcher::{Plan, Shared};
 pub use vp_tree::VPTree;

@@ -1,15 +1,20 @@
 //! A tree over consecutive items, with their sketches.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
+use super::groups::{FANOUT, Level, levels};
 use super::tree::Tree;
 use crate::{Collection, LowerBound, Result, Runtime, Sketches};
 
 pub(super) struct Part {
     pub tree: Tree,
-    /// Number by number, in the tree's order.
+    /// Number by number, in the tree's order, unless they are in groups.
     sketches: Vec<f64>,
     stride: usize,
+    /// The groups of sketches, if the bound allows them. The tree is then a plain list.
+    pub levels: Vec<Level>,
 }
 
 impl Part {
@@ -23,10 +28,31 @@ impl Part {
         let stride =
             (tree.order.len() + Sketches::STEP).next_multiple_of(Sketches::STEP) | Sketches::STEP;
         let sketch = |bound| sketch_all(bound, (items, &tree.order), stride, runtime);
-        Ok(Self {
+        let mut part = Self {
             sketches: bound.map(sketch).transpose()?.unwrap_or_default(),
             tree,
             stride,
+            levels: Vec::new(),
+        };
+        let places = bound.map_or(0..0, LowerBound::grouped_by);
+        if !places.is_empty() && part.len() > FANOUT {
+            let sketches = (part.sketches_from(0), part.sketches.len() / stride);
+            part.levels = runtime.install(|| Ok(levels(&part.tree.order, sketches, places)))?;
+            part.tree.order.clone_from(&part.levels[0].first_items);
+            part.sketches = Vec::new();
+        }
+        Ok(part)
+    }
+
+    /// The positions of all the items, in runs whose sketches lie together.
+    pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, Sketches<'_>)> {
+        let groups = self
+            .levels
+            .first()
+            .map_or(1, |_| self.len().div_ceil(FANOUT));
+        (0..groups).map(|group| match self.levels.first() {
+            Some(items) => items.members(group),
+            None => (0..self.len(), self.sketches_from(0)),
         })
     }
 
@@ -35,7 +61,10 @@ impl Part {
     }
 
     pub fn sketches_from(&self, position: usize) -> Sketches<'_> {
-        Sketches::new(&self.sketches[position..], self.stride)
+        Sketches::new(
+            self.sketches.get(position..).unwrap_or_default(),
+            self.stride,
+        )
     }
 }
 

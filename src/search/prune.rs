@@ -1,5 +1,5 @@
-//! One query's search. It opens the most promising nodes first, lists the items that no bound
-//! rules out, and measures those in full registers, lowest bounds first.
+//! One query's way through an index. It opens the most promising nodes first, and lists the items
+//! that no bound rules out.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -7,214 +7,220 @@ use std::ops::Range;
 
 use super::effort::Effort;
 use super::found::{Found, Key, for_each_within};
+use super::groups::FANOUT;
 use super::index::Searchable;
+use super::ledger::Ledger;
 use super::part::Part;
+use super::shortlist::Shortlist;
 use super::tree::path_to;
-use crate::pairwise::sort_by_len;
-use crate::{Collection, Runtime, Sketches, Tile, Wanted, Workspace};
+use crate::{Collection, Runtime, Sketches, Wanted};
 
 /// Levels whose vantage points are measured at once: seven, for eight lanes.
 const LEVELS_A_STEP: usize = 3;
 /// Items bounded at once.
 const BLOCK: usize = 512;
-/// Candidates measured at once: few while the radius still shrinks, then more, which pack better.
-const BATCH: Range<usize> = 16..256;
 /// So many distances may be spent on finding out whether anything can be ruled out.
 const TRIAL_DISTANCES: usize = 128;
 /// Each time this many times more items have been bounded, the best are measured for a radius.
 const TIGHTEN_GROWTH: usize = 4;
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Node {
+    /// A node of a part's vantage-point tree.
+    Ball { part: usize, node: usize },
+    /// A group of items at height 0, and otherwise of the groups a level down.
+    Group { height: usize, group: usize },
+}
+
 /// One thread's search, with scratch space that lasts from query to query.
 pub(super) struct Pruner<'a, C> {
     within: &'a Searchable<'a, C>,
     queries: &'a C,
-    query: usize,
+    ledger: Option<&'a Ledger>,
+    runtime: &'a Runtime,
     /// How far the three distances of a triangle can be off in all.
     noise: f64,
-    /// How many distances it has computed.
-    pub evaluated: u64,
-    workspace: Workspace<'a>,
+    pub shortlist: Shortlist<'a, C>,
     sketch: Vec<f64>,
     /// For each part, the query's distance to each node's vantage point, once the node is open.
     to_vantage: Vec<Vec<f64>>,
     along_path: Vec<f64>,
-    /// The bound and the number of each node that is yet to be visited, and its part.
-    frontier: BinaryHeap<Reverse<(Key, usize)>>,
-    candidates: Vec<Key>,
-    columns: Vec<usize>,
-    values: Vec<f64>,
+    /// The nodes that are yet to be visited, each with a key that nothing under it is below.
+    frontier: BinaryHeap<Reverse<(Key, Node)>>,
+    bounds: Vec<f64>,
+    /// How many items the query has bounded, and at how many it will next tighten its radius.
+    bounded: usize,
+    tighten_at: usize,
 }
 
 impl<'a, C: Collection> Pruner<'a, C> {
-    pub fn new(within: &'a Searchable<'a, C>, queries: &'a C, runtime: &'a Runtime) -> Self {
+    pub fn new(
+        within: &'a Searchable<'a, C>,
+        queries: &'a C,
+        ledger: Option<&'a Ledger>,
+        runtime: &'a Runtime,
+    ) -> Self {
         let nodes = |part: &Part| vec![0.0; part.tree.vantages.len()];
         Self {
             within,
             queries,
-            query: 0,
+            ledger,
+            runtime,
             noise: within.measure.as_metric().map_or(0.0, |metric| {
                 3.0 * metric.noise(within.items).max(metric.noise(queries))
             }),
-            evaluated: 0,
-            workspace: Workspace::new(runtime),
+            shortlist: Shortlist::new(within, queries, runtime),
             sketch: Vec::new(),
             to_vantage: within.index.parts.iter().map(nodes).collect(),
             along_path: Vec::new(),
             frontier: BinaryHeap::new(),
-            candidates: Vec::new(),
-            columns: Vec::new(),
-            values: Vec::new(),
+            bounds: Vec::new(),
+            bounded: 0,
+            tighten_at: 0,
         }
     }
 
     /// Fills `found`, unless it seems that a scan would be quicker.
-    pub fn run(
-        &mut self,
-        query: usize,
-        wanted: Wanted,
-        mut found: Found,
-        mut effort: Effort,
-    ) -> Option<Found> {
+    pub fn run(&mut self, query: usize, found: Found, mut effort: Effort) -> Option<Found> {
         let index = self.within.index;
-        self.query = query;
         self.sketch.clear();
         if let Some(bound) = &index.bound {
             bound.sketch_query(self.queries, query, &mut self.sketch);
         }
-        self.candidates.clear();
+        (self.bounded, self.tighten_at) = (0, found.most().unwrap_or(usize::MAX));
+        let known = self.ledger.map(|ledger| ledger.begin(query));
+        self.shortlist.begin(query, found, known);
         self.frontier.clear();
-        let roots = (0..index.parts.len()).map(|part| Reverse((Key::new(0.0, 1), part)));
-        self.frontier.extend(roots);
-        let (first_batch, mut tighten_at) = match wanted {
-            Wanted::Nearest(k) => (k.next_multiple_of(BATCH.start), k),
-            Wanted::Within(_) => (BATCH.end, usize::MAX),
-        };
+        for part in 0..index.parts.len() {
+            let root = match index.parts[part].levels.len() {
+                0 => Node::Ball { part, node: 1 },
+                levels => {
+                    // The nearest groups hold mostly other items than the nearest ones.
+                    self.tighten_at = self.tighten_at.saturating_add(8).saturating_mul(FANOUT);
+                    Node::Group {
+                        height: levels - 1,
+                        group: 0,
+                    }
+                }
+            };
+            self.frontier.push(Reverse((Key::new(0.0, 0), root)));
+        }
 
-        let most = effort.most_candidates;
-        let mut bounded = 0;
-        while let Some(Reverse((key, part))) = self.frontier.pop() {
-            let (node, tree) = (key.index, &index.parts[part].tree);
-            if key.distance() > found.radius() || self.workspace.runtime.is_cancelled() {
+        while let Some(Reverse((key, node))) = self.frontier.pop() {
+            if key >= self.shortlist.found.limit() || self.runtime.is_cancelled() {
                 break;
             }
             effort = effort.after_visit()?;
-            if node < tree.vantages.len() {
-                self.open(part, node, found.radius());
-                continue;
-            }
-            self.along_path.clear();
-            self.along_path
-                .extend(path_to(node).map(|above| self.to_vantage[part][above]));
-            let leaf = tree.positions(node);
-            for start in leaf.clone().step_by(BLOCK) {
-                let block = start..leaf.end.min(start + BLOCK);
-                bounded += block.len();
-                self.sift(&index.parts[part], block, &found);
-                if bounded >= tighten_at {
-                    self.measure_best(first_batch, &mut found);
-                    tighten_at = bounded * TIGHTEN_GROWTH;
+            match node {
+                Node::Ball { part, node } if node < self.to_vantage[part].len() => {
+                    self.open(part, node)
                 }
-                // Bounds that have ruled out next to nothing so far are not worth finishing.
-                let (listed, len) = (self.candidates.len(), self.within.items.len());
-                let is_long = listed > (most / 4).max(len / 10)
-                    || self.evaluated as usize > TRIAL_DISTANCES.max(len / 64);
-                if is_long && listed > bounded / 20 * 19 {
-                    return None;
-                }
+                Node::Ball { part, node } => self.sift_leaf(part, node, effort)?,
+                Node::Group { height, group } => self.open_group(height, group),
             }
         }
-
-        self.measure_best(first_batch, &mut found);
-        if self.candidates.len() > most {
-            return None;
+        self.shortlist.finish(effort.most_candidates)?;
+        if let Some(ledger) = self.ledger {
+            ledger.end(query, &self.shortlist.found);
         }
-        let mut batch = first_batch;
-        while !self.candidates.is_empty() && !self.workspace.runtime.is_cancelled() {
-            // Growing with what is left keeps the selecting linear.
-            batch = (2 * batch).min(BATCH.end).max(self.candidates.len() / 8);
-            self.measure_best(batch, &mut found);
-        }
-        Some(found)
+        let nothing = Found::new(Wanted::Nearest(1), None);
+        Some(std::mem::replace(&mut self.shortlist.found, nothing))
     }
 
     /// Measures the vantage points of a few levels from `node` down, and queues the nodes below.
-    fn open(&mut self, part: usize, node: usize, radius: f64) {
-        let tree = &self.within.index.parts[part].tree;
+    fn open(&mut self, part: usize, node: usize) {
+        let (tree, to_vantage) = (
+            &self.within.index.parts[part].tree,
+            &mut self.to_vantage[part],
+        );
         let levels = (tree.depth - node.ilog2() as usize - 1) % LEVELS_A_STEP + 1;
         let below = |down: usize| node << down..(node + 1) << down;
         let opened = (0..levels).flat_map(below);
-        self.columns.clear();
-        self.columns
-            .extend(opened.clone().map(|node| tree.vantages[node]));
-        self.measure_columns(f64::INFINITY);
-        for (node, &distance) in opened.zip(&self.values) {
-            self.to_vantage[part][node] = distance;
+        let vantages = opened.clone().map(|node| tree.vantages[node]);
+        for (node, &distance) in opened.zip(self.shortlist.distances(vantages)) {
+            to_vantage[node] = distance;
         }
         for node in below(levels) {
-            let bound = (tree.node_bound(node, &self.to_vantage[part]) - self.noise).max(0.0);
-            if bound <= radius {
-                self.frontier.push(Reverse((Key::new(bound, node), part)));
+            let key = Key::new((tree.node_bound(node, to_vantage) - self.noise).max(0.0), 0);
+            if key < self.shortlist.found.limit() {
+                self.frontier
+                    .push(Reverse((key, Node::Ball { part, node })));
             }
         }
+    }
+
+    /// Lists or queues the members of a group. An index that has groups has only one part.
+    fn open_group(&mut self, height: usize, group: usize) {
+        let part = &self.within.index.parts[0];
+        if let Some(&Reverse((_, Node::Group { height, group }))) = self.frontier.peek() {
+            part.levels[height].fetch(group);
+        }
+        let level = &part.levels[height];
+        let (members, sketches) = level.members(group);
+        let Some(height) = height.checked_sub(1) else {
+            return self.sift(part, members, sketches);
+        };
+        self.bound(sketches, members.len());
+        for (group, &bound) in members.zip(&self.bounds) {
+            let key = Key::new(bound, level.first_items[group]);
+            if key < self.shortlist.found.limit() {
+                self.frontier
+                    .push(Reverse((key, Node::Group { height, group })));
+            }
+        }
+    }
+
+    /// It fails if bounds have ruled out next to nothing so far, and so are not worth finishing.
+    fn sift_leaf(&mut self, part: usize, node: usize, effort: Effort) -> Option<()> {
+        let to_vantage = &self.to_vantage[part];
+        self.along_path.clear();
+        self.along_path
+            .extend(path_to(node).map(|above| to_vantage[above]));
+        let (part, len) = (&self.within.index.parts[part], self.within.items.len());
+        let leaf = part.tree.positions(node);
+        for start in leaf.clone().step_by(BLOCK) {
+            self.sift(
+                part,
+                start..leaf.end.min(start + BLOCK),
+                part.sketches_from(start),
+            );
+            let listed = self.shortlist.len();
+            let is_long = listed > (effort.most_candidates / 4).max(len / 10)
+                || self.shortlist.evaluated as usize > TRIAL_DISTANCES.max(len / 64);
+            if is_long && listed > self.bounded / 20 * 19 {
+                return None;
+            }
+        }
+        Some(())
     }
 
     /// Lists the items at `positions` that neither their sketch nor their ancestors rule out.
-    fn sift(&mut self, part: &Part, positions: Range<usize>, found: &Found) {
-        let index = self.within.index;
-        self.values
-            .resize(positions.len().next_multiple_of(Sketches::STEP), 0.0);
-        match &index.bound {
-            Some(bound) => {
-                let (targets, simd) = (
-                    part.sketches_from(positions.start),
-                    self.workspace.runtime.simd(),
-                );
-                bound.fill(&self.sketch, targets, &mut self.values, simd);
-            }
-            None => self.values.fill(0.0),
-        }
-        for_each_within(&self.values[..positions.len()], found.radius(), |offset| {
+    fn sift(&mut self, part: &Part, positions: Range<usize>, sketches: Sketches<'_>) {
+        self.bound(sketches, positions.len());
+        let bounds = &self.bounds[..positions.len()];
+        for_each_within(bounds, self.shortlist.found.radius(), |offset| {
             let position = positions.start + offset;
-            let (sketched, item) = (self.values[offset], part.tree.order[position]);
-            if found.admits(Key::new(sketched, item)) {
+            let (sketched, item) = (bounds[offset], part.tree.order[position]);
+            if self.shortlist.found.admits(Key::new(sketched, item)) {
                 let by_ancestors = part.tree.item_bound(position, &self.along_path) - self.noise;
-                let key = Key::new(sketched.max(by_ancestors), item);
-                if found.admits(key) {
-                    self.candidates.push(key);
-                }
+                self.shortlist
+                    .push(Key::new(sketched.max(by_ancestors), item));
             }
         });
-    }
-
-    /// Measures the `count` candidates with the lowest bounds, and drops those that this rules out.
-    fn measure_best(&mut self, count: usize, found: &mut Found) {
-        let rest = self.candidates.len().saturating_sub(count);
-        if rest > 0 && found.can_shrink() {
-            self.candidates
-                .select_nth_unstable_by_key(rest, |&key| Reverse(key));
-        }
-        self.columns.clear();
-        self.columns
-            .extend(self.candidates.drain(rest..).map(|key| key.index));
-        sort_by_len(&mut self.columns, self.within.items);
-        self.measure_columns(found.radius());
-        found.offer(&self.columns, &self.values);
-        if found.can_shrink() {
-            self.candidates.retain(|&key| found.admits(key));
+        self.bounded += positions.len();
+        if self.bounded >= self.tighten_at {
+            self.shortlist.tighten();
+            self.tighten_at = self.bounded * TIGHTEN_GROWTH;
         }
     }
 
-    fn measure_columns(&mut self, cutoff: f64) {
-        self.values.resize(self.columns.len(), 0.0);
-        if self.columns.is_empty() {
-            return;
+    /// Puts the bounds from the first `count` of `targets` in `self.bounds`.
+    fn bound(&mut self, targets: Sketches<'_>, count: usize) {
+        self.bounds
+            .resize(count.next_multiple_of(Sketches::STEP), 0.0);
+        match &self.within.index.bound {
+            Some(bound) => bound.fill(&self.sketch, targets, &mut self.bounds, self.runtime.simd()),
+            None => self.bounds.fill(0.0),
         }
-        let rows = [self.query];
-        let mut tile = Tile::new(self.queries, &rows, self.within.items, &self.columns);
-        tile.cutoff = cutoff;
-        self.within
-            .measure
-            .fill(tile, &mut self.values, &mut self.workspace);
-        self.evaluated += self.columns.len() as u64;
     }
 }

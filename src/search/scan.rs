@@ -2,6 +2,7 @@
 //! ruled out. No matrix is kept.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
@@ -49,6 +50,38 @@ impl<C: Collection> Batch<'_, C> {
         let bands = rows.par_chunks(MAX_TILE_ROWS).map(band);
         let bands: Vec<_> = self.runtime.install(|| bands.collect())?;
         Ok(bands.into_iter().flatten().collect())
+    }
+
+    /// Each item's neighbours among the others, from measuring each pair once.
+    pub fn scan_graph(&self) -> Result<Vec<Vec<Key>>> {
+        let len = self.within.items.len();
+        let found: Vec<_> = (0..len)
+            .map(|row| Mutex::new(self.nothing_found(row)))
+            .collect();
+        let offer = |item: usize, others: &[usize], distances: &[f64]| {
+            let mut found = found[item].lock().expect("no holder panics");
+            let before = found.len();
+            found.offer(others, distances);
+            found.len() - before
+        };
+        let take = |rows: &[usize], columns: &[usize], distances: &[f64]| {
+            let (mut downward, mut entries) = (Vec::new(), 0);
+            for (&row, distances) in rows.iter().zip(distances.chunks_exact(columns.len())) {
+                entries += offer(row, columns, distances);
+            }
+            for (position, &column) in columns.iter().enumerate() {
+                downward.clear();
+                downward.extend(distances[position..].iter().step_by(columns.len()));
+                entries += offer(column, rows, &downward);
+            }
+            self.count(entries)
+        };
+        let cutoff = self.nothing_found(0).radius();
+        self.runtime.plan(len as u64);
+        (self.within).for_each_tile(cutoff, self.runtime, |_, _| (), take)?;
+        let sorted =
+            |found: Mutex<Found>| found.into_inner().expect("no holder panics").into_sorted();
+        (self.runtime).install(|| Ok(found.into_par_iter().map(sorted).collect()))
     }
 
     fn scan_part(

@@ -11,8 +11,12 @@ use crate::runtime::with_simd;
 use crate::{Result, Runtime, SimdLevel};
 
 const TRIALS: usize = 5;
-/// Trials share the threads when a cluster has this many coordinates.
+/// Threads share the tree, in so many parts, while a cluster has this many coordinates.
 const PARALLEL_VALUES: usize = 4096;
+const PARTS: usize = 16;
+
+/// For each trial, the drop in cost if it became a centre, and the leaves that would change.
+type Savings = [(f64, Vec<usize>); TRIALS];
 
 /// Chooses `k` different rows. There are at least `k` points, with weights above 0.
 pub(super) fn seed_centers(
@@ -26,11 +30,11 @@ pub(super) fn seed_centers(
     let mut chosen = Vec::with_capacity(k);
     while chosen.len() < k && service.costs[1] > 0.0 {
         let trials: [usize; TRIALS] = std::array::from_fn(|_| service.draw(random));
-        let saving = |&row: &usize| service.saving(points.row(row));
-        let savings: Vec<_> = if points.values.len() > PARALLEL_VALUES * chosen.len() {
-            trials.par_iter().map(saving).collect()
+        let places = trials.map(|row| points.row(row));
+        let savings = if points.values.len() > PARALLEL_VALUES * chosen.len() {
+            service.savings_in_parallel(places)
         } else {
-            trials.iter().map(saving).collect()
+            service.savings(1, places)
         };
         let best = (0..TRIALS).max_by(|&a, &b| savings[a].0.total_cmp(&savings[b].0));
         let best = best.unwrap_or(0);
@@ -111,37 +115,60 @@ impl Service {
         self.tree.rows[leaf][drawn] as usize
     }
 
-    /// The drop in cost if `point` became a centre, and the leaves that would change.
-    fn saving(&self, point: &[f64]) -> (f64, Vec<usize>) {
-        let (mut saving, mut leaves) = (0.0, Vec::with_capacity(16));
-        let (mut stack, mut height) = ([1; STACK], 1);
-        with_simd!(self.simd, simd => with_dimension!(point.len(), dimension => {
-            let (point, zero) = (&point[..dimension], f64x8::splat(simd, 0.0));
+    fn savings_in_parallel(&self, trials: [&[f64]; TRIALS]) -> Savings {
+        let parts = PARTS.min(self.tree.leaves);
+        let roots = (parts..2 * parts).into_par_iter();
+        let parts: Vec<_> = roots.map(|root| self.savings(root, trials)).collect();
+        let mut all = Savings::default();
+        for part in parts {
+            for (all, (saving, leaves)) in all.iter_mut().zip(part) {
+                all.0 += saving;
+                all.1.extend(leaves);
+            }
+        }
+        all
+    }
+
+    /// The savings under `root`. The trials go down together, so that each leaf is fetched once.
+    fn savings(&self, root: usize, trials: [&[f64]; TRIALS]) -> Savings {
+        let mut savings = Savings::default();
+        // Each node comes with a bit for each trial that can reach it.
+        let (mut stack, mut height) = ([(root, (1_u32 << TRIALS) - 1); STACK], 1);
+        with_simd!(self.simd, simd => with_dimension!(trials[0].len(), dimension => {
+            let zero = f64x8::splat(simd, 0.0);
             while height > 0 {
                 height -= 1;
-                let node = stack[height];
-                if self.tree.gap(node, point) > self.farthest[node] * self.farthest[node] {
-                    continue;
+                let ((node, mut left), mut near) = (stack[height], 0);
+                while left != 0 {
+                    let trial = left.trailing_zeros() as usize;
+                    left &= left - 1;
+                    let point = &trials[trial][..dimension];
+                    if self.tree.gap(node, point) > self.farthest[node] * self.farthest[node] {
+                        continue;
+                    }
+                    let Some(leaf) = node.checked_sub(self.tree.leaves) else {
+                        near |= 1 << trial;
+                        continue;
+                    };
+                    let mut saved = zero;
+                    for (vector, squares) in self.tree.squares(simd, leaf, point).iter().enumerate() {
+                        let lanes = vector * LANES..(vector + 1) * LANES;
+                        let before = f64x8::from_slice(simd, &self.distances[leaf][lanes.clone()]);
+                        let weights = f64x8::from_slice(simd, &self.weights[leaf][lanes]);
+                        saved += weights * (before - squares.sqrt()).max(zero);
+                    }
+                    if saved.simd_gt(zero).any_true() {
+                        savings[trial].0 += saved.reduce_sum();
+                        savings[trial].1.push(leaf);
+                    }
                 }
-                let Some(leaf) = node.checked_sub(self.tree.leaves) else {
-                    (stack[height], stack[height + 1]) = (2 * node, 2 * node + 1);
+                if near != 0 {
+                    (stack[height], stack[height + 1]) = ((2 * node, near), (2 * node + 1, near));
                     height += 2;
-                    continue;
-                };
-                let mut saved = zero;
-                for (vector, squares) in self.tree.squares(simd, leaf, point).iter().enumerate() {
-                    let lanes = vector * LANES..(vector + 1) * LANES;
-                    let before = f64x8::from_slice(simd, &self.distances[leaf][lanes.clone()]);
-                    let weights = f64x8::from_slice(simd, &self.weights[leaf][lanes]);
-                    saved += weights * (before - squares.sqrt()).max(zero);
-                }
-                if saved.simd_gt(zero).any_true() {
-                    saving += saved.reduce_sum();
-                    leaves.push(leaf);
                 }
             }
         }));
-        (saving, leaves)
+        savings
     }
 
     fn open(&mut self, point: &[f64], leaves: &[usize]) {

@@ -62,12 +62,24 @@ impl Tree {
         Ok(tree)
     }
 
-    /// The squared distance from `point` to a node's box.
+    /// The squared distance from `point` to a node's box, or with many axes a bound on it.
     #[inline(always)]
     pub fn gap(&self, node: usize, point: &[f64]) -> f64 {
         let corners = &self.boxes[2 * node * point.len()..][..2 * point.len()];
         let (low, high) = corners.split_at(point.len());
-        squared_gap(point, low, high)
+        if point.len() < 2 * LANES {
+            return squared_gap(point, low, high);
+        }
+        // One sum would wait on itself. These round otherwise than those of `squares` do.
+        let [low, high, point] = [low, high, point].map(|axes| axes.as_chunks::<LANES>().0);
+        let mut sums = [0.0; LANES];
+        for ((low, high), point) in low.iter().zip(high).zip(point) {
+            for lane in 0..LANES {
+                sums[lane] +=
+                    (point[lane] - lesser(greater(point[lane], low[lane]), high[lane])).powi(2);
+            }
+        }
+        sums.iter().sum::<f64>() * (1.0 - 1e-9)
     }
 
     /// The squared distances from `point` to the points of a leaf.

@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 
 use super::builder::check_points;
 use super::{
-    Boxes, Cartesian, Collection, Growable, Points, Reference, Space, Summary, TrajectoriesBuilder,
-    span, sphere,
+    Boxes, Cartesian, Collection, Growable, Miniatures, Points, Reference, Space, Summary,
+    TrajectoriesBuilder, span, sphere,
 };
-use crate::runtime::{Allocation, Footprint};
+use crate::runtime::{Allocation, Footprint, prefer_huge_pages};
 use crate::{Error, Result, check};
 
 /// In data that is all smaller than this, squared differences underflow.
@@ -37,6 +37,7 @@ pub struct Trajectories {
     pub(super) largest: f64,
     pub(super) vectors: OnceLock<Vec<f64>>,
     boxes: OnceLock<Boxes>,
+    miniatures: OnceLock<Miniatures>,
     summaries: OnceLock<Vec<Summary>>,
 }
 
@@ -81,6 +82,7 @@ impl Trajectories {
             largest: 0.0,
             vectors: OnceLock::new(),
             boxes: OnceLock::new(),
+            miniatures: OnceLock::new(),
             summaries: OnceLock::new(),
         }
     }
@@ -250,6 +252,11 @@ impl Trajectories {
         self.boxes.get_or_init(|| Boxes::new(self.cartesian()))
     }
 
+    /// Rough copies of paths that have few axes. They too are made when first asked for.
+    pub(crate) fn miniatures(&self) -> &Miniatures {
+        (self.miniatures).get_or_init(|| Miniatures::new(self.cartesian()))
+    }
+
     /// One for each path, if they have times. They are kept from the first call.
     pub(crate) fn summaries(&self) -> &[Summary] {
         self.summaries.get_or_init(|| Summary::of_each(self))
@@ -272,7 +279,10 @@ impl Cartesian for Trajectories {
     fn cartesian(&self) -> Points<'_> {
         let to_vectors = || {
             let points = self.coordinates.as_chunks::<2>().0.iter();
-            points.flat_map(|point| sphere::to_vector(point)).collect()
+            let mut vectors = Vec::with_capacity(3 * points.len());
+            prefer_huge_pages(vectors.spare_capacity_mut());
+            vectors.extend(points.flat_map(|point| sphere::to_vector(point)));
+            vectors
         };
         let (coordinates, dimension) = match self.space() {
             Space::Planar => (&self.coordinates[..], self.dimension),
@@ -331,6 +341,7 @@ impl Growable for Trajectories {
         }
         self.largest = self.largest.max(more.largest);
         self.boxes.take();
+        self.miniatures.take();
         Ok(())
     }
 }

@@ -8,6 +8,8 @@ import pandas as pd
 import pathkin as pk
 import pytest
 from numpy.testing import assert_array_equal
+from pathkin._search.neighbors import find
+from scipy.spatial.distance import squareform
 from sklearn.cluster import DBSCAN
 
 METRICS = [pk.ERP((1e-7, 3.5)), pk.DiscreteFrechet(), pk.Frechet()]
@@ -257,6 +259,65 @@ def test_scanning_sketches_and_a_tree_agree_under_cheap_measures(items, queries)
         assert_as_sorting(pk.VPTree(X, measure).query(Q, k=5), matrix, 5)
 
 
+@pytest.mark.parametrize(
+    ("shape", "scale", "offset"),
+    [
+        (1, 1, 0),
+        (2, 1e-60, 0),
+        (2, 1, 1e13),
+        (2, 1e60, 0),
+        (3, 1, 0),
+        ("globe", 1e-4, 60),
+        ("globe", 0.4, 0),
+    ],
+)
+def test_long_paths_keep_their_neighbours_through_the_coarse_tables(shape, scale, offset):
+    rng, geographic = np.random.default_rng(0), shape == "globe"
+    steps = [rng.normal(size=(n, 2 if geographic else shape)) for n in (1, 9, 30, 33, 70, 150)]
+    roads = [np.zeros_like(steps[3]), *(each.cumsum(axis=0) for each in steps)]
+    near = [road + rng.normal(0, size, road.shape) for size in (0, 1e-7, 0.1, 1) for road in roads]
+    near += [path[::-1] for path in near] + [path[len(path) // 3 :] for path in near] + roads
+    T = pk.Trajectories([path * scale + offset for path in near], geographic=geographic)
+    eps = scale * (1e5 if geographic else 1)
+    measures = [pk.DTW(), pk.DTW(cost="squared", normalize=True), pk.DTW(window=20), pk.SSPD()]
+    for measure in (*measures, pk.LCSS(eps), pk.LCSS(0), pk.EDR(eps, normalize=True)):
+        matrix = squareform(pk.pdist(T, measure))
+        assert_as_sorting(pk.knn(T[::3], T, measure, k=9), matrix[::3], 9)
+        radius = np.sort(matrix[5])[3]
+        np.fill_diagonal(matrix, np.inf)
+        graph = pk.neighbor_graph(T, measure, k=2)
+        assert_as_sorting((graph.data.reshape(-1, 2), graph.indices.reshape(-1, 2)), matrix, 2)
+        graph = pk.neighbor_graph(T, measure, radius=radius)
+        assert_array_equal(np.diff(graph.indptr), (matrix <= radius).sum(axis=1))
+
+
+def test_a_graph_measures_each_pair_once():
+    noise = np.random.default_rng(0).normal(size=(700, 6, 12))
+    matrix = squareform(pk.pdist(noise, "dtw")) + np.diag([np.inf] * 700)
+    found = find(None, noise, "dtw", 4, None)
+    assert_as_sorting(found.as_tables(4), matrix, 4)
+    assert found.evaluated < 0.55 * matrix.size
+
+    twins = np.arange(300.0).repeat(2).reshape(-1, 1, 1)
+    assert find(None, twins, "dtw", None, 0.5, threads=1).evaluated == 300
+
+
+def test_a_very_long_path_is_no_vantage_point():
+    rng = np.random.default_rng(0)
+    X = [*rng.normal(size=(40, 3, 2)), 1e3 + rng.normal(size=(5000, 2))]
+    header_and_arrays = pk.VPTree(X, "discrete_frechet")._native.to_bytes("{}")
+    start = 8 + int.from_bytes(header_and_arrays[:8], "little")
+    span = json.loads(header_and_arrays[8:start])["vantages"]["data_offsets"]
+    assert 40 not in np.frombuffer(header_and_arrays[start:][slice(*span)], np.uint64)
+
+
+def test_dbscan_of_many_copies():
+    X = np.array([0.0, 1, 2, 50, 51]).repeat([700, 900, 600, 3, 2])[:, None, None]
+    result = pk.dbscan(X, "dtw", radius=1, min_samples=6)
+    assert result.labels.tolist() == [0] * 2200 + [-1] * 5
+    assert result.medoids.tolist() == [700]
+
+
 def test_a_graph_has_copies_but_no_loops():
     graph = pk.neighbor_graph([[0], [0], [0], [5]], "dtw", k=2)
     assert graph.indices.tolist() == [1, 2, 0, 2, 0, 1, 0, 1]
@@ -265,7 +326,9 @@ def test_a_graph_has_copies_but_no_loops():
 
 
 @pytest.mark.parametrize("measure", ["dtw", "discrete_frechet"])
-@pytest.mark.parametrize(("share", "min_samples"), [(0.002, 1), (0.004, 5), (0.02, 20), (0, 2)])
+@pytest.mark.parametrize(
+    ("share", "min_samples"), [(0.002, 1), (0.004, 5), (0.02, 20), (0.3, 200), (0, 2)]
+)
 def test_dbscan_is_scikit_learns_but_for_shared_borders(walks, measure, share, min_samples):
     T = walks(500)
     square = pk.cdist(T, T, measure)
