@@ -48,6 +48,7 @@ mod pairwise;
 mod passing;
 #[cfg(feature = "python")]
 mod python;
+pub mod recurrence;
 pub mod retail;
 pub mod routes;
 mod runtime;

@@ -53,17 +53,13 @@ pub(super) fn double_lanes(workspace: &Workspace<'_>) -> usize {
 }
 
 impl<'a, P: Paths> Batch<'a, P> {
-    /// The pairs of `tile`, with these paths and indices in place of its own.
-    pub fn new<C>(
-        tile: Tile<'_, C>,
-        (queries, rows): (P, &'a [usize]),
-        (targets, columns): (P, &'a [usize]),
-    ) -> Self {
+    /// The pairs of `tile`, whose rows and columns index these paths.
+    pub fn new<C>(tile: Tile<'a, C>, [queries, targets]: [P; 2]) -> Self {
         Self {
             queries,
-            rows,
+            rows: tile.rows,
             targets,
-            columns,
+            columns: tile.columns,
             window: tile.window,
             cutoff: tile.cutoff,
             lead: tile.lead,

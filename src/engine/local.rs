@@ -43,10 +43,7 @@ impl<'a> LocalPaths<'a> {
     ) {
         let queries = LocalPaths::new(tile.queries.cartesian(), tile.rows, most_points, level);
         let targets = LocalPaths::new(tile.targets.cartesian(), tile.columns, most_points, level);
-        let (height, width) = (tile.rows.len(), tile.columns.len());
-        let positions: Vec<_> = (0..height.max(width)).collect();
-        let (rows, columns) = (&positions[..height], &positions[..width]);
-        work(&Batch::new(tile, (&queries, rows), (&targets, columns)));
+        tile.by_position(|tile| work(&Batch::new(tile, [&queries, &targets])));
     }
 
     fn new(

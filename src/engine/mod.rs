@@ -16,7 +16,8 @@ mod timed;
 mod wavefront;
 mod workspace;
 
-pub(crate) use recurrence::{Cell, Counting, Recurrence};
+pub(crate) use recurrence::Counting;
+pub use recurrence::{Cell, Recurrence};
 pub use step::{Alignment, Step};
 pub(crate) use sweep::{Start, Stretch, Sweep};
 pub use tile::Tile;

@@ -5,8 +5,18 @@ use crate::runtime::{Lanes, Width};
 
 /// A table over `0..=n` by `0..=m` for paths `a` and `b`, whose cell (0, 0) is 0.
 ///
-/// Swapping `a` and `b` must leave the bits of the result unchanged.
-pub(crate) trait Recurrence: Copy + Sync {
+/// Only [`cell`](Self::cell) is required. The defaults suit a distance like dynamic time warping,
+/// which pairs the first points and then takes the cheapest way to the last.
+///
+/// An implementation must keep three rules:
+///
+/// - Swapping `a` and `b` leaves the bits of the result unchanged, since either may be in the lanes.
+/// - No way on from a row ends better than [`best_corner`](Self::best_corner) says, and a better
+///   corner never gives a greater distance. A search relies on that to give up early. With the
+///   defaults, it holds if no step has a negative cost.
+/// - Each method is `#[inline(always)]`. Otherwise it may be compiled without the wide
+///   instructions, and run ten times slower.
+pub trait Recurrence: Copy + Send + Sync {
     /// The value of cells outside a window.
     const OUTSIDE: f64 = f64::INFINITY;
     /// A value that no cell would take from a neighbour.
@@ -16,6 +26,7 @@ pub(crate) trait Recurrence: Copy + Sync {
     const WAITS: bool = false;
     /// Whether it sees each point's time, and the point before it. Before every path stands the
     /// origin, at time 0. The first points must always be paired, as the default border has it.
+    /// A timed recurrence has no alignment.
     const TIMED: bool = false;
 
     /// If timed, the cost between two points, from their ground cost and the time between them.
@@ -37,7 +48,8 @@ pub(crate) trait Recurrence: Copy + Sync {
         true
     }
 
-    /// A point to compare every point with once, which gives its cost of being skipped.
+    /// A point to compare every point with once, which gives its cost of being skipped. On the
+    /// globe it is a 3-D vector, in metres from the Earth's centre. If timed, it ends with a time.
     #[inline(always)]
     fn gap(&self) -> Option<&[f64]> {
         None
@@ -129,16 +141,20 @@ pub(crate) trait Counting: Copy + Send + Sync {
 ///   i       left      (i, j)
 /// ```
 #[derive(Clone, Copy)]
-pub(crate) struct Cell<W: Width> {
+#[non_exhaustive]
+pub struct Cell<W: Width> {
     /// The ground cost of pairing `a[i]` with `b[j]`.
     pub cost: Lanes<W>,
     /// If timed, the same for `a[i - 1]` and `b[j - 1]`.
     pub cost_before: Lanes<W>,
+    /// Cell (i - 1, j - 1).
     pub diag: Lanes<W>,
+    /// Cell (i - 1, j).
     pub up: Lanes<W>,
+    /// Cell (i, j - 1).
     pub left: Lanes<W>,
-    /// The cost of skipping `a[i]`.
+    /// The cost of skipping `a[i]`, if the recurrence has a gap or is timed. Otherwise it means nothing.
     pub skip_a: Lanes<W>,
-    /// The cost of skipping `b[j]`.
+    /// The same for `b[j]`.
     pub skip_b: Lanes<W>,
 }

@@ -74,6 +74,17 @@ impl<'a, C: Collection> Tile<'a, C> {
         }
     }
 
+    /// Runs `work` on this tile with its rows and columns numbered from 0, as copies of them are.
+    pub(crate) fn by_position(&self, work: impl FnOnce(Tile<'_, C>)) {
+        let (height, width) = (self.rows.len(), self.columns.len());
+        let positions: Vec<_> = (0..height.max(width)).collect();
+        work(Tile {
+            rows: &positions[..height],
+            columns: &positions[..width],
+            ..*self
+        });
+    }
+
     /// Fills `out` with the distances that are `known`, and has `fill` work out the rest. Both
     /// take a query or a target by its position in this tile.
     pub(crate) fn fill_unknown(
@@ -83,7 +94,6 @@ impl<'a, C: Collection> Tile<'a, C> {
         mut fill: impl FnMut(Tile<'_, C>, &mut [f64]),
     ) {
         let (height, width) = (self.rows.len(), self.columns.len());
-        let positions: Vec<_> = (0..height.max(width)).collect();
         let needed = |row: usize| 0..width.min(self.lead + row);
         let pairs = || (0..height).flat_map(|row| needed(row).map(move |column| (row, column)));
         let count = pairs()
@@ -91,21 +101,18 @@ impl<'a, C: Collection> Tile<'a, C> {
             .count();
         // A row of its own has to pack its targets anew, which skipping a few does not repay.
         let is_whole = 4 * count < pairs().count();
-        let by_position = Tile {
-            rows: &positions[..height],
-            columns: &positions[..width],
-            ..*self
-        };
-        if is_whole {
-            fill(by_position, out);
-        }
-        for (row, out) in out.chunks_exact_mut(width).enumerate() {
-            for column in needed(row) {
-                let unknown = if is_whole { out[column] } else { f64::NAN };
-                out[column] = known(row, column).unwrap_or(unknown);
+        self.by_position(|tile| {
+            if is_whole {
+                fill(tile, out);
             }
-        }
-        by_position.fill_missing(out, fill);
+            for (row, out) in out.chunks_exact_mut(width).enumerate() {
+                for column in needed(row) {
+                    let unknown = if is_whole { out[column] } else { f64::NAN };
+                    out[column] = known(row, column).unwrap_or(unknown);
+                }
+            }
+            tile.fill_missing(out, fill);
+        });
     }
 
     /// Has `fill` work out the distances that are NaN in `out`, a row at a time.

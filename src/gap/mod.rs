@@ -114,4 +114,4 @@ impl Measure<Trajectories> for Warp {
     }
 }
 
-impl Warping for Warp {}
+impl crate::measure::ReadsWindow for Warp {}

@@ -4,7 +4,7 @@ use crate::engine::table::{self, Rounded, Table};
 use crate::engine::{Cell, Recurrence};
 use crate::runtime::{Lanes, Width};
 use crate::{
-    Alignment, LowerBound, Measure, Runtime, Scanner, Space, Tile, Trajectories, Warping, Workspace,
+    Alignment, LowerBound, Measure, Runtime, Scanner, Space, Tile, Trajectories, Workspace,
 };
 
 /// Dynamic time warping: the least total cost of walking both paths from start to end, where
@@ -115,4 +115,4 @@ impl Dtw {
     }
 }
 
-impl Warping for Dtw {}
+impl super::ReadsWindow for Dtw {}

@@ -5,8 +5,7 @@ use crate::engine::table::Table;
 use crate::engine::{Cell, Counting, Recurrence};
 use crate::runtime::{Lanes, Width};
 use crate::{
-    Alignment, LowerBound, Match, Measure, Result, Runtime, Scanner, Tile, Trajectories, Warping,
-    Workspace,
+    Alignment, LowerBound, Match, Measure, Result, Runtime, Scanner, Tile, Trajectories, Workspace,
 };
 
 /// Edit distance on real sequences (Chen, Özsu and Oria, 2005): how many points must be added,
@@ -135,4 +134,4 @@ impl Measure<Trajectories> for Edr {
     }
 }
 
-impl Warping for Edr {}
+impl super::ReadsWindow for Edr {}

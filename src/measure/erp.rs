@@ -6,7 +6,7 @@ use crate::runtime::{Lanes, Width};
 use crate::trajectory::sphere;
 use crate::{
     Alignment, Error, LowerBound, Measure, Metric, Result, Runtime, Scanner, Space, Tile,
-    Trajectories, Warping, Workspace,
+    Trajectories, Workspace,
 };
 
 /// Edit distance with real penalty (Chen and Ng, 2004): a pair of points costs their distance,
@@ -124,7 +124,7 @@ impl Measure<Trajectories> for Erp {
     }
 }
 
-impl Warping for Erp {}
+impl super::ReadsWindow for Erp {}
 
 impl Metric<Trajectories> for Erp {
     fn name(&self) -> String {

@@ -137,6 +137,15 @@ impl Measure<Trajectories> for Frechet {
         n.saturating_mul(m).saturating_mul(256)
     }
 
+    /// A place inside a segment is rounded as coarsely as the segment's ends are.
+    fn noise(&self, paths: &Trajectories) -> f64 {
+        let size = match paths.space() {
+            Space::Planar => paths.largest_magnitude(),
+            Space::Geographic => EARTH_RADIUS,
+        };
+        32.0 * f64::EPSILON * size * paths.dimension() as f64
+    }
+
     fn fill(&self, tile: Tile<'_, Trajectories>, out: &mut [f64], workspace: &mut Workspace<'_>) {
         polyline::fill::<Self>(tile, out, workspace);
     }
@@ -145,14 +154,5 @@ impl Measure<Trajectories> for Frechet {
 impl Metric<Trajectories> for Frechet {
     fn name(&self) -> String {
         "frechet".into()
-    }
-
-    /// A place inside a segment is rounded as coarsely as the segment's ends are.
-    fn noise(&self, paths: &Trajectories) -> f64 {
-        let size = match paths.space() {
-            Space::Planar => paths.largest_magnitude(),
-            Space::Geographic => EARTH_RADIUS,
-        };
-        32.0 * f64::EPSILON * size * paths.dimension() as f64
     }
 }

@@ -7,7 +7,7 @@ use crate::engine::{Cell, Counting, Recurrence};
 use crate::runtime::{Lanes, Width};
 use crate::{
     Alignment, Error, LowerBound, Match, Measure, Result, Runtime, Sequences, Tile, Trajectories,
-    Warping, Workspace,
+    Workspace,
 };
 
 /// One minus the share of the shorter path that lies in the longest common subsequence: from 0
@@ -166,4 +166,4 @@ impl Measure<Sequences> for Lcss {
     }
 }
 
-impl Warping for Lcss {}
+impl super::ReadsWindow for Lcss {}

@@ -4,6 +4,7 @@ mod discrete_frechet;
 mod dtw;
 mod edit;
 mod edr;
+pub(crate) mod elastic;
 mod erp;
 mod euclidean;
 mod frechet;
@@ -30,6 +31,7 @@ pub use sspd::Sspd;
 pub use synchronous::Synchronous;
 pub use twed::Twed;
 pub use weighted_edit::WeightedEdit;
+pub(crate) use windowed::ReadsWindow;
 pub use windowed::{Warping, Windowed};
 
 use crate::bound::{Sieve, Toll};
@@ -68,6 +70,12 @@ pub trait Measure<C: Collection>: Send + Sync {
     /// [`DiscreteFrechet`] it is `1e-4 + 6e-8 (n + m)`, and never over 6e-4. It is 0 for a measure
     /// that takes no notice of the request, and so gains nothing from it.
     fn single_error(&self, _n: usize, _m: usize) -> f64 {
+        0.0
+    }
+
+    /// The most by which a distance to one of `items` can be off, beside a tiny share of itself.
+    /// A search by the triangle inequality leaves that much room.
+    fn noise(&self, _items: &C) -> f64 {
         0.0
     }
 
@@ -115,11 +123,6 @@ pub trait Measure<C: Collection>: Send + Sync {
 pub trait Metric<C: Collection>: Measure<C> {
     /// Tells this metric, with its options, from every other. A saved tree records it.
     fn name(&self) -> String;
-
-    /// The most by which a distance to one of `items` can be off, beside a tiny share of itself.
-    fn noise(&self, _items: &C) -> f64 {
-        0.0
-    }
 }
 
 /// What a search inside items needs of a measure.

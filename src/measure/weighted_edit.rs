@@ -5,7 +5,7 @@ use crate::engine::{Cell, Counting, Recurrence};
 use crate::runtime::{Lanes, Width};
 use crate::{
     Alignment, Error, LowerBound, Measure, Metric, Result, Runtime, Scanner, Sequences, Tile,
-    Warping, Workspace, check,
+    Workspace, check,
 };
 
 const MOST_COST: f64 = 1e100;
@@ -195,12 +195,24 @@ impl Measure<Sequences> for WeightedEdit {
         Some(Scanner { table, sieve: None })
     }
 
+    /// A token that the table lacks can be a shortcut between two that it has. The triangle
+    /// inequality then rules nothing out, which keeps a search exact.
+    fn noise(&self, items: &Sequences) -> f64 {
+        let has_shortcut =
+            items.alphabet_len() > self.side && self.range[1] > 2.0 * self.substitute;
+        if self.is_metric && has_shortcut {
+            f64::INFINITY
+        } else {
+            0.0
+        }
+    }
+
     fn fill(&self, tile: Tile<'_, Sequences>, out: &mut [f64], workspace: &mut Workspace<'_>) {
         self.table().fill(tile, out, workspace);
     }
 }
 
-impl Warping for WeightedEdit {}
+impl super::ReadsWindow for WeightedEdit {}
 
 impl Metric<Sequences> for WeightedEdit {
     fn name(&self) -> String {
@@ -208,13 +220,5 @@ impl Metric<Sequences> for WeightedEdit {
         let mut numbers = vec![self.insert, self.substitute];
         numbers.extend(rows.flat_map(|row| &row[..self.side]));
         super::name_with("edit", &numbers)
-    }
-
-    /// A token that the table lacks can be a shortcut between two that it has. The triangle
-    /// inequality then rules nothing out, which keeps a search exact.
-    fn noise(&self, items: &Sequences) -> f64 {
-        let has_shortcut =
-            items.alphabet_len() > self.side && self.range[1] > 2.0 * self.substitute;
-        if has_shortcut { f64::INFINITY } else { 0.0 }
     }
 }

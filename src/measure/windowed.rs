@@ -2,8 +2,19 @@
 
 use crate::{Alignment, Collection, LowerBound, Measure, Result, Tile, Workspace};
 
+/// A measure whose loops read a tile's window. Other crates cannot name it.
+pub trait ReadsWindow {}
+
 /// A measure that can be kept near the diagonal of its table.
-pub trait Warping: Sized {
+///
+/// Only the engine's loops see a window, so a measure of your own gets one by being a
+/// [`Recurrence`](crate::recurrence::Recurrence). No other type can claim to have it:
+///
+/// ```compile_fail,E0277
+/// struct Mine;
+/// impl pathkin::Warping for Mine {}
+/// ```
+pub trait Warping: ReadsWindow + Sized {
     /// Pairs point `i` of a path of `n` only with the points `j` of a path of `m` for which
     /// `-window - max(0, n - m) <= j - i <= window + max(0, m - n)`. The ends can always meet.
     fn windowed(self, window: usize) -> Windowed<Self> {
@@ -13,6 +24,8 @@ pub trait Warping: Sized {
         }
     }
 }
+
+impl<M: ReadsWindow> Warping for M {}
 
 /// A measure with a window. It is a type of its own because no window keeps a metric a metric.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -18,7 +18,7 @@ use self::scan::Scan;
 use crate::runtime::Footprint;
 use crate::trajectory::{Place, places_between};
 use crate::{
-    Collection, EARTH_RADIUS, Error, Frechet, Hit, Metric, Result, Runtime, Space, Trajectories,
+    Collection, EARTH_RADIUS, Error, Frechet, Hit, Measure, Result, Runtime, Space, Trajectories,
     Workspace, check, distance,
 };
 

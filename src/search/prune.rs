@@ -66,9 +66,7 @@ impl<'a, C: Collection> Pruner<'a, C> {
             queries,
             ledger,
             runtime,
-            noise: within.measure.as_metric().map_or(0.0, |metric| {
-                3.0 * metric.noise(within.items).max(metric.noise(queries))
-            }),
+            noise: 3.0 * (within.measure.noise(within.items)).max(within.measure.noise(queries)),
             shortlist: Shortlist::new(within, queries, runtime),
             sketch: Vec::new(),
             to_vantage: within.index.parts.iter().map(nodes).collect(),

@@ -114,7 +114,7 @@ pub(crate) fn fill_from<G: Ground, R: Recurrence, C: Collection>(
         side_by_side: &|pack, out, workspace| run(recurrence, pack, out, workspace),
         alone: Some(&|pair, workspace| alone::<G, R>(recurrence, pair, tile.window, workspace)),
     };
-    Batch::new(tile, (queries, tile.rows), (targets, tile.columns)).fill(&loops, out, workspace);
+    Batch::new(tile, [queries, targets]).fill(&loops, out, workspace);
 }
 
 /// The distance of one pair, with all lanes and threads.

@@ -1,4 +1,6 @@
-//! A matrix, an index query, a clustering and a stream, through the public API alone.
+//! A matrix, an index query, a clustering, a stream and a new measure, through the public API alone.
+
+mod amerced;
 
 use pathkin::{
     DiscreteFrechet, Points, Runtime, Space, StreamOptions, Trajectories, VPTree, Wanted, cluster,
@@ -23,6 +25,8 @@ fn main() -> pathkin::Result<()> {
     let tree = VPTree::new(paths, DiscreteFrechet, &runtime)?;
     let found = tree.query(&lanes(&[48.0])?, Wanted::Nearest(2), &runtime)?;
     assert_eq!(found.row(0), (&[2, 3][..], &[2.0, 3.0][..]));
+
+    amerced::run(&runtime)?;
 
     let spiral = (0..10_000).map(|step| f64::from(step) / 100.0);
     let spiral: Vec<f64> = spiral.flat_map(|a| [a * a.cos(), a * a.sin()]).collect();
