@@ -11,6 +11,9 @@ Args:
         bytes or sequences of hashable tokens.
     measure: How two items are compared: a `Measure` such as `DTW(window=10)`, or the name of one
         that needs no options, such as "dtw" or "frechet".
+    precision: "double", or "single" to compute DTW and discrete Fréchet two to three times as fast.
+        Each distance then differs from the default one by at most 1e-4 + 6e-8 (n + m) of itself,
+        for paths of n and m points. Other measures give the same result either way.
     dtype: The type in which distances are stored: "float64", or "float32" for half the memory.
     seed: A whole number that fixes the random choices. One seed always gives one result.
     threads: The number of threads to use, which never changes the result. By default there is one

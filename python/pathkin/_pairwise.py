@@ -1,6 +1,7 @@
 """Matrices of distances."""
 
 import os
+from typing import Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,11 +13,14 @@ from pathkin._job import Progress, start_job
 from pathkin._measures import MeasureLike, as_measure
 from pathkin._trajectories import Trajectories, naming_paths
 
+type Precision = Literal["double", "single"]
+
 
 def pdist(
     X: ItemsLike,
     measure: MeasureLike,
     *,
+    precision: Precision = "double",
     dtype: DTypeLike = "float64",
     out: str | os.PathLike[str] | None = None,
     threads: int | None = None,
@@ -33,7 +37,7 @@ def pdist(
         The n (n - 1) / 2 distances in SciPy's condensed order, which
         `scipy.spatial.distance.squareform` turns into an `(n, n)` matrix.
     """
-    return _matrix([X], measure, dtype, out, threads, progress)
+    return _matrix([X], measure, precision, dtype, out, threads, progress)
 
 
 def cdist(
@@ -41,6 +45,7 @@ def cdist(
     Y: ItemsLike,
     measure: MeasureLike,
     *,
+    precision: Precision = "double",
     dtype: DTypeLike = "float64",
     out: str | os.PathLike[str] | None = None,
     threads: int | None = None,
@@ -55,12 +60,13 @@ def cdist(
     Returns:
         The distances, of shape `(len(X), len(Y))`.
     """
-    return _matrix([X, Y], measure, dtype, out, threads, progress)
+    return _matrix([X, Y], measure, precision, dtype, out, threads, progress)
 
 
 def _matrix(
     collections: list[ItemsLike],
     measure: MeasureLike,
+    precision: Precision,
     dtype: DTypeLike,
     out: str | os.PathLike[str] | None,
     threads: int | None,
@@ -78,6 +84,8 @@ def _matrix(
         check_outputs(sum(inputs, ()), (out, None))
     file = None if out is None else (out, repr(measure))
     with start_job(threads, progress) as job, naming_paths(None if others else x.ids):
-        matrix = _core.matrix(x._native, y, measure._native, precision_name(dtype), file, job)
+        matrix = _core.matrix(
+            x._native, y, measure._native, precision_name(dtype), file, job, precision
+        )
     result: AnyArray = matrix if out is None else np.load(out, mmap_mode="r")
     return result

@@ -69,7 +69,6 @@ enum Arithmetic {
 /// The matrix of `x` against `y`, or the condensed one of `x`. With `out`, a file and the
 /// name of the measure, it gives `None`.
 #[pyfunction]
-#[pyo3(signature = (x, y, measure, dtype, out, job, precision=None))]
 pub(super) fn matrix<'py>(
     x: Items<'py>,
     y: Option<Items<'py>>,
@@ -77,12 +76,11 @@ pub(super) fn matrix<'py>(
     dtype: &Bound<'py, PyAny>,
     out: Option<(PathBuf, String)>,
     job: &Job,
-    precision: Option<&Bound<'py, PyAny>>,
+    precision: &Bound<'py, PyAny>,
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
     let (py, out) = (dtype.py(), out.as_ref());
     let dtype = choice("dtype", dtype)?;
-    let precision = precision.map(|name| choice("precision", name));
-    let single = matches!(precision.transpose()?, Some(Arithmetic::Single));
+    let single = matches!(choice("precision", precision)?, Arithmetic::Single);
     let operands = measure.operands(&x, y.as_ref().unwrap_or(&x))?;
     let cells = operands.cells();
     each_kind!(operands, |x, targets, measure| {

@@ -52,6 +52,13 @@ def test_matrices_equal_the_local_ones(items, measure):
     assert_array_equal(tiled.compute(), pk.cdist(items[:50], items, measure, dtype="float32"))
 
 
+def test_single_precision_reaches_the_workers():
+    paths = np.random.default_rng(0).normal(size=(30, 9, 2))
+    tiled = pkd.pdist(paths, "dtw", precision="single", square=True, tile=20).compute()
+    assert_array_equal(tiled, squareform(pk.pdist(paths, "dtw", precision="single")))
+    assert not np.array_equal(tiled, squareform(pk.pdist(paths, "dtw")))
+
+
 @pytest.mark.parametrize("measure", [pk.TWED(1, 2, from_start=True), pk.Synchronous()], ids=str)
 def test_times_reach_the_workers(measure):
     timed = pk.Trajectories(WALKS, times=[i + np.arange(len(w)) for i, w in enumerate(WALKS)])

@@ -158,6 +158,15 @@ def _(at: Setting) -> Work:
     return matrix(at, pk.Euclidean(), X, Y)
 
 
+@case("pdist, DTW, single precision")
+def _(at: Setting) -> Work:
+    """The peers are in double precision, so their results are not compared."""
+    work = usual("DTW", 2, at)
+    peers = {name: Peer(peer.call, None) for name, peer in work.peers.items()}
+    command = [*work.command, "--precision=single"]
+    return Work(partial(work.ours, precision="single"), peers, command=command)
+
+
 @case("pdist, DTW, lists")
 def _(at: Setting) -> Work:
     paths = inputs.usual_trips(at, many(at, "DTW"))

@@ -31,6 +31,12 @@ _MOST_TABLE_ROWS = 200_000_000
 @click.option("--points", type=int, help="Resample each path to this many points first.")
 @click.option("--out", type=_options.OUTPUT, help="A .npy, .csv, .tsv or .parquet file.")
 @click.option("--ids", type=_options.OUTPUT, help="Also list FILE's ids, in the matrix's order.")
+@click.option(
+    "--precision",
+    type=click.Choice(["double", "single"]),
+    default="double",
+    help="Single is quicker for DTW and discrete Fréchet, and off by at most 0.06%.",
+)
 @chooses_measure
 @reads_trajectories
 @_options.dtype

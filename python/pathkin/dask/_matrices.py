@@ -16,6 +16,7 @@ from pathkin._arrays import AnyArray
 from pathkin._items import ItemsLike
 from pathkin._job import Progress, start_job
 from pathkin._measures import Measure, MeasureLike, as_measure
+from pathkin._pairwise import Precision
 from pathkin.dask._partitions import TILE, Part, at_least, runs, spread
 from pathkin.dask._tasks import finished, on_this_worker, releasing
 
@@ -28,6 +29,7 @@ def cdist(
     Y: ItemsLike,
     measure: MeasureLike,
     *,
+    precision: Precision = "double",
     dtype: DTypeLike = "float64",
     tile: int = TILE,
 ) -> da.Array:
@@ -37,7 +39,7 @@ def cdist(
         Y: Items of the same kind and space as `X`.
         tile: The most rows, and the most columns, in a chunk.
     """
-    kernel = _Kernel(as_measure(measure), dtype)
+    kernel = _Kernel(as_measure(measure), precision, dtype)
     x, y = spread(kernel.measure, X, Y, size=at_least(1, "tile", tile))
     name = _new_name()
     graph = {
@@ -53,6 +55,7 @@ def pdist(
     measure: MeasureLike,
     *,
     square: bool = False,
+    precision: Precision = "double",
     dtype: DTypeLike = "float64",
     tile: int = TILE,
 ) -> da.Array:
@@ -64,7 +67,7 @@ def pdist(
             only.
         tile: A chunk has about `tile`² values.
     """
-    kernel = _Kernel(as_measure(measure), dtype)
+    kernel = _Kernel(as_measure(measure), precision, dtype)
     tile = at_least(1, "tile", tile)
     (x,) = spread(kernel.measure, X, size=tile)
     name = _new_name()
@@ -115,10 +118,10 @@ def _new_name() -> str:
 class _Kernel:
     """What a worker does for each kind of chunk."""
 
-    def __init__(self, measure: Measure, dtype: DTypeLike) -> None:
-        self.measure = measure
-        # An empty matrix checks the dtype now, where a task would fail only once it is computed.
-        self.dtype = _pairwise.pdist([], measure, dtype=dtype).dtype
+    def __init__(self, measure: Measure, precision: Precision, dtype: DTypeLike) -> None:
+        self.measure, self.precision = measure, precision
+        # An empty matrix checks the options now, where a task would fail only once it is computed.
+        self.dtype = _pairwise.pdist([], measure, precision=precision, dtype=dtype).dtype
 
     def array(self, graph: dict[Any, Any], name: str, *chunks: list[int]) -> da.Array:
         return da.Array(graph, name, tuple(map(tuple, chunks)), dtype=self.dtype)
@@ -145,4 +148,6 @@ class _Kernel:
         return matrix
 
     def _run(self, function: Callable[..., AnyArray], *parts: Part) -> AnyArray:
-        return function(*parts, self.measure, dtype=self.dtype, **on_this_worker())
+        return function(
+            *parts, self.measure, precision=self.precision, dtype=self.dtype, **on_this_worker()
+        )
