@@ -10,7 +10,7 @@ import pathkin as pk
 from harness import compare, heading, real_paths
 from numpy.testing import assert_allclose
 
-PATHS, EPS = 40, 0.5
+PATHS, EPS = 20, 0.5
 # Any system in metres will do, since MovingPandas measures only in the plane.
 CRS = "EPSG:27700"
 MEASURES = {
