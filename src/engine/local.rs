@@ -1,8 +1,6 @@
 //! Paths in single precision. Each is kept relative to an origin of its own, so that no digits go
 //! on where it lies, and a pair is brought together by the difference of its origins.
 
-use std::ops::Range;
-
 use fearless_simd::prelude::*;
 
 use super::batch::{Batch, Paths};
@@ -125,12 +123,10 @@ impl<'a> LocalPaths<'a> {
         (self.originals, self.indices[position])
     }
 
-    /// As many of these points of a path as it has, in double precision.
+    /// The coordinates of a path in double precision.
     #[inline(always)]
-    pub fn original_points(&self, position: usize, points: Range<usize>) -> &'a [f64] {
-        let path = self.originals.path(self.indices[position]);
-        let clip = |point: usize| path.len().min(point * self.dimension());
-        &path[clip(points.start)..clip(points.end)]
+    pub fn original_path(&self, position: usize) -> &'a [f64] {
+        self.originals.path(self.indices[position])
     }
 
     #[inline(always)]

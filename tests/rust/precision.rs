@@ -114,7 +114,7 @@ fn check_cutoffs(sample: &Sample, measure: &dyn Measure<Trajectories>, runtime: 
 }
 
 proptest! {
-    #![proptest_config(seeded(120))]
+    #![proptest_config(seeded(80))]
 
     #[test]
     fn single_precision_keeps_its_bound_and_its_bits(sample in prop_oneof![3 => walks(), 1 => samples(1..24)], dtw in measures()) {

@@ -7,9 +7,10 @@ use fearless_simd::prelude::*;
 
 use crate::SimdLevel;
 use crate::engine::ANY;
+use crate::engine::batch::Batch;
 use crate::engine::ground::Ground;
-use crate::engine::local::{DISPLACEMENT, MOST_REACH, ROUNDING};
-use crate::runtime::{Lanes, MAX_WIDTH, Single, with_simd};
+use crate::engine::local::{DISPLACEMENT, LocalPaths, MOST_REACH, ROUNDING};
+use crate::runtime::{Lanes, Single, with_simd};
 
 /// How many points of a target share a word.
 pub(super) const WORD: usize = u32::BITS as usize;
@@ -88,39 +89,58 @@ impl<S: Simd> Doubt<S> {
         [words, least]
     }
 
-    /// The lanes in which a least excess is a near-tie, as bits.
+    /// Whether a least excess is a near-tie in any lane.
     #[inline(always)]
-    pub fn ties(self, least: S::u32s) -> u64 {
-        least.simd_le(self.span).to_bitmask()
+    pub fn has_tie(self, least: S::u32s) -> bool {
+        least.simd_le(self.span).any_true()
     }
 }
 
-/// The matches of point `a` among up to a word of points `b`, exactly as a table finds them.
+/// A pack's points in double precision. Each has a vector an axis for the lower lanes, and then
+/// the same for the higher.
+pub(super) fn exact_targets(pack: &Batch<'_, &LocalPaths<'_>>, level: SimdLevel) -> Vec<f64> {
+    let (dimension, longest) = (pack.targets.dimension(), pack.lengths().max().unwrap_or(0));
+    with_simd!(level, simd => {
+        let lanes = Lanes::width(simd);
+        let record_len = 2 * dimension * lanes;
+        let (mut records, mut half) = (vec![0.0; longest * record_len], *pack);
+        for (index, columns) in pack.columns.chunks(lanes).enumerate() {
+            half.columns = columns;
+            let path = |target| pack.targets.original_path(target);
+            half.interleave((simd, dimension), path, (&mut records, record_len), index * dimension);
+        }
+        records
+    })
+}
+
+/// The matches of point `a` among up to a word of [`exact_targets`], just as a table finds them.
 #[inline(never)]
-pub(super) fn exact_matches<G: Ground, const D: usize>(
-    level: SimdLevel,
+pub(super) fn exact_matches<S: Simd, G: Ground, const D: usize>(
+    simd: S,
     limit: f64,
     a: &[f64],
     b: &[f64],
-) -> u32 {
-    with_simd!(level, simd => {
-        let (lanes, dimension) = (Lanes::width(simd), if D == ANY { a.len() } else { D });
-        let mut word = 0;
-        for (first, b) in (0..).step_by(lanes).zip(b.chunks(lanes * dimension)) {
-            let [costs] = G::of(
-                dimension,
-                #[inline(always)]
-                |axis| {
-                    let mut values = [0.0; MAX_WIDTH];
-                    for (lane, value) in values[..lanes].iter_mut().enumerate() {
-                        *value = b[(lane * dimension + axis).min(b.len() - 1)];
-                    }
-                    [Lanes::load(simd, &values) - a[axis]]
-                },
-            );
-            word |= (costs.0.simd_le(limit).to_bitmask() as u32) << first;
-        }
-        // Bits past a target's end, or past a window's, are never read.
-        word
-    })
+) -> S::u32s {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let (lanes, dimension) = (Lanes::width(simd), if D == ANY { a.len() } else { D });
+            let (a, mut word) = (&a[..dimension], S::i32s::splat(simd, 0));
+            for b in b.rchunks_exact(2 * dimension * lanes) {
+                let [low, high] = G::of(
+                    dimension,
+                    #[inline(always)]
+                    |axis| {
+                        let low = Lanes::load(simd, &b[axis * lanes..]);
+                        let high = Lanes::load(simd, &b[(dimension + axis) * lanes..]);
+                        [low - a[axis], high - a[axis]]
+                    },
+                );
+                let matches = low.0.simd_le(limit).narrow(high.0.simd_le(limit));
+                // A mask is -1 where it is set.
+                word = (word << 1) - matches.to_vector();
+            }
+            word.cast_unsigned()
+        },
+    )
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::matches::{Doubt, WORD, exact_matches};
+use super::matches::{Doubt, WORD, exact_matches, exact_targets};
 use super::{Rule, Steps};
 use crate::engine::batch::{Batch, Loops, Paths, Rows, STRIP_ROWS, double_lanes};
 use crate::engine::ground::Ground;
@@ -91,6 +91,8 @@ fn run<G: Ground, R: Matching, const D: usize>(
             lengths: SimdBase::from_slice(simd, &lengths[..lanes]),
             longest,
             targets,
+            exact_targets: Vec::new(),
+            patience: PATIENCE,
             strip,
             steps: workspace.carries.take(longest.div_ceil(WORD) * 2 * lanes),
             ground: PhantomData,
@@ -107,6 +109,8 @@ fn run<G: Ground, R: Matching, const D: usize>(
     });
 }
 
+const PATIENCE: isize = 256;
+
 struct Pack<'a, S: Simd, G, R, const D: usize> {
     simd: S,
     recurrence: R,
@@ -117,6 +121,11 @@ struct Pack<'a, S: Simd, G, R, const D: usize> {
     longest: usize,
     /// The targets' points, a vector a coordinate.
     targets: &'a [f32],
+    /// The same in double precision, once there has been a near-tie.
+    exact_targets: Vec<f64>,
+    /// Each word adds 1, and each that is redone takes 2. Once none is left, as with rounded
+    /// coordinates and a round `eps`, the pack goes straight to double precision.
+    patience: isize,
     /// A few points of the query in the same form, from each target's origin.
     strip: &'a mut [f32],
     /// The latest row of the tables: for each word, a vector of rises and one of falls.
@@ -255,44 +264,41 @@ impl<S: Simd, G: Ground, R: Matching, const D: usize> Pack<'_, S, G, R, D> {
     /// The exact matches of the strip's points among up to a word of `columns`.
     #[inline(always)]
     fn matches<const ROWS: usize>(
-        &self,
+        &mut self,
         query: &Query<'_, S>,
         first_row: usize,
         columns: Range<usize>,
     ) -> [S::u32s; ROWS] {
         let (dimension, point_len) = (self.dimension(), self.dimension() * Self::LANES);
-        let targets = &self.targets[columns.start * point_len..columns.end * point_len];
-        let [words, least] = query
-            .doubt
-            .matches::<G, ROWS>(dimension, self.strip, targets);
-        let mut least_of_all = least[0];
-        for least in least {
-            least_of_all = least_of_all.min(least);
+        let columns = columns.start * point_len..columns.end * point_len;
+        let [mut words, mut least] = [[S::u32s::splat(self.simd, 0); ROWS]; 2];
+        if self.patience > 0 {
+            let targets = &self.targets[columns.clone()];
+            [words, least] = query
+                .doubt
+                .matches::<G, ROWS>(dimension, self.strip, targets);
+            let mut least_of_all = least[0];
+            for least in least {
+                least_of_all = least_of_all.min(least);
+            }
+            self.patience += ROWS as isize;
+            if !query.doubt.has_tie(least_of_all) {
+                return words;
+            }
         }
-        if query.doubt.ties(least_of_all) == 0 {
-            return words;
+        if self.exact_targets.is_empty() {
+            self.exact_targets = exact_targets(self.batch, self.runtime.simd());
         }
-        let mut ties = 0;
-        for (r, least) in least.into_iter().enumerate() {
-            ties |= query.doubt.ties(least) << (r * Self::LANES);
+        let (limit, b) = (self.recurrence.limit(), &self.exact_targets[columns]);
+        let points = &self.batch.queries.original_path(query.position)[first_row * dimension..];
+        for r in 0..ROWS {
+            if query.doubt.has_tie(least[r]) {
+                self.patience -= 2;
+                let a = &points[r * dimension..][..dimension];
+                words[r] = exact_matches::<S, G, D>(self.simd, limit, a, b);
+            }
         }
-        let mut redone = words;
-        while ties != 0 {
-            let tie = ties.trailing_zeros() as usize;
-            ties &= ties - 1;
-            let (r, lane) = (tie / Self::LANES, tie % Self::LANES);
-            let Some(&target) = self.batch.columns.get(lane) else {
-                continue;
-            };
-            let a = self
-                .batch
-                .queries
-                .original_points(query.position, first_row + r..first_row + r + 1);
-            let b = self.batch.targets.original_points(target, columns.clone());
-            redone[r][lane] =
-                exact_matches::<G, D>(self.runtime.simd(), self.recurrence.limit(), a, b);
-        }
-        redone
+        words
     }
 
     /// The least that the distances can be after `row` of `n` rows, which after the last is what
