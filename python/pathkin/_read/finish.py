@@ -71,8 +71,20 @@ def name_paths(
     if SharedId in set(map(type, found)):
         found = [id.id if isinstance(id, SharedId) else id for id in found]
         notices[Notice.REPEATED_ID] = len(found) - len(set(found))
-    attributes = {name: as_array(each) for name, each in columns.items() if _has_values(each)}
+    attributes = {
+        name: as_array(_of_one_number_type(each))
+        for name, each in columns.items()
+        if _has_values(each)
+    }
     return as_array(found), attributes
+
+
+def _of_one_number_type(values: list[Any]) -> list[Any]:
+    """pandas saves integers as floats in those files where the column has a gap."""
+    if set(map(type, values)) - {type(None)} != {int, float}:
+        return values
+    floats = [None if value is None else float(value) for value in values]
+    return floats if floats == values else values
 
 
 def placed(rows: Rows, options: Options) -> tuple[Rows, Reference]:

@@ -20,9 +20,16 @@ _NO_BREAK_SPACE = re.compile("[\xa0\u202f]")
 
 
 def as_one_type(parts: list[Rows]) -> list[Rows]:
-    """Text has no types, so the 7 of one file is the "7" of another that also has "a"."""
-    is_mixed = {type(id) for rows in parts for id in rows.ids.values} >= {int, str}
+    """The 7 of one file is the 7.0 of one that had a gap, and the "7" of one that also has "a"."""
+    kinds = {type(id) for rows in parts for id in rows.ids.values}
+    if float in kinds and kinds & {int, str}:
+        parts = [rows.renamed(_whole) for rows in parts]
+    is_mixed = str in kinds and kinds & {int, float}
     return [rows.renamed(str) for rows in parts] if is_mixed else parts
+
+
+def _whole(id: Any) -> Any:
+    return int(id) if type(id) is float and id.is_integer() and abs(id) < 2**53 else id
 
 
 def as_spelled(rows: Rows) -> Rows:

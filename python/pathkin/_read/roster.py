@@ -34,6 +34,9 @@ class Roster:
             slots.append(slot := self._slots.setdefault(_key(id), len(self._ids)))
             if slot == len(self._ids):
                 self._ids.append(id)
+            elif type(id) is not float and type(self._ids[slot]) in (int, float):
+                # Its type must not be lost, since that of all ids follows from it.
+                self._ids[slot] = id
         for name in {**self._attributes, **rows.attributes}:
             # A column is missing in the files that lack it.
             if name not in self._attributes:
@@ -41,7 +44,7 @@ class Roster:
             if (column := self._attributes[name]) is None:
                 continue
             labels = rows.attributes.get(name, replace(rows.ids, values=[None] * len(slots)))
-            values = None if labels is None else labels.along(rows.ids)
+            values = None if labels is None else _along(labels, rows.ids)
             if values is None or not _extend(column, slots, values):
                 self._attributes[name] = None
         return slots
@@ -91,6 +94,16 @@ def _key(id: Any) -> Any:
     if type(id) is int or (type(id) is float and id.is_integer()):
         return str(int(id))
     return ids.with_plain_spaces(id) if type(id) is str else id
+
+
+def _along(labels: Labels, paths: Labels) -> list[Any] | None:
+    """As `Labels.along`, where 7 and 7.0 are two spellings of one value."""
+    values = labels.along(paths)
+    if values is None and Untyped in map(type, labels.values):
+        first: dict[Any, Any] = {}
+        spellings = map(first.setdefault, _typed(labels.values), labels.values, strict=True)
+        return labels.renamed(spellings).along(paths)
+    return values
 
 
 def _extend(column: list[Any], slots: list[int], values: list[Any]) -> bool:

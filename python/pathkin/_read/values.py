@@ -16,7 +16,7 @@ from pathkin._reference import with_zone
 
 # These are written back the same, as 007 is not. pandas adds ".0" once a column has had a gap.
 _INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,18})?\0)*+")
-_INTEGERS_AS_FLOATS = re.compile(r"(?:(?:(?:0|-?[1-9][0-9]{0,14})\.0)?\0)*+")
+_INTEGERS_AS_FLOATS = re.compile(r"(?:(?:(?:0|-?[1-9][0-9]{0,14})(?:\.0)?)?\0)*+")
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,14})([.,][0-9]+(e[-+]?[0-9]+)?|e-[0-9]+)?")
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ].*)?")
 
