@@ -8,13 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from pathkin._database import connect, file_literal
+from pathkin._database import Database, connect, file_literal
 from pathkin._read import geoarrow
-from pathkin._read.columns import Options, find_columns
+from pathkin._read.columns import SAMPLE_ROWS, Options, find_columns
 from pathkin._read.labels import Labels
 from pathkin._read.lines import take_table
 from pathkin._read.note import take_saved
 from pathkin._read.rows import NoPoints, Rows, naming
+from pathkin._read.shapes import shows_lines
 from pathkin._read.sql_table import SqlTable
 
 _INDEX, _TIME_INDEX = "__index_level_0__", "index timestamp"
@@ -43,10 +44,26 @@ def count_rows(file: Path) -> tuple[int, int]:
             f"SELECT num_rows FROM parquet_file_metadata({file_literal(file)})"
         )
         sizes = f"greatest(sum(num_values), sum(total_uncompressed_size) // {_BYTES_A_POINT})"
-        columns = f"parquet_metadata({file_literal(file)}) GROUP BY column_id"
-        return rows, max(
-            [rows, *(size for (size,) in database.rows(f"SELECT {sizes} FROM {columns}"))]
-        )
+        columns = f"parquet_metadata({file_literal(file)}) GROUP BY ALL"
+        larger = f"SELECT path_in_schema, {sizes} AS size FROM {columns} HAVING size > {rows}"
+        source = f"read_parquet({file_literal(file)}, hive_partitioning = false)"
+        lines = [
+            size for name, size in database.rows(larger) if _may_hold_lines(database, source, name)
+        ]
+        return rows, max([rows, *lines])
+
+
+def _may_hold_lines(database: Database, source: str, name: str) -> bool:
+    """Long ids and remarks are large too, but their first cells show that they are no lines."""
+    if (name, "VARCHAR") not in (described := database.describe(source)):
+        return True
+    column = f"#{described.index((name, 'VARCHAR')) + 1}"
+    cells = [
+        cell
+        for (cell,) in database.rows(f"SELECT {column} FROM {source} LIMIT {SAMPLE_ROWS}")
+        if cell
+    ]
+    return not cells or shows_lines("".join(cells).encode(), len(cells))
 
 
 def _portions(file: Path, most_fixes: int | None) -> list[range | None]:

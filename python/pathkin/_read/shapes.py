@@ -23,6 +23,13 @@ _SRID = re.compile(r"(?i)\s*SRID=([0-9]{1,9});")
 _WKT_COLLECTION = re.compile(
     r"(?i)\s*(geometrycollection|compoundcurve|curvepolygon|multi[cs])[^(]*\("
 )
+_LINE = re.compile(rb"(?i)[\])], ?[\[(]|linestring")
+_LONGEST_FIX_BYTES = 1000
+
+
+def shows_lines(text: bytes, rows: int) -> bool:
+    """Whether so many rows of text seem to hold whole lines: they show one, or are long."""
+    return rows * _LONGEST_FIX_BYTES < len(text) or bool(_LINE.search(text))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """How many fixes some files hold, judged without reading them."""
 
 import os
-import re
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -10,27 +9,28 @@ from zipfile import BadZipFile, ZipFile
 from pathkin._read import parquet
 from pathkin._read.gzipped import is_gzipped
 from pathkin._read.names import format_of
+from pathkin._read.shapes import shows_lines
 
 _HEAD_BYTES = 1 << 16
-# Rows hold whole lines if they show one or are this long. A point of a line takes so many bytes.
-_LINE = re.compile(rb"(?i)[\])], ?[\[(]|linestring")
-_LONGEST_FIX, _BYTES_A_POINT = 1000, 20
+# Of a line that is written as text.
+_BYTES_A_POINT = 20
 _USUAL_BYTES_A_FIX, _USUAL_PACKING = 64, 5
 
 
 def estimate_fixes(files: list[str]) -> int:
-    """The largest file of each format shows how many fixes there are in a byte."""
+    """The largest sound file of each format shows how many fixes there are in a byte."""
     kinds: dict[object, dict[str, int]] = {}
     for file in files:
         kind = format_of(file), file[-3:].lower() == ".gz"
         kinds.setdefault(kind, {})[file] = os.stat(file).st_size  # noqa: PTH116
     fixes = 0.0
     for sizes in kinds.values():
-        # It is for the reader to say what is wrong with a damaged file.
-        with suppress(ValueError, OSError, ZeroDivisionError, BadZipFile, zlib.error):
-            largest = max(sizes, key=sizes.__getitem__)
-            fixes += sum(sizes.values()) * _fixes_a_byte(Path(largest), sizes[largest])
-    return int(fixes)
+        for file in sorted(sizes, key=sizes.__getitem__, reverse=True):
+            # It is for the reader to say what is wrong with a damaged file.
+            with suppress(ValueError, OSError, ZeroDivisionError, BadZipFile, zlib.error):
+                fixes += sum(sizes.values()) * _fixes_a_byte(Path(file), sizes[file])
+                break
+    return round(fixes)
 
 
 def _fixes_a_byte(file: Path, size: int) -> float:
@@ -43,8 +43,7 @@ def _fixes_a_byte(file: Path, size: int) -> float:
             if is_gzipped(file):
                 text = zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(head)
             rows = max(text.count(b"\n"), text.count(b"\r"))
-            has_lines = rows * _LONGEST_FIX < len(text) or _LINE.search(text)
-            return (len(text) / _BYTES_A_POINT if has_lines else rows) / len(head)
+            return (len(text) / _BYTES_A_POINT if shows_lines(text, rows) else rows) / len(head)
         case "zip":
             with ZipFile(file) as archive:
                 return (

@@ -18,12 +18,15 @@ from pathkin._read.columns import Options
 from pathkin._read.files import absolute, concatenate, read_portions
 from pathkin._read.finish import Found, in_path_order, name_paths, placed, with_positions
 from pathkin._read.labels import Labels, run_starts
-from pathkin._read.notice import Notice, summary
+from pathkin._read.notice import Notice, option, summary
 from pathkin._read.roster import Roster
 from pathkin._read.rows import NoPoints, Rows
 from pathkin._read.space import settled
 from pathkin._scratch import Scratch
 from pathkin._wording import notify
+
+# A log may start with one fix of every mover, but no fleet is this large.
+_MOST_SINGLE_FIXES = 1_000_000
 
 
 class SortedLog:
@@ -70,6 +73,7 @@ class SortedLog:
                 del rows  # The next portion needs its room.
         if self._about is None:
             raise empty[0]
+        self._refuse_row_numbers()
         notices = self._about.notices
         notices[Notice.ROW] += sum(error.rows for error in empty)
         notices[Notice.FILE] = len(members) - len(self._files)
@@ -87,8 +91,6 @@ class SortedLog:
         slots = self._roster.enter(rows)
         rows = with_positions(rows)
         if rows.columns:
-            if self._about is None:
-                ids.refuse_row_numbers(rows)
             self._roster.refuse_rivals(rows, slots)
         assert rows.files is not None
         count, nothing = rows.ids.row_count, np.empty(0)
@@ -109,6 +111,13 @@ class SortedLog:
                 [min(self.span[0], rows.times.min()), max(self.span[1], rows.times.max())]
             )
         self._store(rows, rows.files, self._roster.number(rows.ids, slots))
+        if self.fix_count >= _MOST_SINGLE_FIXES:
+            self._refuse_row_numbers()
+
+    def _refuse_row_numbers(self) -> None:
+        assert self._about is not None
+        if self._about.columns and len(self._roster) == (count := self.fix_count):
+            ids.refuse_row_numbers(replace(self._about, ids=Labels.of_numbers(np.arange(count))))
 
     def _store(self, rows: Rows, files: Labels, numbers: Indices) -> None:
         present, ranks = np.unique(numbers, return_inverse=True)
@@ -130,14 +139,23 @@ class SortedLog:
             id = self._roster.id_of(int(self._sizes.argmax()))
             raise MemoryError(
                 f"the id {str(id)!r} has over {self._longest:,} fixes, and those of one mover must "
-                "fit in memory: read fewer files at a time, or make each file's share of it a path "
-                "with per_file=True (--per-file)"
+                f"fit in memory: {self._advice(rows)}"
             )
         self._runs.append(np.column_stack([movers, sources[starts], ends + len(self._fixes)]))
         self._portion_ends.append(len(self._runs))
         last = rows.sequence if rows.times is None else rows.times
         fixes = np.column_stack([*rows.axes, np.arange(len(order)) if last is None else last])
         self._fixes.append(fixes.take(order, axis=0))
+
+    def _advice(self, rows: Rows) -> str:
+        if "id" not in rows.roles:
+            return f"if it is several, name the column that tells them apart with {option('id')}"
+        if self._per_file or len(self._files) == 1:
+            return "divide the file by time, and read the pieces with per_file=True (--per-file)"
+        return (
+            "read fewer files at a time, or make each file's share of it a path with "
+            "per_file=True (--per-file)"
+        )
 
     def parts(self) -> Iterator[tuple[int, Found]]:
         """Some whole movers at a time, each with the number of its first.
