@@ -7,14 +7,15 @@ fewer days, of 5 million fixes each.
 import re
 import subprocess
 import sys
-import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from harness import duration
+from pathkin._scratch import temporary_folder
 
 SHIPS, FIXES_A_DAY, DAYS = 5_000, 1_000, 50
 PORTS, LANES = 80, 400
@@ -43,7 +44,7 @@ def run(days: int = DAYS) -> None:
     print("\n### From daily Parquet files to routes (floor: 250 million fixes under 2 GB)\n")
     print("| Fixes | Cap | Time | Million fixes/s | Peak memory | Result |")
     print("|--:|---|--:|--:|--:|---|")
-    with tempfile.TemporaryDirectory() as name:
+    with temporary_folder() as name:
         write_days(folder := Path(name, "ais"), days)
         measure(folder, days * SHIPS * FIXES_A_DAY)
 
@@ -69,8 +70,7 @@ def write_days(folder: Path, days: int) -> None:
     ships = np.tile(random.choice(10**8, SHIPS, replace=False) + 3 * 10**8, FIXES_A_DAY)
     kinds = np.tile(random.choice([30, 52, 60, 70, 80], SHIPS), FIXES_A_DAY)
 
-    folder.mkdir()
-    for day in range(days):
+    def write_day(day: int) -> None:
         seconds = (86_400 * (day + (np.arange(FIXES_A_DAY)[:, None] + lag) / FIXES_A_DAY)).round()
         elapsed, voyage = np.modf(seconds / period + phase)
         voyage = voyage.astype(np.intp)
@@ -79,7 +79,9 @@ def write_days(folder: Path, days: int) -> None:
         bulge = bends[0] + strays[np.arange(SHIPS), voyage & 1023]
         aside = bulge * np.sin(np.pi * along) + bends[1] * np.sin(2 * np.pi * along)
         places = (start + course * (along + 1j * aside)).ravel()
-        noise = (random.random((2, len(places)), np.float32) - 0.5) * 2 * NOISE
+        noise = (
+            (np.random.default_rng(day + 1).random((2, len(places)), np.float32) - 0.5) * 2 * NOISE
+        )
         columns = {
             "MMSI": ships,
             "BaseDateTime": np.datetime64("2025-01-01", "s") + seconds.ravel().astype("m8[s]"),
@@ -89,6 +91,10 @@ def write_days(folder: Path, days: int) -> None:
         }
         file = folder / f"{np.datetime64('2025-01-01') + np.timedelta64(day, 'D')}.parquet"
         pq.write_table(pa.table(columns), file, use_dictionary=["MMSI", "VesselType"])
+
+    folder.mkdir()
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(write_day, range(days)))
 
 
 def measure(folder: Path, fixes: int) -> None:

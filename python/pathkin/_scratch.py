@@ -1,11 +1,43 @@
 """Rows of numbers that wait on disk."""
 
+import os
 import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
 from pathkin._arrays import AnyArray, Indices
+
+# Where Linux keeps large temporary files, on a disk even if /tmp is not.
+_ON_DISK = "/var/tmp"
+
+
+def scratch_folder() -> str:
+    """The temporary folder, or one on a disk if that is held in memory and nobody chose it."""
+    usual = tempfile.gettempdir()
+    if os.environ.get("TMPDIR") or not is_in_memory(usual):
+        return usual
+    return _ON_DISK if os.access(_ON_DISK, os.W_OK) and not is_in_memory(_ON_DISK) else usual
+
+
+def temporary_folder() -> tempfile.TemporaryDirectory[str]:
+    """For large files that need names."""
+    return tempfile.TemporaryDirectory(
+        prefix="pathkin-", dir=scratch_folder(), ignore_cleanup_errors=True
+    )
+
+
+def is_in_memory(folder: str) -> bool:
+    """Whether files in the folder take memory, as they do in /tmp on many Linux systems."""
+    if not (mounts := Path("/proc/self/mountinfo")).exists():
+        return False
+    device = Path(folder).stat().st_dev
+    own = f"{os.major(device)}:{os.minor(device)}".encode()
+    return any(
+        line.split()[2] == own and line.partition(b" - ")[2].startswith((b"tmpfs ", b"ramfs "))
+        for line in mounts.read_bytes().splitlines()
+    )
 
 
 class Scratch:
@@ -15,7 +47,7 @@ class Scratch:
     """
 
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile(prefix="pathkin-")  # noqa: SIM115
+        self._file = tempfile.TemporaryFile(prefix="pathkin-", dir=scratch_folder())  # noqa: SIM115
         self._no_rows: AnyArray = np.empty((0, 0))
         self._row_count = 0
 
@@ -59,7 +91,7 @@ class Scratch:
 
 def no_room(problem: str, number: int | None) -> OSError:
     """An error that says where scratch files go, and how to move them."""
-    folder = tempfile.gettempdir()
+    folder = scratch_folder()
     error = OSError(f"{problem}: make room in {folder}, or set TMPDIR to a folder on another disk")
     error.errno = number
     return error

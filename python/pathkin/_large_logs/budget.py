@@ -2,13 +2,13 @@
 
 import errno
 import shutil
-import tempfile
 from dataclasses import dataclass
 from numbers import Real
 
 from pathkin import _core
 from pathkin._read.sizes import estimate_fixes
-from pathkin._scratch import no_room
+from pathkin._scratch import is_in_memory, no_room, scratch_folder
+from pathkin._wording import notify
 
 # At the peak of reading and cutting, and of all that may follow if the whole log is in memory.
 _BYTES_A_FIX, _BYTES_A_FIX_IN_ALL = 160, 250
@@ -49,13 +49,16 @@ class Budget:
 
     def check_disk(self) -> None:
         """Refuse at once a log that is far from fitting in the scratch folder."""
-        needed, free = (
-            self.fixes * _SCRATCH_BYTES_A_FIX,
-            shutil.disk_usage(tempfile.gettempdir()).free,
-        )
+        folder = scratch_folder()
+        needed, free = self.fixes * _SCRATCH_BYTES_A_FIX, shutil.disk_usage(folder).free
         if needed > 2 * free:
             sizes = f"about {in_units(needed)} of disk, but {in_units(free)} is free"
             raise no_room(f"sorting the log takes {sizes}", errno.ENOSPC)
+        if is_in_memory(folder) and not self.holds_all:
+            notify(
+                f"{folder} is held in memory, so the scratch files will take {in_units(needed)} "
+                "or more of that: set TMPDIR to a folder on a disk"
+            )
 
 
 def longest_track() -> int:

@@ -14,6 +14,7 @@ from pathkin._large_logs.stored import StoredTrips
 from pathkin._palette import PALETTE
 from pathkin._route_stream import RouteClusterer
 from pathkin._routes import Routes, find_routes, headline, most_prominent
+from pathkin._scratch import temporary_folder
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,12 +54,16 @@ class StoredRoutes:
         threads: int | None,
     ) -> None:
         self._trips, self._threads = trips, threads
+
+        def of_sample() -> Routes:
+            return find_routes(trips[trips.sample()], radius, min_trips, directed, threads, False)
+
         if radius is None:
-            sampled = find_routes(trips[trips.sample()], None, min_trips, directed, threads, False)
-            radius = sampled.params["radius"]
+            radius = of_sample().params["radius"]
         lengths, durations = [], []
         with (
-            RouteClusterer(radius=radius, directed=directed, threads=threads) as clusterer,
+            temporary_folder() as out,
+            RouteClusterer(radius=radius, directed=directed, out=out, threads=threads) as clusterer,
             start_job(threads, None) as job,
         ):
             for batch in trips.batches():
@@ -67,10 +72,11 @@ class StoredRoutes:
                 durations += [] if paths.durations is None else [paths.durations]
                 job.advance(len(batch), len(trips) - 1 - int(batch[-1]))
             found = clusterer.finish().routes(min_trips=min_trips)
-        groups = found.labels, found.medoids, found.distances
+            groups, self._params = (found.labels, found.medoids, found.distances), found.params
+            # Its files are mapped, and Windows would not remove them.
+            del found
         self.labels, self.medoids, self.distances = groups
-        self._params = found.params
-        del clusterer, found
+        self._suggested_radius = None if len(self.medoids) else of_sample().suggested_radius
 
         names = trips.attributes.get("owner")
         owners = trips.owners if names is None else owner_numbers(names)[trips.owners]
@@ -90,7 +96,13 @@ class StoredRoutes:
         paths = self._trips[indices]
         groups = (self.labels[indices], medoids, self.distances[indices])
         return RoutesOfSome(
-            *groups, paths.ids, self._params, paths, _threads=self._threads, _all=self
+            *groups,
+            paths.ids,
+            self._params,
+            paths,
+            _threads=self._threads,
+            suggested_radius=self._suggested_radius,
+            _all=self,
         )
 
     def _save(self, path: Path | None) -> None:

@@ -5,10 +5,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile
 
 from pathkin._read.names import files_below, format_of
+from pathkin._scratch import temporary_folder
 
 _SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 # Tables shrink to a tenth or so. An archive that is built to fill a disk shrinks to a thousandth.
@@ -27,7 +27,7 @@ def unpacked(files: list[str]) -> Iterator[list[str]]:
                     members.append(file)
                     continue
                 if not archives:
-                    scratch = Path(stack.enter_context(TemporaryDirectory(prefix="pathkin-")))
+                    scratch = Path(stack.enter_context(temporary_folder()))
                 folder = scratch / Path(file).stem.lstrip(".").ljust(1, "_")
                 folder = scratch / str(len(archives)) / folder.name if folder.exists() else folder
                 archives[str(folder)] = file

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from pathkin._database import Database, connect, file_literal, literal
 from pathkin._reference import zone_of
+from pathkin._scratch import temporary_folder
 from pathkin._write.columns import Columns, of_one_type
 from pathkin._write.layer import Batch, Layer
 from pathkin._write.note import note_of
@@ -31,7 +31,7 @@ def write_parquet(
         _write_rows(columns, layer, path, metadata)
         return
     # DuckDB cannot add to a file, so each batch gets its own. All take the types of the first.
-    with TemporaryDirectory(prefix="pathkin-") as folder, connect(0) as database:
+    with temporary_folder() as folder, connect(0) as database:
         files, most_rows = [Path(folder, "types.parquet")], 1
         _write_rows(columns, layer, files[0], [], "LIMIT 0")
         for batch in batches:

@@ -1,7 +1,6 @@
 """`pathkin trips`."""
 
 import functools
-import tempfile
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathkin import _trips
 from pathkin._large_logs.budget import Budget, in_units
 from pathkin._large_logs.cutting import LargeLog
 from pathkin._large_logs.stored import StoredTrips
+from pathkin._scratch import scratch_folder
 from pathkin._write import LAYERS, PICTURES, TABLES, check_outputs, together
 from pathkin.cli import _options
 from pathkin.cli._input import Source, reads_trajectories
@@ -51,7 +51,7 @@ def stream_if_large(
         return None
     click.echo(
         f"pathkin: about {float(f'{budget.fixes:.2g}'):,.0f} fixes do not fit in "
-        f"{in_units(budget.memory)} of memory: streaming them through {tempfile.gettempdir()}",
+        f"{in_units(budget.memory)} of memory: streaming them through {scratch_folder()}",
         err=True,
     )
     stored = click.get_current_context().with_resource(closing(StoredTrips()))
