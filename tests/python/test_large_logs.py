@@ -1,10 +1,12 @@
 """A log that is streamed gives what it gives in memory."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -14,6 +16,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 from pathkin._read.sizes import estimate_fixes
+from pathkin._scratch import scratch_folder
 
 SMALL = 1.5e6
 
@@ -61,7 +64,7 @@ def log():
 
 @pytest.fixture(scope="module")
 def days(log, tmp_path_factory):
-    return daily(log, tmp_path_factory.mktemp("ais") / "days", "parquet")
+    return daily(log, tmp_path_factory.mktemp("ais") / "days", "csv")
 
 
 def assert_streams_alike(source, cutting=None, memory=SMALL, **reading):
@@ -98,9 +101,9 @@ def test_limits_are_chosen_alike_where_only_a_sample_is_looked_at(tmp_path):
     log = ferries(27, 10_000)
     log["lon"] += np.random.default_rng(1).normal(0, 1e-6, len(log)) * (log["MMSI"] - 690)
     log = log.rename(columns={"lon": "east", "lat": "north"})
-    log.to_parquet(tmp_path / "log.parquet", row_group_size=25_000)
+    log.to_parquet(tmp_path / "log.parquet", row_group_size=90_000)
     assert_streams_alike(
-        tmp_path / "log.parquet", memory=6e7, x="east", y="north", geographic=False
+        tmp_path / "log.parquet", memory=1e8, x="east", y="north", geographic=False
     )
 
 
@@ -109,12 +112,14 @@ def test_options_hold_for_every_part(days):
     assert_streams_alike(days, id=["MMSI", "port"], t=False)
 
 
-@pytest.mark.parametrize("spelling", ["%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M"])
+@pytest.mark.parametrize("spelling", [r"\3/\2/\1", r"\2/\3/\1"])
 def test_a_late_date_settles_the_order_of_day_and_month(tmp_path, spelling):
-    log = ferries(3, 15_000)
-    log.to_csv(file := tmp_path / "log.csv", index=False, date_format=spelling)
+    text = ferries(3, 15_000).to_csv(index=False)
+    for day in set(re.findall(pattern := r"(2024)-(02)-(..)", text)):
+        text = text.replace(iso := "-".join(day), re.sub(pattern, spelling, iso))
+    (file := tmp_path / "log.csv").write_text(text)
     assert_streams_alike(file)
-    log[:-6000].to_csv(file, index=False, date_format=spelling)
+    file.write_text("".join(text.splitlines(keepends=True)[:-6000]))
     with pytest.raises(ValueError, match="could have the day or the month first"):
         next(pk.read_trips(file, memory=SMALL))
 
@@ -124,6 +129,33 @@ def test_ids_that_are_numbers_at_first_go_on_as_text(tmp_path):
     log.loc[len(log) - 1, "MMSI"] = "pilot"
     log.to_csv(file := tmp_path / "log.csv", index=False)
     assert assert_streams_alike(file).attributes["owner"][0] == "900"
+
+
+@pytest.mark.parametrize("ending", ["parquet", "csv"])
+def test_a_day_whose_integers_were_saved_as_floats_has_the_same_ships(tmp_path, ending):
+    log = ferries(4, 600).assign(kind=lambda log: log["MMSI"] % 10)
+    for name, rows in (("a", log[:2].astype({"MMSI": float, "kind": float})), ("b", log[2:])):
+        getattr(rows, f"to_{ending}")(tmp_path / f"{name}.{ending}", index=False)
+    found = assert_streams_alike(tmp_path, memory=1e6).attributes
+    assert set(map(repr, found["owner"].tolist())) == {"900", "893", "886", "879"}
+    assert found["kind"].dtype == float
+
+
+def test_ids_are_row_numbers_only_if_the_whole_log_says_so(tmp_path):
+    log = ferries(1600, 2)
+    log.to_parquet(file := tmp_path / "log.parquet")
+    assert sum(map(len, pk.read_trips(file, memory=1e6, min_length=0, max_speed=1e3)))
+    log.assign(MMSI=log.index).to_parquet(file)
+    with pytest.raises(ValueError, match="differs in every row"):
+        next(pk.read_trips(file, memory=1e6))
+
+
+def test_neither_long_text_nor_a_damaged_file_misleads_the_estimate(tmp_path):
+    log = ferries(2, 100)
+    log.assign(remark=[f"{row:0200}" for row in log.index]).to_parquet(tmp_path / "log.parquet")
+    assert estimate_fixes([file := str(tmp_path / "log.parquet")]) == len(log)
+    (damaged := tmp_path / "damaged.parquet").write_bytes(bytes(100_000))
+    assert estimate_fixes([file, str(damaged)]) > len(log)
 
 
 @pytest.mark.parametrize("ending", ["parquet", "csv"])
@@ -154,7 +186,7 @@ def test_a_late_fault_is_named_by_its_row_in_the_file(tmp_path, ending, column, 
 
 def test_doubtful_ids_are_refused_across_portions(tmp_path):
     for name in "ab":
-        ferries().to_parquet(tmp_path / f"{name}.parquet")
+        ferries(2).to_parquet(tmp_path / f"{name}.parquet")
     with pytest.raises(ValueError, match="no times show that one goes on from the other"):
         next(pk.read_trips(tmp_path, memory=SMALL))
     log = ferries(2, 900).rename(columns={"MMSI": "id"})
@@ -255,6 +287,23 @@ def test_a_log_with_no_trip_says_why_once(days, command, tmp_path):
     status, _, said = command("trips", days, *options, "--out", out, "--stops", stops)
     assert (status, said.count("found no trip")) == (0, 1)
     assert len(table_of(out)) == len(table_of(stops)) == 0
+    assert "times" in table_of(out)
+
+
+def test_too_small_a_radius_gets_a_suggestion(days, command):
+    said = command("routes", days, "--memory", "1.5MB", "--radius", "1m")[2]
+    assert re.search("streaming.*no repeated route.*finds some", said, re.DOTALL)
+
+
+@pytest.mark.skipif(not Path("/dev/shm").exists(), reason="needs a folder in memory")
+def test_scratch_files_keep_out_of_memory(days, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", "/dev/shm")
+    monkeypatch.delenv("TMPDIR", raising=False)
+    assert scratch_folder() == "/var/tmp"
+    monkeypatch.setenv("TMPDIR", "/dev/shm")
+    with pytest.warns(UserWarning) as said:  # noqa: PT030
+        next(pk.read_trips(days, memory=SMALL))
+    assert str(said[0].message).startswith("/dev/shm is held in memory")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits the size of files")

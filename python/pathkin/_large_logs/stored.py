@@ -46,7 +46,8 @@ class StoredTrips:
             self._fixes.append(
                 paths.points if times is None else np.column_stack([paths.points, times])
             )
-            self._reference, self._dimension = paths._reference, paths.dimension
+            # An empty selection would forget that there are times.
+            self._no_trips = paths[:0] if len(paths) else paths
             owners.append(movers)
             lengths.append(paths.lengths)
 
@@ -79,11 +80,14 @@ class StoredTrips:
         return len(self.owners)
 
     def __getitem__(self, indices: Indices) -> Trajectories:
+        if not len(indices):
+            return self._no_trips
         starts, stops = self._offsets[indices], self._offsets[indices + 1]
         columns = list(self._fixes.read(starts, stops).T)
-        axes, times = columns[: self._dimension], next(iter(columns[self._dimension :]), None)
+        dimension, reference = self._no_trips.dimension, self._no_trips._reference
+        axes, times = columns[:dimension], next(iter(columns[dimension:]), None)
         attributes = {name: each[self.owners[indices]] for name, each in self.attributes.items()}
-        rows = (np.arange(len(indices)), axes, times, self._reference, stops - starts)
+        rows = (np.arange(len(indices)), axes, times, reference, stops - starts)
         return Trajectories._from_rows(self.ids_of(indices), *rows, attributes, self.files)
 
     def ids_of(self, indices: Indices) -> AnyArray:
@@ -153,9 +157,8 @@ class StoredTrips:
         def rows_of(start: int, count: int) -> _write.Batch:
             stops = self._stops.read(start, min(start + count, len(self._stops)))
             ids = self._ids[stops[:, 0].astype(np.intp)]
-            return _write.Batch(
-                stop_columns(ids, (stops[:, 1], stops[:, 2]), stops[:, 3:], self._reference)
-            )
+            times, reference = (stops[:, 1], stops[:, 2]), self._no_trips._reference
+            return _write.Batch(stop_columns(ids, times, stops[:, 3:], reference))
 
         starts = range(0, len(self._stops), self._batch_fixes)
         batches = (rows_of(start, self._batch_fixes) for start in starts)
