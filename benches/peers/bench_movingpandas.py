@@ -10,7 +10,9 @@ import pathkin as pk
 from harness import compare, heading, real_paths
 from numpy.testing import assert_allclose
 
-PATHS, EPS = 20, 0.5
+PATHS, EPS = 30, 0.5
+# The peer's Fréchet distance takes minutes if a long path is among them.
+MOST_POINTS = 150
 # Any system in metres will do, since MovingPandas measures only in the plane.
 CRS = "EPSG:27700"
 MEASURES = {
@@ -22,9 +24,10 @@ MEASURES = {
 
 
 def run() -> None:
-    paths = real_paths("edinburgh-forum")[:PATHS]
+    short = [np.array(path) for path in real_paths("edinburgh-forum") if len(path) <= MOST_POINTS]
+    paths = short[:PATHS]
     pairs = list(combinations(starmap(as_trajectory, enumerate(paths)), 2))
-    heading(f"pdist, {PATHS} paths of edinburgh-forum")
+    heading(f"pdist, {PATHS} paths of edinburgh-forum, of up to {MOST_POINTS} points")
     for name, (measure, peer) in MEASURES.items():
         compare(
             name,
@@ -47,6 +50,6 @@ def mostly_agrees(ours: Any, peers: Any) -> None:
 
 
 def as_trajectory(number: int, path: Any) -> mpd.Trajectory:
-    frame = pd.DataFrame(np.asarray(path), columns=["x", "y"])
+    frame = pd.DataFrame(path, columns=["x", "y"])
     frame["t"] = pd.to_datetime(frame.index, unit="s")
     return mpd.Trajectory(frame, number, t="t", x="x", y="y", crs=CRS)
