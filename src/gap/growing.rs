@@ -2,13 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::tree::{Sketch, Tree};
+use super::nearest::{Limits, NearestSearch};
+use super::tree::Tree;
 use super::{Neighbor, Outlines};
 use crate::trajectory::Growable;
-use crate::{Result, Runtime, Trajectories, Workspace};
+use crate::{Result, Runtime, Trajectories};
 
 /// Each tree is over this many times as large as the next. Every search pays for every tree.
-const RATIO: usize = 8;
+const RATIO: usize = 4;
 
 /// A few trees over runs of the outlines. The newest ones are rebuilt as one when they come near
 /// each other in size, so each outline is indexed anew only a logarithmic number of times.
@@ -42,47 +43,28 @@ impl GrowingIndex {
         Ok(())
     }
 
-    /// For each of `queries`, the nearest outline within `radius`; of several, the first. They are
-    /// searched for in `order`, which has them all. It must run on the runtime's threads.
+    /// For each of `queries`, the nearest outline within its `limits`; of several, the first. Only
+    /// those in `order` are searched for. It must run on the runtime's threads.
     pub fn nearest(
         &mut self,
         queries: &Outlines,
         order: &[usize],
-        radius: f64,
+        limits: &(dyn Fn(usize) -> Limits + Sync),
         runtime: &Runtime,
     ) -> Result<Vec<Option<Neighbor>>> {
         self.index_new()?;
-        let search = |workspace: &mut Workspace<'_>, &query: &usize| {
-            runtime.check()?;
-            Ok(self.nearest_to((queries, query), radius, workspace))
+        let start = || NearestSearch::new(&self.outlines, &self.trees, runtime);
+        let search = |search: &mut NearestSearch<'_>, &query: &usize| {
+            runtime
+                .check()
+                .map(|()| search.run((queries, query), limits(query)))
         };
-        let found = order
-            .par_iter()
-            .map_init(|| Workspace::new(runtime), search);
-        let mut nearest = vec![None; order.len()];
+        let found = order.par_iter().map_init(start, search);
+        let mut nearest = vec![None; queries.len()];
         for (&query, found) in order.iter().zip(found.collect::<Result<Vec<_>>>()?) {
             nearest[query] = found;
         }
         Ok(nearest)
-    }
-
-    fn nearest_to(
-        &self,
-        (queries, query): (&Outlines, usize),
-        radius: f64,
-        workspace: &mut Workspace<'_>,
-    ) -> Option<Neighbor> {
-        let simd = workspace.runtime().simd();
-        let found = queries.ways().iter().flat_map(|way| {
-            let sketch = Sketch::of(way, query);
-            let of_tree = |tree: &Tree| tree.candidates(&sketch, radius, &|_| true, simd);
-            let candidates: Vec<_> = self.trees.iter().flat_map(of_tree).collect();
-            let gaps = (self.outlines).gaps((way, query), &candidates, radius, workspace);
-            candidates.into_iter().zip(gaps)
-        });
-        let near = found.filter(|&(_, gap)| gap <= radius);
-        let nearest = near.min_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
-        nearest.map(|(index, gap)| Neighbor { index, gap })
     }
 
     fn index_new(&mut self) -> Result<()> {

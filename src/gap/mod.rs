@@ -1,11 +1,13 @@
 //! The gap between two paths, and an index that finds the paths with a small one.
 
 mod growing;
+mod nearest;
 mod neighbors;
 mod outlined;
 mod tree;
 
 pub(crate) use growing::GrowingIndex;
+pub(crate) use nearest::Limits;
 pub(crate) use neighbors::{Neighbor, Neighborhoods};
 
 use crate::runtime::Footprint;

@@ -1,6 +1,5 @@
 //! Outlines that were made earlier, and what a stream asks of them.
 
-use super::tree::arranged;
 use super::{Outlines, POINTS};
 use crate::{DtwCost, Measure, Result, Space, Tile, Trajectories, Workspace};
 
@@ -20,22 +19,32 @@ impl Outlines {
         Self::from_forward(self.forward().select(indices)?, self.space, directed)
     }
 
-    /// Their positions, with those that are alike together.
-    pub fn arranged(&self) -> Vec<usize> {
-        arranged(self.forward(), (0..self.len()).collect())
-    }
-
     /// The mean distance from one of these to `other`, with no point waiting for another. The gap
     /// is never more. Unlike the gap it is a metric, so it can be added up along a chain of medoids.
     pub fn in_lock_step(&self, index: usize, other: &[f64]) -> f64 {
-        let dimension = self.forward().dimension();
-        let sum = |way: &Trajectories| {
-            let pairs =
-                (way.path(index).chunks_exact(dimension)).zip(other.chunks_exact(dimension));
-            let chords = pairs.map(|(a, b)| Space::Planar.distance(a, b));
-            chords.map(|chord| self.space.over_chord(chord)).sum()
+        let ways = self
+            .ways
+            .iter()
+            .map(|way| self.lock_step(way.path(index), other));
+        ways.fold(f64::INFINITY, f64::min)
+    }
+
+    /// The same for two outlines like these, as they run. It errs upwards by more than its rounding.
+    pub(super) fn lock_step(&self, a: &[f64], b: &[f64]) -> f64 {
+        let sum = match self.forward().dimension() {
+            2 => self.sum_apart(a, b, 2),
+            3 => self.sum_apart(a, b, 3),
+            dimension => self.sum_apart(a, b, dimension),
         };
-        self.ways.iter().map(sum).fold(f64::INFINITY, f64::min) / self.points as f64
+        sum / self.points as f64 * (1.0 + 1e-9)
+    }
+
+    /// It is inlined so that a known dimension unrolls.
+    #[inline(always)]
+    fn sum_apart(&self, a: &[f64], b: &[f64], dimension: usize) -> f64 {
+        let pairs = a.chunks_exact(dimension).zip(b.chunks_exact(dimension));
+        let chords = pairs.map(|(a, b)| Space::Planar.distance(a, b));
+        chords.map(|chord| self.space.over_chord(chord)).sum()
     }
 
     /// The gaps between all of `items`, row after row.

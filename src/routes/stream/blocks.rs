@@ -2,8 +2,10 @@
 
 use std::array::from_fn;
 
-use crate::Trajectories;
+use rayon::prelude::*;
+
 use crate::gap::POINTS;
+use crate::{Collection, Trajectories};
 
 const AXES: usize = 3;
 /// Enough items to tell which key spreads most.
@@ -34,6 +36,13 @@ impl Keyed {
         }
         Self { keys, item }
     }
+}
+
+/// All the positions, in an order in which each search finds much of what it needs in the cache.
+pub(super) fn search_order(outlines: &Trajectories) -> Vec<usize> {
+    let key = |index| Keyed::new(outlines, index, true, index);
+    let mut keyed: Vec<_> = (0..outlines.len()).into_par_iter().map(key).collect();
+    blocks(&mut keyed, 16).concat()
 }
 
 /// Blocks of at most `most` items, each in rising order.

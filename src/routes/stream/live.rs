@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::blocks::search_order;
 use super::placement::Placement;
 use super::{KEPT_TRIPS, RouteStreamOptions};
-use crate::gap::{GrowingIndex, Neighbor, Neighborhoods, Outlines};
+use crate::gap::{GrowingIndex, Limits, Neighbor, Neighborhoods, Outlines};
 use crate::{Result, Runtime};
 
 /// The most trips that are tried at once as the medoids of new routes.
@@ -54,10 +55,32 @@ impl LiveRoutes {
         runtime: &Runtime,
     ) -> Result<Vec<(usize, Placement)>> {
         let (radius, known) = (self.options.radius, self.routes.len());
-        let among = Neighborhoods::of_all(trips, runtime)?;
-        let index = index_for(&mut self.index, trips)?;
-        let mut nearest = index.nearest(trips, among.order(), radius, runtime)?;
-        let medoids = open_routes(trips, &among, radius, known, &mut nearest)?;
+        let (index, mut order) = (
+            index_for(&mut self.index, trips)?,
+            search_order(trips.forward()),
+        );
+        let mut nearest = index.nearest(trips, &order, &|_| Limits::within(radius), runtime)?;
+        let alone = order
+            .extract_if(.., |trip| nearest[*trip].is_none())
+            .collect();
+        let alone = Neighborhoods::new(trips, alone, runtime)?;
+        let medoids = open_routes(trips, &alone, radius, known, &mut nearest)?;
+        // A trip that has an old route may yet be nearer to one that opened just before it.
+        let mut new = GrowingIndex::new(trips)?;
+        new.add(&trips.forward().select(&medoids)?)?;
+        let limits = |trip: usize| Limits {
+            radius: nearest[trip].map_or(radius, |old| old.gap),
+            count: medoids.partition_point(|&medoid| medoid < trip),
+        };
+        let nearer = new.nearest(trips, &order, &limits, runtime)?;
+        for (old, new) in nearest.iter_mut().flatten().zip(nearer) {
+            if let Some(Neighbor { index, gap }) = new.filter(|new| new.gap < old.gap) {
+                *old = Neighbor {
+                    index: known + index,
+                    gap,
+                };
+            }
+        }
         let place = |(trip, nearest): (usize, Option<Neighbor>)| {
             let Neighbor { index: slot, gap } = nearest.expect("each has joined or opened a route");
             let (medoid, outline) = match slot.checked_sub(known).map(|new| medoids[new]) {
@@ -161,8 +184,8 @@ fn index_for<'a>(
     }
 }
 
-/// Goes through the trips in order. One that has no `nearest` opens a route, which later trips join
-/// if it is nearer than theirs. Returns those that did; the first gets `first_slot`.
+/// Goes through the trips in order. One that has no `nearest` opens a route, which later trips
+/// `among` these join if it is nearer than theirs. Returns those that did; the first gets `first_slot`.
 fn open_routes(
     trips: &Outlines,
     among: &Neighborhoods<'_>,

@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::blocks::{Keyed, blocks};
+use super::blocks::{Keyed, blocks, search_order};
 use super::kept::Kept;
 use super::placement::Placement;
 use super::{KEPT_TRIPS, RouteStreamOptions};
-use crate::gap::{GrowingIndex, Neighbor, Neighborhoods};
+use crate::gap::{GrowingIndex, Limits, Neighbor, Neighborhoods};
 use crate::routes::cover::cover;
 use crate::{Result, Runtime};
 
@@ -84,7 +84,8 @@ impl<'a> Placer<'a> {
     ) -> Result<()> {
         let (radius, runtime) = (self.options.radius, self.runtime);
         let all = self.kept.outlines(trips, self.options.directed, runtime)?;
-        let nearest = self.index.nearest(&all, &all.arranged(), radius, runtime)?;
+        let (order, limits) = (search_order(all.forward()), |_| Limits::within(radius));
+        let nearest = self.index.nearest(&all, &order, &limits, runtime)?;
         let mut rest = Vec::new();
         for (at, nearest) in nearest.into_iter().enumerate() {
             let Some(Neighbor { index, gap }) = nearest else {

@@ -17,8 +17,6 @@ const LEAST_SHRINKAGE: usize = 4;
 /// A block's gaps are all measured, so only small levels get large blocks.
 const GAPS: usize = 1 << 18;
 const LEAST_BLOCK: usize = 24;
-/// More than the rounding of a sum of distances.
-const ROUNDING: f64 = 1e-12;
 
 /// Writes levels above `routes` routes until one has a single medoid, and returns all their sizes.
 pub(super) fn build_levels(
@@ -75,7 +73,7 @@ fn summarize(
         for (&member, &label) in block.iter().zip(&labels) {
             let apart =
                 outlines.in_lock_step(member, &centers.coordinates[label * width..][..width]);
-            let reach = (apart + members.radii[member]) * (1.0 + ROUNDING);
+            let reach = apart + members.radii[member];
             centers.weights[label] += members.weights[member];
             centers.radii[label] = centers.radii[label].max(reach);
         }
