@@ -212,7 +212,10 @@ class RouteHierarchy:
     def is_in(folder: StrPath) -> bool: ...
     @staticmethod
     def merge(
-        parts: Sequence[RouteHierarchy | StrPath], out: StrPath | None, job: Job
+        parts: Sequence[RouteHierarchy | StrPath],
+        primers: Sequence[int],
+        out: StrPath | None,
+        job: Job,
     ) -> RouteHierarchy: ...
     def files(self) -> list[tuple[str, bytes]]: ...
     @staticmethod

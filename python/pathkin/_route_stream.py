@@ -228,7 +228,7 @@ class RouteHierarchy:
             raise TypeError(f"parts must be a list of hierarchies or folders, not {parts!r}")
         cores = [part._core if isinstance(part, RouteHierarchy) else fspath(part) for part in parts]
         with start_job(threads, progress) as job:
-            return cls(_core.RouteHierarchy.merge(cores, out, job))
+            return cls(_core.RouteHierarchy.merge(cores, [], out, job))
 
     def labels(
         self, level: int = 0, *, threads: int | None = None, progress: Progress = None

@@ -125,13 +125,20 @@ impl RouteHierarchy {
     }
 
     #[staticmethod]
-    fn merge(py: Python<'_>, parts: Vec<Part>, out: Option<PathBuf>, job: &Job) -> PyResult<Self> {
+    fn merge(
+        py: Python<'_>,
+        parts: Vec<Part>,
+        primers: Vec<usize>,
+        out: Option<PathBuf>,
+        job: &Job,
+    ) -> PyResult<Self> {
         let parts = parts.iter().map(|part| match part {
             Part::Open(hierarchy) => Ok(Arc::clone(&hierarchy.get().0)),
             Part::Folder(path) => core::RouteHierarchy::load(path).map(Arc::new),
         });
         job.run(py, |runtime| {
-            core::RouteHierarchy::merge(parts, out.as_deref(), runtime).map(Into::into)
+            core::RouteHierarchy::merge_primed(parts, &primers, out.as_deref(), runtime)
+                .map(Into::into)
         })
     }
 

@@ -191,6 +191,34 @@ def test_a_partition_reaches_a_worker_once_and_threads_are_shared(client):
     assert max(client.run(kernel_threads).values()) <= 2
 
 
+def test_routes_of_partitions_are_those_of_the_whole(tmp_path):
+    reports = []
+    found = pkd.cluster_routes(
+        in_pieces(PATHS, 0, 50, 90),
+        radius=2,
+        out=tmp_path,
+        progress=lambda *report: reports.append(report),
+    )
+    local = pk.RouteClusterer(radius=2)
+    local.push(PATHS)
+    assert_array_equal(found.labels(), local.finish().labels())
+    assert reports == sorted(reports)
+    assert reports[-1][0] == reports[-1][1] > 0
+    with pytest.raises(FileExistsError):
+        pkd.cluster_routes(PATHS, radius=2, out=tmp_path)
+
+
+def test_a_road_that_is_busy_in_every_partition_is_one_route():
+    roads = RANDOM.integers(0, 3, 300)
+    ys = 100 * roads + RANDOM.random(300)
+    trips = pk.Trajectories([[[0, y], [50, y]] for y in ys])
+    found = pkd.cluster_routes(in_pieces(trips, 100, 110, 200), radius=2, block_size=16).routes()
+    assert sorted(found.sizes) == sorted(np.bincount(roads))
+    np.testing.assert_allclose(
+        found.distances, abs(ys - ys[found.medoids[found.labels]]), atol=1e-9
+    )
+
+
 def kill_a_worker_after(client, prefix):
     """One worker dies, with all that it holds, as it finishes its first such task."""
     victim = min(client.nthreads())

@@ -48,6 +48,20 @@ def _(at: Setting) -> Work:
     return Work(ours, rust={"call": "push", "points": points})
 
 
+@case("RouteClusterer")
+def _(at: Setting) -> Work:
+    count = at.count(50, 10_000)
+    roads = at.random.normal(0, 10, (count // 10, 20, 2)).cumsum(axis=1)
+    trips = pk.Trajectories(np.tile(roads, (10, 1, 1)) + at.random.normal(size=(count, 1, 2)))
+
+    def ours() -> pk.RouteHierarchy:
+        clusterer = pk.RouteClusterer(radius=2)
+        clusterer.push(trips)
+        return clusterer.finish()
+
+    return Work(ours)
+
+
 @case("facility_location")
 def _(at: Setting) -> Work:
     points = scan(at, 5000)

@@ -8,7 +8,7 @@ from pathkin._measures import DTW
 from pathkin._route_stream import BLOCK_SIZE, RouteClusterer, RouteHierarchy
 from pathkin._stream.sources import FilePath
 from pathkin._trajectories import PathsLike
-from pathkin.dask._partitions import spread
+from pathkin.dask._partitions import spread, take
 from pathkin.dask._streams import check_vacant
 from pathkin.dask._tasks import finished, on_this_worker, releasing, submit
 
@@ -34,15 +34,24 @@ def cluster_routes(
     RouteClusterer(**options).close()  # Checks them before any worker could.
     check_vacant(out)
     (trips,) = spread(DTW(), X, size=None)
-    tasks = [submit(_cluster_partition, part, options) for part in trips.futures]
-    with start_job(None, progress) as job, releasing(tasks):
+    # Routes become fixed only in a partition longer than a block. If all such begin with the same
+    # trips, they fix the same medoids.
+    shared = min(block_size, trips.lengths[0])
+    primer = submit(take, trips.futures[0], slice(shared))
+    primers = [0, *(shared * (length > block_size) for length in trips.lengths[1:])]
+    tasks = [
+        submit(_cluster_partition, [primer, part] if count else [part], options)
+        for part, count in zip(trips.futures, primers, strict=True)
+    ]
+    with start_job(None, progress) as job, releasing([primer, *tasks]):
         # One at a time, since each goes from memory to a temporary folder.
         parts = {task.key: task.result()._core for task in finished(tasks, job)}
-        merged = _core.RouteHierarchy.merge([parts[task.key] for task in tasks], out, job)
-        return RouteHierarchy(merged)
+        in_order = [parts[task.key] for task in tasks]
+        return RouteHierarchy(_core.RouteHierarchy.merge(in_order, primers, out, job))
 
 
-def _cluster_partition(trips: PathsLike, options: dict[str, Any]) -> RouteHierarchy:
+def _cluster_partition(batches: list[PathsLike], options: dict[str, Any]) -> RouteHierarchy:
     with RouteClusterer(**options, **on_this_worker()) as clusterer:
-        clusterer.push(trips)
+        for batch in batches:
+            clusterer.push(batch)
         return clusterer.finish()

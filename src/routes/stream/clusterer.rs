@@ -16,6 +16,7 @@ use super::placement::Placements;
 use super::settle::Unsettled;
 use super::{RouteHierarchy, RouteStreamOptions};
 use crate::gap::{Outlines, POINTS};
+use crate::runtime::Footprint;
 use crate::stream::journal::Journal;
 use crate::stream::store::{Folder, KEPT_TRIPS};
 use crate::trajectory::outlines;
@@ -182,6 +183,7 @@ impl RouteClusterer {
         if first.is_multiple_of(self.options.block_size) {
             self.live.retire()?;
         }
+        Footprint::OUTLINES.check(trips)?;
         let forward = outlines(trips, POINTS, runtime)?;
         let outlines = Outlines::from_forward(forward, trips.space(), self.options.directed)?;
         let digests = digests(trips);

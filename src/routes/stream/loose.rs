@@ -41,12 +41,7 @@ impl<'a> Placer<'a> {
 
     /// The placement of each of these trips, whose numbers rise.
     pub fn place(&mut self, trips: &[usize]) -> Result<Vec<Placement>> {
-        let alone = |&medoid: &usize| Placement {
-            medoid,
-            gap: 0.0,
-            reach: 0.0,
-        };
-        let mut placements: Vec<_> = trips.iter().map(alone).collect();
+        let mut placements: Vec<_> = trips.iter().copied().map(Placement::alone).collect();
         for block in self.blocks_of(trips)? {
             let members: Vec<_> = block.iter().map(|&at| trips[at]).collect();
             self.place_block(&members, |member, placement| {

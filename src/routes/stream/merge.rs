@@ -11,7 +11,7 @@ use super::kept::KeptFiles;
 use super::placement::{Placement, Placements};
 use super::settle::Unsettled;
 use crate::stream::store::{Folder, KEPT_TRIPS, REACHES};
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, check};
 
 impl RouteHierarchy {
     /// The hierarchy of the trips of `parts`, joined end to end in that order. Each part is opened
@@ -29,13 +29,28 @@ impl RouteHierarchy {
         out: Option<&Path>,
         runtime: &Runtime,
     ) -> Result<Self> {
+        Self::merge_primed(parts, &[], out, runtime)
+    }
+
+    /// As [`RouteHierarchy::merge`], where part `i` began with the first `primers[i]` trips of the
+    /// first part, which are not counted again. Streams that begin alike open the same routes, so a
+    /// road that is busy in all the parts is one route here too.
+    ///
+    /// # Errors
+    /// Also if a primer is longer than the first part or its first block.
+    pub fn merge_primed(
+        parts: impl IntoIterator<Item = Result<impl Borrow<Self>>>,
+        primers: &[usize],
+        out: Option<&Path>,
+        runtime: &Runtime,
+    ) -> Result<Self> {
         let mut folder = match out {
             Some(path) => Folder::claim(path, &json!("merge"))?.0,
             None => Folder::temporary()?,
         };
         let placements = Placements::open(&folder)?;
         let mut all = None;
-        for part in parts {
+        for (number, part) in parts.into_iter().enumerate() {
             let part = part?;
             let part = part.borrow();
             let all = all.get_or_insert_with(|| Unsettled {
@@ -45,14 +60,26 @@ impl RouteHierarchy {
                 fixed: Vec::new(),
                 kept: part.kept.contents.emptied(),
             });
-            all.append(part, &folder, runtime)?;
+            let primer = primers.get(number).copied().unwrap_or(0);
+            let most = all.options.block_size.min(all.trips).min(part.trip_count());
+            check::within("a primer", primer, 0..=most)?;
+            all.append(part, primer, &folder, runtime)?;
         }
-        all.ok_or(Error::NoPaths)?.settle(&mut folder, runtime)
+        let mut all = all.ok_or(Error::NoPaths)?;
+        all.fixed.sort_unstable();
+        all.fixed.dedup();
+        all.settle(&mut folder, runtime)
     }
 }
 
 impl Unsettled<'_> {
-    fn append(&mut self, part: &RouteHierarchy, folder: &Folder, runtime: &Runtime) -> Result<()> {
+    fn append(
+        &mut self,
+        part: &RouteHierarchy,
+        primer: usize,
+        folder: &Folder,
+        runtime: &Runtime,
+    ) -> Result<()> {
         let [ours, theirs] = [self.options, part.options()].map(|it| (it.radius, it.directed));
         if ours != theirs {
             let expected = format!("{ours:?}, as in the first");
@@ -72,14 +99,18 @@ impl Unsettled<'_> {
             return Err(part.stack.damaged(REACHES));
         }
         finest.release(0..finest.len());
-        let medoid = |route: usize| first + finest.indices()[route] as usize;
+        let renumbered = |trip: usize| trip.checked_sub(primer).map_or(trip, |own| first + own);
+        let medoid = |route: usize| renumbered(finest.indices()[route] as usize);
+        let mut skipped = 0;
         part.for_each_chunk(|labels, gaps| {
             let place = |(&label, &gap): (&i32, &f64)| Placement {
                 medoid: medoid(label as usize),
                 gap,
                 reach: part.reaches[label as usize],
             };
-            let placements: Vec<_> = labels.iter().zip(gaps).map(place).collect();
+            let own = labels.iter().zip(gaps).skip(primer - skipped);
+            let placements: Vec<_> = own.map(place).collect();
+            skipped += labels.len() - placements.len();
             self.placements.write(self.trips, &placements)?;
             self.trips += placements.len();
             runtime.check()
@@ -87,22 +118,32 @@ impl Unsettled<'_> {
         let files = KeptFiles::open(folder, self.kept.dimension)?;
         let mut not_kept = finest.weights().to_vec();
         for trips in part.kept.indices.chunks(CHUNK) {
-            let trips: Vec<_> = trips.iter().map(|&trip| trip as usize).collect();
+            let mut trips: Vec<_> = trips.iter().map(|&trip| trip as usize).collect();
             for &trip in &trips {
                 let label = part.finest_labels().get(trip);
                 not_kept[*label.ok_or_else(|| part.stack.damaged(KEPT_TRIPS[0]))? as usize] -= 1;
             }
+            trips.retain(|&trip| trip >= primer);
             part.kept.for_each_piece(&trips, |trips, paths| {
-                let wanted: Vec<_> = trips.iter().map(|trip| first + trip).enumerate().collect();
+                let wanted: Vec<_> = trips
+                    .iter()
+                    .map(|&trip| renumbered(trip))
+                    .enumerate()
+                    .collect();
                 self.kept = files.write(self.kept.clone(), paths, &wanted)?;
                 runtime.check()
             })?;
         }
-        self.fixed.extend(
-            (0..finest.len())
-                .filter(|&route| not_kept[route] > 0)
-                .map(medoid),
-        );
+        for medoid in (0..finest.len())
+            .filter(|&route| not_kept[route] > 0)
+            .map(medoid)
+        {
+            self.fixed.push(medoid);
+            // The first part may have put this trip of the primer into another route.
+            if medoid < primer {
+                self.placements.write(medoid, &[Placement::alone(medoid)])?;
+            }
+        }
         Ok(())
     }
 }

@@ -15,6 +15,17 @@ pub(super) struct Placement {
     pub reach: f64,
 }
 
+impl Placement {
+    /// That of a trip that is its own medoid.
+    pub fn alone(medoid: usize) -> Self {
+        Self {
+            medoid,
+            gap: 0.0,
+            reach: 0.0,
+        }
+    }
+}
+
 /// The placement of every trip, on disk.
 pub(super) struct Placements(ColumnFile<u64>);
 
