@@ -78,8 +78,8 @@ class RouteClusterer:
     def push(self, paths: PathsLike) -> Indices:
         """Add some trips, and return each one's route so far. A bad batch is refused whole.
 
-        A trip joins the nearest route within the radius, or else opens one. Routes are numbered as
-        they open. `finish` can choose better medoids, so its labels may differ from these.
+        A trip joins a route within the radius, or opens one if there is none. Routes are numbered
+        as they open. `finish` can choose better medoids, so its labels may differ from these.
         """
         with self._job() as job:
             given = as_collection(paths)

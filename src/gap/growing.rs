@@ -9,7 +9,7 @@ use crate::trajectory::Growable;
 use crate::{Result, Runtime, Trajectories};
 
 /// Each tree is over this many times as large as the next. Every search pays for every tree.
-const RATIO: usize = 4;
+const RATIO: usize = 16;
 
 /// A few trees over runs of the outlines. The newest ones are rebuilt as one when they come near
 /// each other in size, so each outline is indexed anew only a logarithmic number of times.
@@ -25,6 +25,14 @@ impl GrowingIndex {
             outlines: Outlines::from_forward(like.forward().select(&[])?, like.space, true)?,
             trees: Vec::new(),
         })
+    }
+
+    pub fn len(&self) -> usize {
+        self.outlines.len()
+    }
+
+    pub fn outlines(&self) -> &Trajectories {
+        self.outlines.forward()
     }
 
     pub fn outline(&self, index: usize) -> &[f64] {

@@ -85,7 +85,7 @@ def expected():
 
 
 def naive_answers(every_gap, block):
-    """Each trip joins the nearest route in memory, or opens one."""
+    """Each trip joins the nearest route in memory, from an earlier block if it can, or opens one."""
     live, answers, opened = [], [], 0
     for trip, row in enumerate(every_gap):
         unfixed = sorted((route for route in live if not route["fixed"]), key=lambda r: r["latest"])
@@ -95,7 +95,8 @@ def naive_answers(every_gap, block):
         if not near:
             live.append({"number": opened, "medoid": trip, "trips": 0, "fixed": False})
             near, opened = live[-1:], opened + 1
-        route = min(near, key=lambda route: row[route["medoid"]])
+        earlier = [route for route in near if route["medoid"] < trip - trip % block]
+        route = min(earlier or near, key=lambda route: row[route["medoid"]])
         route["trips"], route["latest"] = route["trips"] + 1, trip
         route["fixed"] |= route["trips"] > 8 and trip >= block
         answers.append(route["number"])

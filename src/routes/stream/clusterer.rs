@@ -181,7 +181,7 @@ impl RouteClusterer {
         }
         self.journal.checkpoint_if_due(&self.folder)?;
         if first.is_multiple_of(self.options.block_size) {
-            self.live.retire()?;
+            self.live.start_block()?;
         }
         Footprint::OUTLINES.check(trips)?;
         let forward = outlines(trips, POINTS, runtime)?;

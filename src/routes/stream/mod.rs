@@ -1,6 +1,6 @@
 //! Routes from more trips than fit in memory.
 //!
-//! Each trip joins the nearest open route within the radius, or opens one. A route's first trips are
+//! Each trip joins an open route within the radius, or opens one. A route's first trips are
 //! kept on disk. Once a trip that is not kept has joined it, the route is *fixed*: its medoid can no
 //! longer change. All other trips are *loose*. When the stream ends they are covered anew, a block at
 //! a time, so the order in which they came hardly matters. For the same reason a route of loose trips
@@ -13,6 +13,7 @@ mod hierarchy;
 mod kept;
 mod live;
 mod loose;
+mod medoids;
 mod merge;
 mod placement;
 mod settle;
