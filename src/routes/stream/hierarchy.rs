@@ -15,7 +15,9 @@ use crate::routes::radius::usual_min_trips;
 use crate::runtime::{Allocation, Mapping, Stored};
 use crate::stream::level::Cloud;
 use crate::stream::stack::Stack;
-use crate::stream::store::{Folder, GAPS, LABELS, MappedFolder, REACHES, Records, load_manifest};
+use crate::stream::store::{
+    Folder, GAPS, LABELS, MappedFolder, REACHES, Records, level_file, load_manifest,
+};
 use crate::stream::{Embedding, Level};
 use crate::{Clustering, Reference, Result, Runtime, Trajectories, check};
 
@@ -214,7 +216,8 @@ impl RouteHierarchy {
     /// # Errors
     /// If `min_trips` is 0, the labels do not fit in memory, or the folder is damaged.
     pub fn routes(&self, min_trips: Option<usize>, runtime: &Runtime) -> Result<Routes> {
-        let (count, finest) = (self.trip_count(), &self.stack.levels[0]);
+        let count = self.trip_count();
+        let finest = &self.stack.levels[0];
         let min_trips = min_trips.unwrap_or(usual_min_trips(count));
         check::at_least("min_trips", min_trips, 1)?;
         let size = |route: usize| finest.weights()[route] as usize;
@@ -237,11 +240,15 @@ impl RouteHierarchy {
             }
             runtime.advance(gaps.len() as u64)
         })?;
-        let medoids = busy.iter().map(|&route| finest.indices()[route] as usize);
+        let medoid = |&route: &usize| finest.indices()[route] as usize;
+        let medoids: Vec<_> = busy.iter().map(medoid).collect();
+        if medoids.iter().any(|&trip| trip >= count) {
+            return Err(self.stack.damaged(&level_file(0, "indices")));
+        }
         Ok(Routes {
             clustering: Clustering {
                 labels,
-                medoids: medoids.collect(),
+                medoids,
                 distances,
                 sample_size: None,
             },
