@@ -80,6 +80,9 @@ class RouteClusterer:
 
         A trip joins a route within the radius, or opens one if there is none. Routes are numbered
         as they open. `finish` can choose better medoids, so its labels may differ from these.
+
+        Args:
+            paths: The next trips. Plain arrays are taken to be in the space of the first batch.
         """
         with self._job() as job:
             given = as_collection(paths)
@@ -173,7 +176,11 @@ class StreamedRoutes:
     def predict(
         self, Y: PathsLike, *, threads: int | None = None, progress: Progress = None
     ) -> Indices:
-        """For each of `Y`, the route with the nearest medoid; -1 if none is within the radius."""
+        """Find the route with the nearest medoid, or -1 if none is within the radius.
+
+        Args:
+            Y: The new trips, in the space of the old ones.
+        """
         return nearest_routes(Y, self.paths, self.params, threads, progress)
 
     def __repr__(self) -> str:
@@ -203,7 +210,11 @@ class RouteHierarchy:
 
     @classmethod
     def load(cls, folder: FilePath) -> RouteHierarchy:
-        """Map a finished hierarchy. No array takes up memory until it is used."""
+        """Map a finished hierarchy. No array takes up memory until it is used.
+
+        Args:
+            folder: The `out` of a run that has finished.
+        """
         return cls(_core.RouteHierarchy(folder))
 
     @classmethod
@@ -235,7 +246,8 @@ class RouteHierarchy:
     ) -> NDArray[np.int32]:
         """For each trip, the position in `levels[level]` of the medoid above it.
 
-        Level 0 is mapped and read-only.
+        Args:
+            level: A position in `levels`. The labels of level 0 are mapped and read-only.
         """
         if isinstance(level, int | np.integer) and -len(self.levels) <= level < 0:
             level += len(self.levels)
@@ -245,7 +257,11 @@ class RouteHierarchy:
     def routes(
         self, min_trips: int | None = None, *, threads: int | None = None, progress: Progress = None
     ) -> StreamedRoutes:
-        """The routes of `min_trips` trips or more. The default is that of `pathkin.routes`."""
+        """The routes from the busiest down, with all other trips as one-offs.
+
+        Args:
+            min_trips: As in `pathkin.routes`.
+        """
         with start_job(threads, progress) as job:
             (labels, medoids, gaps, _), min_trips = self._core.routes(min_trips, job)
         radius, directed, _ = self._core.options

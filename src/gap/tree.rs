@@ -55,7 +55,7 @@ impl Sketch {
 }
 
 /// The items, with those whose outlines are alike at four ranks side by side.
-pub(super) fn arranged(outlines: &Trajectories, items: Vec<usize>) -> Vec<usize> {
+fn arranged(outlines: &Trajectories, items: Vec<usize>) -> Vec<usize> {
     const RANKS: [usize; 4] = [2, 11, 20, 29];
     crate::search::arranged(items, FANOUT, |item| {
         let (path, dimension) = (outlines.path(item), outlines.dimension());

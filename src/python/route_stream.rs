@@ -142,8 +142,8 @@ impl RouteHierarchy {
         })
     }
 
-    fn files(&self) -> Vec<(&str, &[u8])> {
-        self.0.files().collect()
+    fn files<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.0.files()?.into_pyobject(py)
     }
 
     #[staticmethod]

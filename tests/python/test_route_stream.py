@@ -85,7 +85,7 @@ def expected():
 
 
 def naive_answers(every_gap, block):
-    """Each trip joins the nearest route in memory, from an earlier block if it can, or opens one."""
+    """Each trip joins the nearest route in memory, of an earlier block first, or opens one."""
     live, answers, opened = [], [], 0
     for trip, row in enumerate(every_gap):
         unfixed = sorted((route for route in live if not route["fixed"]), key=lambda r: r["latest"])
@@ -326,6 +326,12 @@ def test_a_damaged_or_later_folder_is_refused(tmp_path):
             load_with(f"{name}.npy", lambda file: np.save(file, np.load(file) * 0 - 777))
     with pytest.raises(ValueError, match="pathkin-routes"):
         pk.Hierarchy.load(FIXTURE)
+
+
+def test_a_loaded_folder_can_be_removed(tmp_path):
+    hierarchy = pk.RouteHierarchy.load(shutil.copytree(FIXTURE, tmp_path / "copy"))
+    shutil.rmtree(hierarchy.folder)
+    assert_true_of(pickle.loads(pickle.dumps(hierarchy)), fixture_trips())
 
 
 def test_info_describes_a_folder():

@@ -1,5 +1,6 @@
 //! The stored result of a stream of trips.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::Arc;
@@ -25,6 +26,8 @@ const FORMAT: &str = "pathkin-routes";
 const VERSION: u64 = 1;
 /// Values that are read at a time.
 pub(super) const CHUNK: usize = 1 << 18;
+
+type NamedFile<'a> = (&'a str, Cow<'a, [u8]>);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Manifest {
@@ -64,8 +67,7 @@ impl Manifest {
 }
 
 /// Levels of medoids, from the routes up to a single root, mapped from a folder of `.npy` files.
-/// The files may be removed or overwritten while it is in use, except that one of over 1 GiB must
-/// not be rewritten in place.
+/// The files may be removed or replaced while it is in use, but must not be rewritten in place.
 #[derive(Debug)]
 pub struct RouteHierarchy {
     options: RouteStreamOptions,
@@ -150,8 +152,20 @@ impl RouteHierarchy {
     }
 
     /// The name and the contents of each of its files.
-    pub fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
-        self.stack.folder.files()
+    ///
+    /// # Errors
+    /// If the kept trips cannot be read, or do not fit in memory.
+    pub fn files(&self) -> Result<Vec<NamedFile<'_>>> {
+        let mapped = self
+            .stack
+            .folder
+            .files()
+            .map(|(name, bytes)| (name, bytes.into()));
+        let read = self
+            .kept
+            .unmapped_files()?
+            .map(|(name, bytes)| (name, bytes.into()));
+        Ok(mapped.chain(read).collect())
     }
 
     /// A hierarchy in a temporary folder, from what [`Self::files`] gave.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::contents::Contents;
 use crate::gap::{Outlines, POINTS};
 use crate::runtime::{Allocation, Stored};
-use crate::stream::store::{ColumnFile, Folder, KEPT_TRIPS, MappedFolder};
+use crate::stream::store::{ColumnFile, Folder, KEPT_TRIPS, MappedFolder, Unmapped};
 use crate::trajectory::{Growable, outlines};
 use crate::{Collection, Error, Result, Runtime, Trajectories};
 
@@ -76,15 +76,15 @@ impl KeptFiles {
     }
 }
 
-/// The kept trips, mapped. Reading them leaves little resident.
+/// The kept trips. Reading them leaves little resident.
 #[derive(Debug)]
 pub(super) struct Kept {
     pub contents: Contents,
     /// Each one's number in the stream, rising.
     pub indices: Stored<i64>,
     ends: Stored<i64>,
-    points: Stored<f64>,
-    times: Stored<f64>,
+    points: Unmapped,
+    times: Unmapped,
     folder: PathBuf,
 }
 
@@ -94,11 +94,23 @@ impl Kept {
         Ok(Self {
             indices: folder.array(indices, &[contents.trips])?,
             ends: folder.array(ends, &[contents.trips])?,
-            points: folder.array(points, &[contents.points, contents.dimension])?,
-            times: folder.array(times, &[contents.time_count()])?,
+            points: Unmapped::open(
+                folder.path.join(points),
+                &[contents.points, contents.dimension],
+            )?,
+            times: Unmapped::open(folder.path.join(times), &[contents.time_count()])?,
             folder: folder.path.clone(),
             contents,
         })
+    }
+
+    /// The names and the contents of the files that are not mapped.
+    pub fn unmapped_files(&self) -> Result<[(&'static str, Vec<u8>); 2]> {
+        let [_, _, points, times] = KEPT_TRIPS;
+        Ok([
+            (points, self.points.whole_file()?),
+            (times, self.times.whole_file()?),
+        ])
     }
 
     /// The trips with these numbers, in this order.
@@ -151,34 +163,28 @@ impl Kept {
         spans.ok_or_else(|| self.damaged())
     }
 
-    fn gather(&self, spans: &[Range<usize>], timed: bool) -> Result<Trajectories> {
+    fn gather(&self, spans: &[Range<usize>], with_times: bool) -> Result<Trajectories> {
         let mut offsets = vec![0];
         for span in spans {
             offsets.push(offsets[offsets.len() - 1] + span.len());
         }
-        let mut order: Vec<_> = spans.iter().zip(&offsets).collect();
-        order.sort_unstable_by_key(|(span, _)| span.start);
-        let copy = |values: &Stored<f64>, width: usize| {
+        let copy = |values: &Unmapped, width: usize| {
             let allocation = Allocation {
                 what: format_args!("{} medoids", spans.len()),
                 advice: "take those of a coarser level, or of the busy routes alone",
             };
             let mut copied = allocation.zeros(offsets[spans.len()] as u128 * width as u128)?;
-            let is_near = |(a, _): &(&Range<usize>, _), (b, _): &(&Range<usize>, _)| {
-                a.start / (4 * PIECE_POINTS) == b.start / (4 * PIECE_POINTS)
-            };
-            for run in order.chunk_by(is_near) {
-                for &(span, offset) in run {
-                    let path = &values[span.start * width..span.end * width];
-                    copied[offset * width..][..path.len()].copy_from_slice(path);
-                }
-                values.release(run[0].0.start * width..run[run.len() - 1].0.end * width);
+            let mut filled = 0;
+            for run in spans.chunk_by(|a, b| a.end == b.start) {
+                let len = (run[run.len() - 1].end - run[0].start) * width;
+                values.read(run[0].start * width, &mut copied[filled..][..len])?;
+                filled += len;
             }
             Result::<_>::Ok(copied)
         };
         let (dimension, reference) = (self.contents.dimension, &self.contents.reference);
         let points = copy(&self.points, dimension)?;
-        let times = timed.then(|| copy(&self.times, 1)).transpose()?;
+        let times = with_times.then(|| copy(&self.times, 1)).transpose()?;
         Trajectories::from_stored(reference.space, dimension, points, offsets, times)
             .ok_or_else(|| self.damaged())?
             .with_reference(reference.clone())

@@ -45,7 +45,7 @@ impl<'a> Placer<'a> {
         for block in self.blocks_of(trips)? {
             let members: Vec<_> = block.iter().map(|&at| trips[at]).collect();
             self.place_block(&members, |member, placement| {
-                placements[block[member]] = placement
+                placements[block[member]] = placement;
             })?;
         }
         Ok(placements)

@@ -18,6 +18,31 @@ pub(in crate::stream) fn npy_header<T: WritableElement>(shape: Vec<usize>) -> io
     header.to_bytes().map_err(io::Error::other)
 }
 
+/// Where the values start in a file of `len` bytes that begins with `head`. It must hold an array
+/// of this type and shape.
+pub(super) fn check_array<T: WritableElement>(
+    path: &Path,
+    head: &[u8],
+    len: u64,
+    shape: &[usize],
+) -> Result<usize> {
+    let mut rest = head;
+    let header = take_npy_header(path, &mut rest)?;
+    let start = head.len() - rest.len();
+    let bytes = (shape.iter()).try_fold(size_of::<T>(), |len, &side| len.checked_mul(side));
+    let fits = header.type_descriptor == T::type_descriptor()
+        && !header.layout.is_fortran()
+        && header.shape == shape
+        && bytes.is_some_and(|bytes| len.checked_sub(bytes as u64) == Some(start as u64));
+    if !fits {
+        return Err(Error::malformed(path)(format_args!(
+            "it is damaged: the manifest calls for an array of {} with shape {shape:?}",
+            T::type_descriptor()
+        )));
+    }
+    Ok(start)
+}
+
 /// Takes the header off the front of a `.npy` file.
 pub(in crate::stream) fn take_npy_header(path: &Path, file: &mut &[u8]) -> Result<Header> {
     // The parser allocates whatever length is claimed, and its time is exponential in the nesting.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use ndarray_npy::WritableElement;
 
-use super::{Temporary, take_npy_header};
+use super::Temporary;
+use super::header::check_array;
 use crate::runtime::{Mapping, Stored};
 use crate::{Error, Result};
 
@@ -51,19 +52,7 @@ impl MappedFolder {
         shape: &[usize],
     ) -> Result<Stored<T>> {
         let (mapping, path) = (self.file(name)?, self.path.join(name));
-        let mut data = &mapping[..];
-        let header = take_npy_header(&path, &mut data)?;
-        let bytes = (shape.iter()).try_fold(size_of::<T>(), |len, &side| len.checked_mul(side));
-        let fits = header.type_descriptor == T::type_descriptor()
-            && !header.layout.is_fortran()
-            && header.shape == shape
-            && Some(data.len()) == bytes;
-        if !fits {
-            return Err(Error::malformed(path)(format_args!(
-                "it is damaged: the manifest calls for an array of {} with shape {shape:?}",
-                T::type_descriptor()
-            )));
-        }
-        Ok(Stored::new(data, &mapping))
+        let start = check_array::<T>(&path, &mapping, mapping.len() as u64, shape)?;
+        Ok(Stored::new(&mapping[start..], &mapping))
     }
 }

@@ -11,6 +11,7 @@ mod recorder;
 mod records;
 mod scratch;
 mod temporary;
+mod unmapped;
 
 pub(crate) use column::ColumnFile;
 pub(crate) use folder::{Folder, JOURNAL, ROUTED_LABELS};
@@ -24,6 +25,7 @@ pub(super) use records::{RECORD_INDICES, RECORDS, RecordFiles};
 pub(crate) use records::{RecordTable, Records, suits};
 pub(super) use scratch::{Scratch, piece_len};
 use temporary::Temporary;
+pub(crate) use unmapped::Unmapped;
 
 use super::level::Centers;
 use crate::{Error, Result};
