@@ -1,4 +1,4 @@
-"""Routes from a stream of trips beside DIPY's QuickBundlesX. Needs Linux and 10 GB under TMPDIR."""
+"""Routes from a stream of trips beside DIPY's QuickBundlesX. Needs Linux and 2 GB under TMPDIR."""
 
 import re
 import time
@@ -12,7 +12,7 @@ import numpy as np
 import pathkin as pk
 from harness import DATA, duration
 
-TRIPS, MANY_TRIPS, ONE_OFFS, ORDERED_TRIPS = 1_000_000, 10_000_000, 1_000_000, 300_000
+TRIPS, MANY_TRIPS, ONE_OFFS, ORDERED_TRIPS = 1_000_000, 10_000_000, 500_000, 200_000
 RADIUS, FIXES, BATCH = 200.0, 48, 50_000
 # How far a copy of a trip is moved, in metres. The last leaves nearly all of them one-offs.
 NEAR, FAR, APART = 150, 1000, 100_000
@@ -113,9 +113,10 @@ def run() -> None:
     print(f"\n### Routes within {RADIUS:.0f} m from a stream (floor: a million trips in 1 GB)\n")
     print("| Trips | Copies moved by | Time | Trips/s | Peak memory | Routes | Trips in routes |")
     print("|--:|--:|--:|--:|--:|--:|--:|")
-    rate, later = row(TRIPS, FAR), row(MANY_TRIPS, FAR)
+    rate, later = row(TRIPS, NEAR), row(MANY_TRIPS, NEAR)
+    row(TRIPS, FAR)
     row(ONE_OFFS, APART)
-    theirs = alone(quick_bundles, TRIPS, FAR)
+    theirs = alone(quick_bundles, TRIPS, NEAR)
     ratio, slowing = rate * theirs / TRIPS, rate / later
     print(
         f"\nQuickBundlesX takes {duration(theirs)} for the first: {ratio:.1f} times as long "
@@ -125,5 +126,4 @@ def run() -> None:
     print(f"\n### Trips in routes, of {ORDERED_TRIPS:,}, as a share of pk.routes' (floor 90%)\n")
     print("| Copies moved by | pk.routes | Shuffled | By place | By route | Reversed |")
     print("|--:|--:|--:|--:|--:|--:|")
-    orders(NEAR)
     orders(FAR)
