@@ -6,16 +6,18 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use ndarray::Array2;
+use pathkin::cluster::{ChooseK, Criterion, Dbscan, KMedoids};
 use pathkin::retail::{
     self, CleanOptions, OccupancyOptions, Simulation, StayOptions, StyleOptions, VisitOptions,
 };
 use pathkin::routes::{self, RouteOptions};
+use pathkin::stream::{FacilityOptions, Focus, Hierarchy};
+use pathkin::trajectory::Spacing;
 use pathkin::trips::{self, TripOptions};
 use pathkin::{
-    ChooseK, Collection, Criterion, Cut, Dbscan, DiscreteFrechet, Distances, Dtw, Edit, Edr, Erp,
-    Euclidean, FacilityOptions, Focus, Frechet, Hausdorff, Hierarchy, KMedoids, Lcss, Linkage,
-    Measure, Points, Result, Runtime, Sequences, Space, Spacing, Sspd, StreamClusterer,
-    StreamOptions, Trajectories, VPTree, Vocabulary, Wanted, Warping, traclus,
+    Collection, Cut, DiscreteFrechet, Distances, Dtw, Edit, Edr, Erp, Euclidean, Frechet,
+    Hausdorff, Lcss, Linkage, Measure, Points, Result, Runtime, Sequences, Space, Sspd,
+    StreamClusterer, StreamOptions, Trajectories, VPTree, Vocabulary, Wanted, Warping, traclus,
 };
 use serde_json::Value;
 
@@ -73,7 +75,7 @@ impl Job {
             "pdist" => self.time(|| pathkin::pdist::<f64, _>(x, measure, runtime)),
             "cdist" => self.time(|| pathkin::cdist::<f64, _>(x, y, measure, runtime)),
             "knn" => self.time(|| pathkin::search(y, x, measure, self.wanted(), runtime)),
-            "assign" => self.time(|| pathkin::assign(x, y, measure, runtime)),
+            "assign" => self.time(|| pathkin::cluster::assign(x, y, measure, runtime)),
             "neighbor_graph" => {
                 self.time(|| pathkin::neighbor_graph(x, measure, self.wanted(), runtime))
             }
@@ -90,12 +92,19 @@ impl Job {
         let options = traclus::Options::default();
         match self.call() {
             "build" => self.time(|| x.select(&(0..x.len()).collect::<Vec<_>>())),
-            "resample" => self.time(|| pathkin::resample(&x, k, Spacing::Length, runtime)),
+            "resample" => {
+                self.time(|| pathkin::trajectory::resample(&x, k, Spacing::Length, runtime))
+            }
             "percentile_paths" => {
-                self.time(|| pathkin::percentile_paths(&x, k, Spacing::Length, runtime))
+                self.time(|| pathkin::trajectory::percentile_paths(&x, k, Spacing::Length, runtime))
             }
             "symbolize" => self.time(|| {
-                pathkin::symbolize(&x, self.radius(), &mut Vocabulary::default(), runtime)
+                pathkin::trajectory::symbolize(
+                    &x,
+                    self.radius(),
+                    &mut Vocabulary::default(),
+                    runtime,
+                )
             }),
             "cluster" => self.time(|| pathkin::cluster(&x, (k > 0).then_some(k), runtime)),
             "routes" => self.time(|| routes::routes(&x, &RouteOptions::default(), runtime)),
@@ -123,7 +132,7 @@ impl Job {
         match self.call() {
             "linkage" => {
                 let method = text(&self.fields["method"]).parse().expect("a method");
-                self.time(|| pathkin::linkage(matrix, method, runtime))
+                self.time(|| pathkin::cluster::linkage(matrix, method, runtime))
             }
             "agglomerative" => self
                 .time(|| pathkin::agglomerative(matrix, Linkage::Average, Cut::Count(k), runtime)),
@@ -131,7 +140,7 @@ impl Job {
             "dbscan" => {
                 let (radius, min_samples) = (self.radius(), 5);
                 self.time(|| {
-                    pathkin::dbscan_matrix(
+                    pathkin::dbscan(
                         matrix,
                         Dbscan {
                             radius,
@@ -141,19 +150,19 @@ impl Job {
                     )
                 })
             }
-            "hdbscan" => {
-                self.time(|| pathkin::hdbscan(matrix, pathkin::Hdbscan::default(), runtime))
-            }
+            "hdbscan" => self.time(|| {
+                pathkin::cluster::hdbscan(matrix, pathkin::cluster::Hdbscan::default(), runtime)
+            }),
             "spectral" => {
-                let options = pathkin::Spectral {
+                let options = pathkin::cluster::Spectral {
                     k: Some(k),
                     ..Default::default()
                 };
-                self.time(|| pathkin::spectral(matrix, options, runtime))
+                self.time(|| pathkin::cluster::spectral(matrix, options, runtime))
             }
             "silhouette" => {
                 let labels: Vec<_> = (0..matrix.len()).map(|item| item % k).collect();
-                self.time(|| pathkin::silhouette(matrix, &labels, runtime))
+                self.time(|| pathkin::cluster::silhouette(matrix, &labels, runtime))
             }
             "choose_k" => {
                 let options = ChooseK {
@@ -183,8 +192,9 @@ impl Job {
                 }
                 clusterer.finish(runtime)
             }),
-            "facility_location" => self
-                .time(|| pathkin::facility_location(points, &FacilityOptions::default(), runtime)),
+            "facility_location" => self.time(|| {
+                pathkin::stream::facility_location(points, &FacilityOptions::default(), runtime)
+            }),
             _ => self.on_hierarchy(&Hierarchy::load(self.file())?, points),
         }
     }

@@ -17,76 +17,79 @@
 //! # Ok::<(), pathkin::Error>(())
 //! ```
 //!
-//! | Job | Start at |
-//! |---|---|
-//! | Trips and stops in a raw log | [`trips`] |
-//! | Distances | [`distance`], [`pdist`], [`cdist`], [`align`] |
-//! | Nearest neighbours | [`search()`], [`neighbor_graph`], [`VPTree`] |
-//! | Paths that go along a line | [`passing()`] |
-//! | Movers that were together | [`encounters()`] |
-//! | The stretches of paths that match a part | [`find()`] |
-//! | The routes that trips repeat, odd trips and mean paths | [`routes`] |
-//! | Clusters of paths | [`cluster()`], [`spectral`], [`hdbscan`], [`kmedoids`], [`agglomerative`], [`dbscan`], [`choose_k`] |
-//! | Shared stretches of paths | [`traclus`] |
-//! | Shoppers in a store | [`retail`] |
-//! | More points than fit in memory | [`cluster_stream`], [`StreamClusterer`] |
+//! The crate's root has the collections, the measures and the function to start at for each job.
+//! Its options, its results and its relatives are in the job's module.
+//!
+//! | Job | Start at | Module |
+//! |---|---|---|
+//! | Holding and resampling paths | [`Trajectories`], [`Sequences`] | [`trajectory`] |
+//! | Trips and stops in a raw log | [`trips::trips`] | [`trips`] |
+//! | The routes that trips repeat | [`routes::routes`], [`routes::RouteClusterer`] | [`routes`] |
+//! | Distances | [`distance`], [`pdist`], [`cdist`], [`align`] | [`pairwise`], [`measure`] |
+//! | Nearest neighbours | [`search()`], [`neighbor_graph`], [`VPTree`] | [`mod@search`] |
+//! | Clusters | [`cluster()`], [`kmedoids`], [`agglomerative`], [`dbscan`], [`choose_k`] | [`mod@cluster`] |
+//! | The stretches that match a part | [`find()`] | [`mod@find`] |
+//! | Paths that go along a line | [`passing()`] | [`mod@passing`] |
+//! | Movers that were together | [`encounters()`] | [`mod@encounters`] |
+//! | Shared stretches of paths | [`traclus::traclus`] | [`traclus`] |
+//! | Shoppers in a store | [`retail::extract_visits`] | [`retail`] |
+//! | More points than fit in memory | [`cluster_stream`], [`StreamClusterer`] | [`stream`] |
+//! | A measure of your own | [`recurrence::Recurrence`], [`Measure`] | [`recurrence`] |
 //!
 //! The default features `las`, `pcd` and `e57` are for those formats of point clouds. `python` is
 //! for the wheel alone.
 
 mod bound;
 mod check;
-mod cluster;
-mod encounters;
+pub mod cluster;
+pub mod encounters;
 mod engine;
-mod error;
-mod find;
+pub mod error;
+pub mod find;
 mod gap;
 pub mod gps;
-mod measure;
-mod pairwise;
-mod passing;
+pub mod measure;
+pub mod pairwise;
+pub mod passing;
 #[cfg(feature = "python")]
 mod python;
 pub mod recurrence;
 pub mod retail;
 pub mod routes;
-mod runtime;
-mod search;
+pub mod runtime;
+pub mod search;
 mod simplify;
 mod statistics;
-mod stream;
+pub mod stream;
 #[doc(hidden)]
 pub mod table;
 pub mod traclus;
-mod trajectory;
+pub mod trajectory;
 pub mod trips;
 
-pub use bound::{LowerBound, Sketches};
-pub use cluster::{By, Comparison, Exemplars, Hdbscan, Method, Spectral, hdbscan, spectral};
-pub use cluster::{ChooseK, Criterion, KChoice, Support, choose_k, silhouette};
 pub use cluster::{
-    Clustering, Cut, Dbscan, Dendrogram, DenseClusters, Distances, FULL_MATRIX_ITEMS, KMedoids,
-    Linkage, Merge, Outcome, Precision, RECIPE_POINTS, Recipe, Values, agglomerative,
-    agglomerative_with_dendrogram, assign, cluster, dbscan, dbscan_matrix, kmedoids, linkage,
+    Cut, Distances, Linkage, Precision, agglomerative, choose_k, cluster, dbscan, kmedoids,
 };
-pub use encounters::{Encounter, EncounterOptions, Encounters, encounters};
-pub use engine::{Alignment, Step, Tile, Workspace};
-pub use error::{Bytes, Error, PointFault, Result};
-pub use find::{FindOptions, Hit, find};
-pub use measure::*;
-pub use pairwise::{Float, Item, Pairs, align, cdist, distance, pdist};
-pub use passing::{Passes, passing};
-pub use runtime::{Progress, Runtime, SimdLevel};
-pub use search::{Neighbors, Searcher, Storable, VPTree, Wanted, neighbor_graph, search};
-pub use simplify::simplify;
-pub use stream::{Condition, SourceOptions, list_tiles};
-pub use stream::{Crs, Degrees, Embedding, Field, LasHeader, Scalar, Schema, Vlr};
-pub use stream::{
-    Facilities, FacilityOptions, Focus, Hierarchy, Iterations, Level, MergePart, Origin, PointFile,
-    PointSource, Points, StreamClusterer, StreamOptions, cluster_stream, facility_location,
+pub use encounters::encounters;
+pub use error::{Error, Result};
+pub use find::find;
+pub use measure::{
+    DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Frechet, Hausdorff, Lcss, Measure, Metric,
+    Sspd, Synchronous, Tile, Twed, Warping, WeightedEdit, Workspace,
 };
-pub use trajectory::{
-    Collection, EARTH_RADIUS, Growable, Reference, Sequences, Space, Spacing, Trajectories,
-    TrajectoriesBuilder, Vocabulary, percentile_paths, resample, symbolize,
+pub use pairwise::{align, cdist, distance, pdist};
+pub use passing::passing;
+pub use runtime::Runtime;
+pub use search::{VPTree, Wanted, neighbor_graph, search};
+pub use stream::{PointFile, PointSource, Points, StreamClusterer, StreamOptions, cluster_stream};
+pub use trajectory::{Collection, Sequences, Space, Trajectories, Vocabulary};
+
+// Inside the crate, every public name can be had from here.
+#[allow(
+    clippy::wildcard_imports,
+    reason = "they are the lists of the modules' exports"
+)]
+use {
+    cluster::*, encounters::*, error::*, find::*, measure::*, pairwise::*, runtime::*, search::*,
+    stream::*, trajectory::*,
 };

@@ -120,7 +120,7 @@ impl Clustering {
 /// For each item, the index of the nearest of `medoids`; the first, in a tie.
 ///
 /// # Errors
-/// If there are no medoids, and as [`search`](crate::search).
+/// If there are no medoids, and as [`search`](crate::search()).
 pub fn assign<C: Collection>(
     items: &C,
     medoids: &C,

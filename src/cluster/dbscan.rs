@@ -34,14 +34,26 @@ pub struct DenseClusters {
 }
 
 /// Joins core items that are neighbours. Any other item goes with its nearest core neighbour, or
-/// is [noise](Clustering::NOISE). Memory is linear: it holds no matrix and no graph.
+/// is [noise](Clustering::NOISE). For measured items, memory is linear: it holds no matrix and
+/// no graph.
 ///
 /// Where samples cannot tell over [`FULL_MATRIX_ITEMS`](super::FULL_MATRIX_ITEMS) members of a cluster from its medoid, as
-/// around a ring, that is the best of as many of them.
+/// around a ring, that is the best of as many of them. From a matrix, every medoid is exact.
 ///
 /// # Errors
-/// If an option is out of range, or the measure cannot compare the items.
-pub fn dbscan<C: Collection>(
+/// If an option is out of range, or the matrix is not one of distances.
+pub fn dbscan(
+    distances: &Distances<'_>,
+    options: Dbscan,
+    runtime: &Runtime,
+) -> Result<DenseClusters> {
+    match distances.measured_past(0) {
+        Some(items) => items.dbscan(options, runtime),
+        None => on_matrix(distances, options, runtime),
+    }
+}
+
+pub(super) fn on_items<C: Collection>(
     items: &C,
     measure: &dyn Measure<C>,
     options: Dbscan,
@@ -121,11 +133,7 @@ fn link_all_pairs<'a, C: Collection>(
     Ok(shared.into_inner().expect("no holder panics").0)
 }
 
-/// [`dbscan`] on a matrix. Every medoid is exact.
-///
-/// # Errors
-/// If an option is out of range, or the matrix is not one of distances.
-pub fn dbscan_matrix(
+fn on_matrix(
     distances: &Distances<'_>,
     options: Dbscan,
     runtime: &Runtime,

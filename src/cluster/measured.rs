@@ -6,7 +6,7 @@ use super::clustering::nearest;
 use super::lookup::{Lookup, Searched};
 use super::matrix::OwnedMatrix;
 use super::medoid::MedoidSearch;
-use super::{Clustering, Precision, medoid};
+use super::{Clustering, Dbscan, DenseClusters, Precision, medoid};
 use crate::pairwise::{Part, pair_count};
 use crate::runtime::Allocation;
 use crate::{Collection, Measure, Pairs, Result, Runtime};
@@ -34,6 +34,8 @@ pub(super) trait Measured: Sync {
     /// Some items, made ready for searching.
     fn lookup<'s>(&'s self, sample: &[usize], runtime: &'s Runtime)
     -> Result<Box<dyn Lookup + 's>>;
+
+    fn dbscan(&self, options: Dbscan, runtime: &Runtime) -> Result<DenseClusters>;
 
     /// See [`medoid::find_medoids`].
     fn with_medoids(
@@ -127,6 +129,10 @@ impl<C: Collection> Measured for UnderMeasure<'_, C> {
         runtime: &Runtime,
     ) -> Result<Clustering> {
         medoid::find_medoids(self.items, self.measure, labels, search, runtime)
+    }
+
+    fn dbscan(&self, options: Dbscan, runtime: &Runtime) -> Result<DenseClusters> {
+        super::dbscan::on_items(self.items, self.measure, options, runtime)
     }
 
     fn better_medoids(&self, clustering: &Clustering, runtime: &Runtime) -> Result<Vec<usize>> {

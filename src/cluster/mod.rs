@@ -21,7 +21,7 @@ mod validate;
 pub use agglomerative::{Cut, agglomerative, agglomerative_with_dendrogram};
 pub use choose::{ChooseK, Criterion, KChoice, Support, choose_k};
 pub use clustering::{Clustering, assign};
-pub use dbscan::{Dbscan, DenseClusters, dbscan, dbscan_matrix};
+pub use dbscan::{Dbscan, DenseClusters, dbscan};
 pub use distances::{Distances, FULL_MATRIX_ITEMS, Precision};
 pub use hdbscan::{Hdbscan, hdbscan};
 pub use kmedoids::{KMedoids, kmedoids};

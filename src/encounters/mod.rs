@@ -80,7 +80,8 @@ pub struct Encounters {
 /// go straight and at a steady speed between fixes, on the globe along great circles.
 ///
 /// ```
-/// use pathkin::{EncounterOptions, Runtime, Space, Trajectories, encounters};
+/// use pathkin::encounters::EncounterOptions;
+/// use pathkin::{Runtime, Space, Trajectories, encounters};
 ///
 /// let mut log = Trajectories::builder(2, Space::Planar)?;
 /// log.push(&[0.0, 0.0, 16.0, 0.0], Some(&[0.0, 16.0]))?;

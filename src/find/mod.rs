@@ -46,7 +46,8 @@ const USUAL_K: usize = 10;
 /// is left out. A collection of paths keeps what the first search learns of it.
 ///
 /// ```
-/// use pathkin::{Edit, FindOptions, Runtime, Sequences, find};
+/// use pathkin::find::FindOptions;
+/// use pathkin::{Edit, Runtime, Sequences, find};
 ///
 /// let (word, text) = (Sequences::from_text(["hello"]), Sequences::from_text(["say hallo"]));
 /// let hit = find((&word, 0), &text, &Edit, FindOptions::default(), &Runtime::new())?[0];

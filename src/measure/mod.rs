@@ -34,11 +34,11 @@ pub use weighted_edit::WeightedEdit;
 pub(crate) use windowed::ReadsWindow;
 pub use windowed::{Warping, Windowed};
 
+pub use crate::engine::{Tile, Workspace};
+
 use crate::bound::{Sieve, Toll};
 use crate::engine::Sweep;
-use crate::{
-    Alignment, Collection, Error, LowerBound, Result, Runtime, Tile, Trajectories, Workspace,
-};
+use crate::{Alignment, Collection, Error, LowerBound, Result, Runtime, Trajectories};
 
 /// The [`Measure::batch_gain`] of a measure that fetches a target more slowly than it compares it.
 pub(crate) const CHEAP_GAIN: f64 = 8.0;
@@ -59,6 +59,7 @@ pub trait Measure<C: Collection>: Send + Sync {
 
     /// About how many times cheaper a pair is in a tile of many rows than in a tile of one.
     /// A search that can rule out too little to make up for this compares everything instead.
+    #[doc(hidden)]
     fn batch_gain(&self) -> f64 {
         1.5
     }
@@ -101,7 +102,8 @@ pub trait Measure<C: Collection>: Send + Sync {
     }
 
     /// About how many cells of a plain table a pair of these lengths is worth, at most. Calls
-    /// that are worth few stay on one thread.
+    /// that are worth few stay on one thread, so a measure that is far dearer than its table says so.
+    #[doc(hidden)]
     fn worst_cells(&self, n: usize, m: usize) -> usize {
         n.saturating_mul(m)
     }

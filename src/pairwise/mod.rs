@@ -17,6 +17,8 @@ pub use layout::Float;
 pub(crate) use layout::{condensed_row_start, pair_count};
 pub(crate) use order::{BLOCK, sort_by_len, sorted_in_blocks};
 pub use pair::{align, distance};
+
+pub use crate::engine::{Alignment, Step};
 pub(crate) use schedule::Part;
 
 use self::layout::Layout;
@@ -103,7 +105,8 @@ impl<'a, C: Collection> Pairs<'a, C> {
     /// within [`Measure::single_error`] of the default one, and depends only on its pair.
     ///
     /// ```
-    /// use pathkin::{Dtw, Pairs, Runtime, Space, Trajectories};
+    /// use pathkin::pairwise::Pairs;
+    /// use pathkin::{Dtw, Runtime, Space, Trajectories};
     ///
     /// let paths = [5e6, 5e6 + 0.1].map(|y| [[0.0, y], [10.0, y]]);
     /// let (paths, dtw) = (Trajectories::from_paths(paths, Space::Planar)?, Dtw::default());

@@ -60,7 +60,7 @@ fn on_pair<C: Collection, T>(
 /// linear in their lengths.
 ///
 /// ```
-/// use pathkin::Step::{Both, OnlyA};
+/// use pathkin::pairwise::Step::{Both, OnlyA};
 /// use pathkin::{Edit, Runtime, align};
 ///
 /// let alignment = align("cart", "cat", &Edit, &Runtime::new())?;

@@ -230,19 +230,8 @@ pub(super) fn dbscan<'py>(
         radius: number("radius", radius)?,
         min_samples: count("min_samples", min_samples)?,
     };
-    let found = if let Source::Measured(items, measure, _) = &source {
-        let operands = measure.get().operands(items, items)?;
-        each_kind!(operands, |items, _, measure| {
-            job.run(py, |runtime| {
-                crate::dbscan(items, measure, options, runtime)
-            })
-        })
-    } else {
-        let distances = source.distances()?;
-        job.run(py, |runtime| {
-            crate::dbscan_matrix(&distances, options, runtime)
-        })
-    }?;
+    let distances = source.distances()?;
+    let found = job.run(py, |runtime| crate::dbscan(&distances, options, runtime))?;
     Ok((
         to_arrays(py, found.clustering),
         found.is_core.into_pyarray(py),

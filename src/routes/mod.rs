@@ -6,7 +6,8 @@
 //!
 //! ```
 //! use pathkin::routes::{RouteOptions, routes};
-//! use pathkin::{Clustering, Runtime, Space, Trajectories};
+//! use pathkin::cluster::Clustering;
+//! use pathkin::{Runtime, Space, Trajectories};
 //!
 //! let lanes = [0.0, 1.0, 2.0, 50.0].map(|y| [[0.0, y], [100.0, y]]);
 //! let trips = Trajectories::from_paths(lanes, Space::Planar)?;

@@ -29,6 +29,8 @@ pub use searcher::Searcher;
 pub(crate) use searcher::{Plan, Shared};
 pub use vp_tree::VPTree;
 
+pub use crate::bound::{LowerBound, Sketches};
+
 use crate::{Collection, Measure, Pairs, Result, Runtime};
 
 /// The nearest of `items` to each query, under any measure. To search one collection many times,

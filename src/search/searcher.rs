@@ -10,7 +10,7 @@ use crate::{Collection, Error, Growable, Measure, Neighbors, Pairs, Result, Runt
 
 pub(crate) type Shared<C> = Box<dyn Borrow<C> + Send + Sync>;
 
-/// A collection made ready for many calls of [`search`](crate::search), under any measure. It
+/// A collection made ready for many calls of [`search`](crate::search()), under any measure. It
 /// computes no distance in advance, as a [`VPTree`](crate::VPTree) does.
 pub struct Searcher<C> {
     items: Items<C>,
@@ -105,7 +105,7 @@ impl<C: Collection> Searcher<C> {
     /// The neighbours of each query, the same as comparing it with every item would give.
     ///
     /// # Errors
-    /// As [`search`](crate::search).
+    /// As [`search`](crate::search()).
     pub fn query(&self, queries: &C, wanted: Wanted, runtime: &Runtime) -> Result<Neighbors> {
         wanted.check(self.items().len())?;
         check_against_first(queries, self.items(), &*self.measure)?;

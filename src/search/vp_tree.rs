@@ -90,7 +90,7 @@ impl<C: Collection> VPTree<C> {
     /// The neighbours of each query, the same as comparing it with every item would give.
     ///
     /// # Errors
-    /// As [`search`](crate::search).
+    /// As [`search`](crate::search()).
     pub fn query(&self, queries: &C, wanted: Wanted, runtime: &Runtime) -> Result<Neighbors> {
         self.searcher.query(queries, wanted, runtime)
     }

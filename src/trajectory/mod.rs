@@ -39,6 +39,8 @@ pub use sphere::EARTH_RADIUS;
 pub(crate) use summary::Summary;
 pub use symbolize::symbolize;
 
+pub use crate::simplify::simplify;
+
 use std::ops::Range;
 
 use crate::Result;
@@ -71,6 +73,7 @@ pub trait Collection: Sync {
     }
 
     /// About how many times as long a pair of its points takes as a pair in the plane.
+    #[doc(hidden)]
     fn point_cost(&self) -> usize {
         1
     }

@@ -1,8 +1,10 @@
 //! The wavefront against the lanes, and alignments against their distances.
 
+use pathkin::measure::{DtwCost, Match};
+use pathkin::pairwise::Step;
 use pathkin::{
-    Collection, DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Lcss, Match, Measure,
-    Runtime, Space, Step, Tile, Trajectories, Vocabulary, Warping, Workspace, align, distance,
+    Collection, DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Lcss, Measure, Runtime, Space,
+    Tile, Trajectories, Vocabulary, Warping, Workspace, align, distance,
 };
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};

@@ -1,9 +1,8 @@
 //! Choosing k from Rust. The scores are compared with their definitions in the Python tests.
 
-use pathkin::{
-    ChooseK, Clustering, Criterion, Distances, Error, Runtime, Space, Spacing, Trajectories,
-    choose_k, cluster, percentile_paths, silhouette,
-};
+use pathkin::cluster::{ChooseK, Clustering, Criterion, silhouette};
+use pathkin::trajectory::{Spacing, percentile_paths};
+use pathkin::{Distances, Error, Runtime, Space, Trajectories, choose_k, cluster};
 
 #[test]
 fn the_recipe_chooses_k_when_given_none() {

@@ -1,6 +1,7 @@
 //! Linkage and k-medoids against their definitions.
 
-use pathkin::{Cut, Distances, KMedoids, Linkage, Runtime, agglomerative, kmedoids, linkage};
+use pathkin::cluster::{KMedoids, linkage};
+use pathkin::{Cut, Distances, Linkage, Runtime, agglomerative, kmedoids};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -50,7 +51,7 @@ fn lance_williams(method: Linkage, [a, b, ab]: [f64; 3], [x, y, z]: [f64; 3]) ->
 }
 
 /// Replays the merges on a whole matrix. Each must join a nearest pair, whichever way ties went.
-fn assert_greedy(square: &Square, method: Linkage, merges: &[pathkin::Merge]) {
+fn assert_greedy(square: &Square, method: Linkage, merges: &[pathkin::cluster::Merge]) {
     let n = square.len();
     let mut between = vec![vec![0.0; 2 * n]; 2 * n];
     for (i, j) in pairs(n) {

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use pathkin::find::{FindOptions, Hit};
+use pathkin::measure::{DtwCost, Match};
 use pathkin::{
-    Collection, DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, FindOptions, Hit, Match, Measure,
-    Runtime, Space, Trajectories, Vocabulary, cdist, find,
+    Collection, DiscreteFrechet, Dtw, Edit, Edr, Erp, Measure, Runtime, Space, Trajectories,
+    Vocabulary, cdist, find,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;

@@ -1,8 +1,9 @@
 //! Small inputs whose answers can be worked out by hand.
 
+use pathkin::measure::{DtwCost, Match};
 use pathkin::{
-    DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Lcss, Match, Measure, Sequences, Space,
-    Trajectories, Warping, distance,
+    DiscreteFrechet, Dtw, Edit, Edr, Erp, Lcss, Measure, Sequences, Space, Trajectories, Warping,
+    distance,
 };
 
 use crate::each_level;

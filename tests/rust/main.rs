@@ -34,7 +34,7 @@ fn seeded(cases: u32) -> Config {
 
 /// One runtime for each SIMD level that this CPU has.
 fn each_level() -> impl Iterator<Item = pathkin::Runtime> {
-    let levels = pathkin::SimdLevel::available().into_iter();
+    let levels = pathkin::runtime::SimdLevel::available().into_iter();
     levels.map(|level| pathkin::Runtime::new().with_simd(level))
 }
 

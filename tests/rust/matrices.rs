@@ -1,6 +1,7 @@
 //! Tiling, layouts and files.
 
-use pathkin::{Dtw, Error, Euclidean, Pairs, Runtime, Space, Trajectories, cdist, pdist};
+use pathkin::pairwise::Pairs;
+use pathkin::{Dtw, Error, Euclidean, Runtime, Space, Trajectories, cdist, pdist};
 
 use crate::pairs;
 

@@ -1,8 +1,9 @@
 //! Every measure against its naive twin, at each SIMD level and by every route.
 
+use pathkin::measure::{DtwCost, Match};
 use pathkin::{
-    Collection, DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Euclidean, Lcss, Match, Measure,
-    Space, Trajectories, Twed, Vocabulary, Warping, cdist, distance, pdist,
+    Collection, DiscreteFrechet, Dtw, Edit, Edr, Erp, Euclidean, Lcss, Measure, Space,
+    Trajectories, Twed, Vocabulary, Warping, cdist, distance, pdist,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;

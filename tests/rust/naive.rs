@@ -1,6 +1,7 @@
 //! The measures as their definitions read: whole tables, one cell at a time.
 
-use pathkin::{EARTH_RADIUS, Space};
+use pathkin::Space;
+use pathkin::trajectory::EARTH_RADIUS;
 
 pub type Path = Vec<Vec<f64>>;
 

@@ -1,8 +1,9 @@
 //! What runs on 32-bit lanes: single precision against its bound, and matches against exact ones.
 
+use pathkin::measure::DtwCost;
+use pathkin::pairwise::Pairs;
 use pathkin::{
-    DiscreteFrechet, Dtw, DtwCost, Edr, Lcss, Measure, Pairs, Runtime, Space, Tile, Trajectories,
-    Workspace, cdist,
+    DiscreteFrechet, Dtw, Edr, Lcss, Measure, Runtime, Space, Tile, Trajectories, Workspace, cdist,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;

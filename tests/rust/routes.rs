@@ -1,7 +1,9 @@
 //! Routes, outlier scores and averages against their definitions.
 
+use pathkin::cluster::Clustering;
 use pathkin::routes::{RouteOptions, Routes, assign, average, outlier_scores, routes};
-use pathkin::{Clustering, Collection, Runtime, Space, Spacing, Trajectories, resample};
+use pathkin::trajectory::{Spacing, resample};
+use pathkin::{Collection, Runtime, Space, Trajectories};
 use proptest::collection::vec;
 use proptest::prelude::*;
 

@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use pathkin::{Dtw, Error, Progress, Runtime, Space, Trajectories, cluster, distance};
+use pathkin::runtime::Progress;
+use pathkin::{Dtw, Error, Runtime, Space, Trajectories, cluster, distance};
 
 #[test]
 fn progress_rises_to_its_total() {

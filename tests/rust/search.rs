@@ -1,9 +1,11 @@
 //! Every search against sorting a row of the matrix, and every bound against its distance.
 
+use pathkin::measure::DtwCost;
+use pathkin::search::{Neighbors, Sketches};
 use pathkin::{
-    Collection, DiscreteFrechet, Dtw, DtwCost, Edit, Edr, Erp, Error, Euclidean, Lcss, Measure,
-    Metric, Neighbors, Runtime, Sequences, Sketches, Space, Tile, Trajectories, VPTree, Vocabulary,
-    Wanted, Workspace, cdist, neighbor_graph, search,
+    Collection, DiscreteFrechet, Dtw, Edit, Edr, Erp, Error, Euclidean, Lcss, Measure, Metric,
+    Runtime, Sequences, Space, Tile, Trajectories, VPTree, Vocabulary, Wanted, Workspace, cdist,
+    neighbor_graph, search,
 };
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};

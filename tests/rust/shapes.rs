@@ -1,8 +1,8 @@
 //! Fréchet, Hausdorff and SSPD, against twins that use angles and whole tables.
 
+use pathkin::trajectory::EARTH_RADIUS;
 use pathkin::{
-    DiscreteFrechet, EARTH_RADIUS, Frechet, Hausdorff, Measure, Runtime, Space, Sspd, Trajectories,
-    cdist, pdist,
+    DiscreteFrechet, Frechet, Hausdorff, Measure, Runtime, Space, Sspd, Trajectories, cdist, pdist,
 };
 use proptest::prelude::*;
 

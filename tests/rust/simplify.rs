@@ -1,6 +1,7 @@
 //! Simplifying to a budget, against Douglas and Peucker's recursion at a tolerance.
 
-use pathkin::{Runtime, Space, simplify};
+use pathkin::trajectory::simplify;
+use pathkin::{Runtime, Space};
 use proptest::prelude::*;
 
 type Point = [f64; 2];

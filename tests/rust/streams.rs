@@ -1,9 +1,7 @@
 //! Facility location and streams, against brute force.
 
-use pathkin::{
-    Error, FacilityOptions, Focus, Hierarchy, Iterations, Level, Points, Runtime, StreamClusterer,
-    StreamOptions, cluster_stream, facility_location,
-};
+use pathkin::stream::{FacilityOptions, Focus, Hierarchy, Iterations, Level, facility_location};
+use pathkin::{Error, Points, Runtime, StreamClusterer, StreamOptions, cluster_stream};
 use proptest::collection::vec;
 use proptest::prelude::*;
 

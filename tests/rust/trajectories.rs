@@ -1,9 +1,8 @@
 //! Building and transforming collections.
 
-use pathkin::{
-    Collection, Error, PointFault, Runtime, Space, Spacing, Trajectories, Vocabulary, resample,
-    symbolize,
-};
+use pathkin::error::PointFault;
+use pathkin::trajectory::{Spacing, resample, symbolize};
+use pathkin::{Collection, Error, Runtime, Space, Trajectories, Vocabulary};
 
 #[test]
 fn a_fault_names_its_path_and_point() {
@@ -87,7 +86,7 @@ fn every_batch_of_paths_is_resampled_as_it_would_be_alone() {
         builder.push(&values, Some(&times)).unwrap();
     }
     let (paths, runtime) = (builder.build(), Runtime::new());
-    for respace in [resample, pathkin::percentile_paths] {
+    for respace in [resample, pathkin::trajectory::percentile_paths] {
         let all = respace(&paths, 50, Spacing::Length, &runtime).unwrap();
         for index in 0..300 {
             let one = paths.select(&[index]).unwrap();

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use pathkin::trajectory::EARTH_RADIUS;
 use pathkin::trips::{Period, Rule, TripOptions, Trips, clean, trips};
-use pathkin::{Collection, EARTH_RADIUS, Runtime, Space, Trajectories};
+use pathkin::{Collection, Runtime, Space, Trajectories};
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;

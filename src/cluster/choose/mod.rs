@@ -65,7 +65,7 @@ pub struct ChooseK {
     /// For the final clustering. The scores do not depend on it.
     pub seed: u64,
     /// Of more measured items than this, by default [`FULL_MATRIX_ITEMS`], a uniform sample is
-    /// scored. The final clustering is of all items, as with [`KMedoids::sample_size`].
+    /// scored. The final clustering is of all items, as with [`field@KMedoids::sample_size`].
     pub sample_size: Option<usize>,
 }
 
@@ -74,7 +74,8 @@ pub struct ChooseK {
 /// Unless candidates are given, fewer than three items, or items that are all alike, get k = 1.
 ///
 /// ```
-/// use pathkin::{ChooseK, Distances, Euclidean, Precision, Runtime, Space, Trajectories, choose_k};
+/// use pathkin::cluster::ChooseK;
+/// use pathkin::{Distances, Euclidean, Precision, Runtime, Space, Trajectories, choose_k};
 ///
 /// let points = (0..60).map(|i| [[f64::from(i % 3) * 100.0 + f64::from(i).sin()]]);
 /// let points = Trajectories::from_paths(points, Space::Planar)?;

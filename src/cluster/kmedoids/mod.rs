@@ -67,7 +67,7 @@ impl KMedoids {
 /// past 2,000 items it ends after a pass in which no swap gained 0.05% of the cost. Each medoid is
 /// still the best member of its cluster.
 ///
-/// Past [`KMedoids::sample_size`] items, the search runs on a weighted sample, the medoids are
+/// Past [`field@KMedoids::sample_size`] items, the search runs on a weighted sample, the medoids are
 /// refined on their members, and time and memory are linear in n.
 ///
 /// Clusters are numbered in the order of their medoids, and none is empty.

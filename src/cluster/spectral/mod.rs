@@ -30,7 +30,7 @@ pub struct Spectral {
     pub k: Option<usize>,
     /// Fixes the starts of k-means, and so the result. The choice of k does not depend on it.
     pub seed: u64,
-    /// The most measured items in the graph, by default as for [`KMedoids::sample_size`].
+    /// The most measured items in the graph, by default as for [`field@KMedoids::sample_size`].
     pub sample_size: Option<usize>,
 }
 
@@ -41,7 +41,8 @@ pub struct Spectral {
 /// sample, and every other item goes with the nearest of them.
 ///
 /// ```
-/// use pathkin::{Distances, Euclidean, Precision, Runtime, Space, Spectral, Trajectories, spectral};
+/// use pathkin::cluster::{Spectral, spectral};
+/// use pathkin::{Distances, Euclidean, Precision, Runtime, Space, Trajectories};
 ///
 /// let on_ring = |i: i32, radius: f64| [[radius * f64::from(i).cos(), radius * f64::from(i).sin()]];
 /// let points = (0..400).map(|i| on_ring(i, if i < 100 { 1.0 } else { 3.0 }));

@@ -1,7 +1,8 @@
 //! A measure of this crate's own, which gets lanes, windows, search and alignment from one formula.
 
+use pathkin::pairwise::Step;
 use pathkin::recurrence::{Cell, Elastic, Lanes, Recurrence, Width};
-use pathkin::{Runtime, Space, Step, Trajectories, Wanted, Warping, align, pdist, search};
+use pathkin::{Runtime, Space, Trajectories, Wanted, Warping, align, pdist, search};
 
 /// Dynamic time warping in which each wait costs this much (Herrmann and Webb, 2023).
 #[derive(Clone, Copy)]

@@ -170,7 +170,7 @@ proptest! {
         let between = |i: usize, j: usize| {
             naive::distance(lines[i], lines[j], distance.weights(), distance.is_directed())
         };
-        let labels: Vec<_> = (0..n).map(|i| [0, pathkin::Clustering::NOISE, 1][i % 3]).collect();
+        let labels: Vec<_> = (0..n).map(|i| [0, pathkin::cluster::Clustering::NOISE, 1][i % 3]).collect();
         let spread = |i: usize| {
             let set: Vec<_> = (0..n).filter(|&j| labels[j] == labels[i]).collect();
             set.iter().map(|&j| between(i, j).powi(2)).sum::<f64>() / (2 * set.len()) as f64
@@ -263,7 +263,7 @@ fn sampled_quality_is_near_the_exact_value() {
         .map(f64::from)
         .map(|y| [[0.0, y, 0.0], [1.0, y, 0.0]])
         .collect();
-    let labels = vec![pathkin::Clustering::NOISE; lines.len()];
+    let labels = vec![pathkin::cluster::Clustering::NOISE; lines.len()];
     let found = quality(
         &as_segments(&lines),
         &labels,

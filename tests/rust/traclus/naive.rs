@@ -83,7 +83,7 @@ pub fn group(near: &[Vec<usize>], owners: &[usize], weights: &[f64], min_lines: 
     let is_core =
         |i: usize| weight(&i) > 0.0 && near[i].iter().map(weight).sum::<f64>() >= min_lines;
     let (mut labels, mut seen) = (
-        vec![pathkin::Clustering::NOISE; near.len()],
+        vec![pathkin::cluster::Clustering::NOISE; near.len()],
         vec![false; near.len()],
     );
     let mut next = 0;
