@@ -35,11 +35,12 @@ class RouteClusterer:
     several threads take turns.
 
     Args:
-        radius: The greatest gap from a trip to the medoid of its route, as in `pathkin.routes`.
+        radius: The greatest gap from a trip to the medoid of its route, in the unit of the
+            coordinates or in metres on the globe. `pathkin.routes` explains the gap.
         directed: Whether there and back are two routes.
         out: A new or empty folder for the result, or None for a temporary one.
-        block_size: How many trips are clustered together. A stream that is no longer is clustered
-            whole, and memory holds the outlines of a few times as many one-offs.
+        block_size: The number of trips that are clustered together. A stream with no more than this
+            is clustered whole. Memory holds the outlines of a few times as many one-offs.
     """
 
     def __init__(
@@ -76,13 +77,16 @@ class RouteClusterer:
             return self._core.counts()[1]
 
     def push(self, paths: PathsLike) -> Indices:
-        """Add some trips, and return each one's route so far. A bad batch is refused whole.
+        """Add some trips, and find each one's route so far. A bad batch is refused whole.
 
         A trip joins a route within the radius, or opens one if there is none. Routes are numbered
         as they open. `finish` can choose better medoids, so its labels may differ from these.
 
         Args:
-            paths: The next trips. Plain arrays are taken to be in the space of the first batch.
+            paths: One path for each trip, in the space of the earlier ones.
+
+        Returns:
+            The routes, of shape `(len(paths),)`.
         """
         with self._job() as job:
             given = as_collection(paths)
@@ -121,12 +125,15 @@ class RouteClusterer:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RouteLevel:
-    """Medoids that together stand for every trip exactly once. The arrays are read-only.
+    """The k medoids that together stand for every trip exactly once.
+
+    The arrays are read-only, and have the shape `(k,)`.
 
     Attributes:
         weights: How many trips each medoid stands for.
         indices: Each medoid's position in the stream.
-        radii: A gap from each medoid that none of its trips exceeds; exact on the finest level.
+        radii: A gap from each medoid that none of its trips exceeds, in the unit of the radius. It
+            is exact on the finest level.
         parents: Each medoid's position in the next coarser level, or -1 where there is none.
     """
 
@@ -150,14 +157,16 @@ class RouteLevel:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StreamedRoutes:
-    """The routes of a stream, as `pathkin.routes` gives them but without the other trips.
+    """The k routes among a stream's n trips, as in `pathkin.Routes` but without the other trips.
 
     Attributes:
-        labels: Each trip's route, numbered from the busiest down; -1 for a one-off.
-        medoids: For each route, the position of the trip that stands for it.
-        distances: Each trip's gap to its medoid, never over the radius; NaN for a one-off.
+        labels: Each trip's route, of shape `(n,)`. Routes count from 0, the busiest first, and a
+            one-off has -1.
+        medoids: For each route, the position of the trip that stands for it, of shape `(k,)`.
+        distances: Each trip's gap to its medoid, of shape `(n,)`. It is never over the radius, and
+            is NaN for a one-off.
         paths: The medoids themselves.
-        sizes: The number of trips in each route.
+        sizes: The number of trips in each route, of shape `(k,)`.
         params: `radius`, `min_trips` and `directed`, as they were given or chosen.
     """
 
@@ -176,10 +185,13 @@ class StreamedRoutes:
     def predict(
         self, Y: PathsLike, *, threads: int | None = None, progress: Progress = None
     ) -> Indices:
-        """Find the route with the nearest medoid, or -1 if none is within the radius.
+        """Find the route of each new trip, which is the one with the nearest medoid.
 
         Args:
-            Y: The new trips, in the space of the old ones.
+            Y: As in `Routes.predict`.
+
+        Returns:
+            The labels, of shape `(len(Y),)`. A trip with no medoid within the radius gets -1.
         """
         return nearest_routes(Y, self.paths, self.params, threads, progress)
 
@@ -193,8 +205,8 @@ class RouteHierarchy:
     A pickle holds all its files, and opens into a temporary folder.
 
     Attributes:
-        levels: Finest first. The finest has the routes and the one-offs, in the order of their
-            first trips. The last has one medoid.
+        levels: The levels, finest first. The finest has the routes and the one-offs, in the order
+            of their first trips. The last has one medoid.
         trip_count: The number of trips. The weights of a level sum to it.
         folder: Where the files are. A temporary folder lasts as long as this object.
         params: The options that it was made with.
@@ -213,7 +225,7 @@ class RouteHierarchy:
         """Map a finished hierarchy. No array takes up memory until it is used.
 
         Args:
-            folder: The `out` of a run that has finished.
+            folder: The folder that a run was given as `out`.
         """
         return cls(_core.RouteHierarchy(folder))
 
@@ -244,10 +256,14 @@ class RouteHierarchy:
     def labels(
         self, level: int = 0, *, threads: int | None = None, progress: Progress = None
     ) -> NDArray[np.int32]:
-        """For each trip, the position in `levels[level]` of the medoid above it.
+        """Find the medoid that stands for each trip on one level.
 
         Args:
-            level: A position in `levels`. The labels of level 0 are mapped and read-only.
+            level: A position in `levels`, where 0 is the finest.
+
+        Returns:
+            Positions in that level, of shape `(trip_count,)`. The array for level 0 is mapped and
+            read-only.
         """
         if isinstance(level, int | np.integer) and -len(self.levels) <= level < 0:
             level += len(self.levels)
@@ -257,10 +273,10 @@ class RouteHierarchy:
     def routes(
         self, min_trips: int | None = None, *, threads: int | None = None, progress: Progress = None
     ) -> StreamedRoutes:
-        """The routes from the busiest down, with all other trips as one-offs.
+        """Number the finest level's routes from the busiest down, and leave out the one-offs.
 
         Args:
-            min_trips: As in `pathkin.routes`.
+            min_trips: As in `routes`.
         """
         with start_job(threads, progress) as job:
             (labels, medoids, gaps, _), min_trips = self._core.routes(min_trips, job)

@@ -128,6 +128,8 @@ def test_links_resolve(page):
     for name, anchor in LINK.findall(re.sub(r"`[^`\n]*`", "", prose(page))):
         target = page.parent / name if name else page
         assert target.exists(), name
+        # The site has nothing but docs/, and its builder does not check a link that leaves it.
+        assert DOCS not in page.parents or DOCS in target.resolve().parents, name
         if anchor:
             assert anchor in anchors(target), f"{name}#{anchor}"
 

@@ -87,10 +87,13 @@ class VPTree:
         return np.arange(len(self)) if self._first is None else self._origin().ids
 
     def add(self, X: ItemsLike, *, threads: int | None = None, progress: Progress = None) -> None:
-        """Append items, which take the next positions. For one item, pass `[x]`.
+        """Append items to the tree, where they take the next positions.
 
         Paths from a collection keep their ids and attributes, and plain arrays get their positions
         as ids. If any item is refused, none is added. No other thread may use the tree meanwhile.
+
+        Args:
+            X: Items of the same kind and space as those in the tree. For one, pass `[x]`.
         """
         X, before = as_collection(X), len(self)
         items = self._as_items(X)
