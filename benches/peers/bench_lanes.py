@@ -12,7 +12,13 @@ from released import COMMIT, released
 
 MOST_PATHS, SECONDS = 1000, 0.5
 # Each set's eps, which is a whole number where its coordinates are, so that there are ties.
-SETS = {"porto-taxi": 200, "edinburgh-forum": 0.5, "vehicles": 20, "grand-central": 50}
+SETS = {
+    "porto-taxi": 200,
+    "sf-taxi": 200,
+    "edinburgh-forum": 0.5,
+    "vehicles": 20,
+    "grand-central": 50,
+}
 # A measure's name and options, its precision, and its floor with AVX-512.
 WORK = {
     "DTW, single": ("DTW", {}, "single", 2.3),
