@@ -215,6 +215,12 @@ def test_other_work_is_not_continued(paths, measure, tmp_path):
     assert_array_equal(stored[:499], pk.cdist(paths[:1], paths[1:], measure)[0])
 
 
+def test_a_matrix_never_mixes_precisions(tmp_path):
+    interrupt(tmp_path / "d.npy")
+    stored = pk.pdist(SLOW, BANDED, precision="single", out=tmp_path / "d.npy")
+    assert_array_equal(stored[:499], pk.cdist(SLOW[:1], SLOW[1:], BANDED, precision="single")[0])
+
+
 @pytest.fixture(scope="module")
 def sound_draft(tmp_path_factory):
     return interrupt(tmp_path_factory.mktemp("draft") / "d.npy").read_bytes()
