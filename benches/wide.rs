@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use ndarray::Array2;
 use pathkin::cluster::{ChooseK, Criterion, Dbscan, KMedoids};
+use pathkin::pairwise::Pairs;
 use pathkin::retail::{
     self, CleanOptions, OccupancyOptions, Simulation, StayOptions, StyleOptions, VisitOptions,
 };
@@ -73,6 +74,10 @@ impl Job {
             "distance" => self.time(|| pathkin::distance((x, 0), (x, 1), measure, runtime)),
             "align" => self.time(|| pathkin::align((x, 0), (x, 1), measure, runtime)),
             "pdist" => self.time(|| pathkin::pdist::<f64, _>(x, measure, runtime)),
+            "pdist in single precision" => self.time(|| {
+                let pairs = Pairs::within(x, measure)?.single_precision(true);
+                pairs.to_vec::<f64>(runtime)
+            }),
             "cdist" => self.time(|| pathkin::cdist::<f64, _>(x, y, measure, runtime)),
             "knn" => self.time(|| pathkin::search(y, x, measure, self.wanted(), runtime)),
             "assign" => self.time(|| pathkin::cluster::assign(x, y, measure, runtime)),

@@ -164,7 +164,8 @@ def _(at: Setting) -> Work:
     work = usual("DTW", 2, at)
     peers = {name: Peer(peer.call, None) for name, peer in work.peers.items()}
     command = [*work.command, "--precision=single"]
-    return Work(partial(work.ours, precision="single"), peers, command=command)
+    rust = {**work.rust, "call": "pdist in single precision"}
+    return Work(partial(work.ours, precision="single"), peers, rust=rust, command=command)
 
 
 @case("pdist, DTW, lists")
