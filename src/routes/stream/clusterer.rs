@@ -13,7 +13,6 @@ use super::contents::Contents;
 use super::kept::KeptFiles;
 use super::live::LiveRoutes;
 use super::placement::Placements;
-use super::settle::Unsettled;
 use super::{RouteHierarchy, RouteStreamOptions};
 use crate::gap::{Outlines, POINTS};
 use crate::runtime::Footprint;
@@ -129,13 +128,7 @@ impl RouteClusterer {
             fs::copy(self.folder.file(name), folder.file(name))
                 .map_err(Error::io(folder.file(name)))?;
         }
-        let unsettled = Unsettled {
-            options: self.options,
-            trips: self.trip_count(),
-            placements: &self.placements,
-            fixed: self.live.fixed(),
-            kept: contents.clone(),
-        };
+        let unsettled = self.live.unsettled(&self.placements, contents.clone());
         unsettled.settle(&mut folder, runtime)
     }
 
@@ -154,13 +147,7 @@ impl RouteClusterer {
         self.takes_trips = false;
         self.live.close();
         self.journal.checkpoint(&self.folder)?;
-        let unsettled = Unsettled {
-            options: self.options,
-            trips: self.trip_count(),
-            placements: &self.placements,
-            fixed: self.live.fixed(),
-            kept: contents.clone(),
-        };
+        let unsettled = self.live.unsettled(&self.placements, contents.clone());
         let hierarchy = unsettled.settle(&mut self.folder, runtime)?;
         self.is_finished = true;
         Ok(hierarchy)

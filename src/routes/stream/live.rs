@@ -5,8 +5,10 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::contents::Contents;
 use super::medoids::Medoids;
-use super::placement::Placement;
+use super::placement::{Placement, Placements};
+use super::settle::Unsettled;
 use super::{KEPT_TRIPS, RouteStreamOptions};
 use crate::gap::{Neighbor, Outlines};
 use crate::{Result, Runtime};
@@ -141,10 +143,16 @@ impl LiveRoutes {
         Ok(())
     }
 
-    /// The medoids of the fixed routes, rising.
-    pub fn fixed(&self) -> Vec<usize> {
+    /// The trips so far, which have these placements and of which these are kept.
+    pub fn unsettled<'a>(&self, placements: &'a Placements, kept: Contents) -> Unsettled<'a> {
         let fixed = self.routes.iter().filter(|route| route.is_fixed);
-        fixed.map(|route| route.medoid).collect()
+        Unsettled {
+            options: self.options,
+            trips: self.trips,
+            placements,
+            fixed: fixed.map(|route| route.medoid).collect(),
+            kept,
+        }
     }
 
     /// Frees the memory that only placing trips needs.
