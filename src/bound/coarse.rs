@@ -73,9 +73,10 @@ impl Coarse {
         }
         let shadow = LazyCell::new(|| Shadow::new((tile.queries, tile.rows[0]), tile.targets));
         let (mut left, mut taken) = (Vec::from_iter(0..bounds.len()), Vec::new());
+        let lengths = tile.columns.iter().map(|&item| tile.targets.item_len(item));
+        let lengths: Vec<_> = lengths.collect();
         for boxes in PASSES {
             left.retain(|&position| bounds[position] <= tile.cutoff);
-            let len = |position: usize| tile.targets.item_len(tile.columns[position]);
             taken.clone_from(&left);
             let least = if boxes == EVERY_POINT {
                 DOUBTFUL_SHARE * tile.cutoff
@@ -83,7 +84,7 @@ impl Coarse {
                 0.0
             };
             taken.retain(|&position| {
-                bounds[position] >= least && self.pays(boxes, [n, len(position)], space)
+                bounds[position] >= least && self.pays(boxes, [n, lengths[position]], space)
             });
             if taken.is_empty() {
                 continue;
@@ -231,6 +232,10 @@ impl Pass<'_> {
     }
 
     #[inline(always)]
+    #[allow(
+        clippy::redundant_closure_for_method_calls,
+        reason = "it must be inlined"
+    )]
     fn table<S: Simd>(&self, simd: S, table: Table<'_, S>, lengths: &[f32]) -> S::f32s {
         match self.rule {
             Rule::Warping | Rule::SquaredWarping => {

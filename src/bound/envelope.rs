@@ -3,6 +3,9 @@
 //! Every warping pairs the first points and the last. It also pairs each point between them with
 //! something in the other path's bounding box. The cost of reaching a box is convex, so a stretch
 //! of points pays at least as much as if all of them lay at their mean.
+//!
+//! A warping cannot pair both one path's first half with the other's second and the reverse. So one
+//! path's first half stays within the box of the other's, and the other's second half within its own.
 
 use std::ops::Range;
 
@@ -17,8 +20,8 @@ use crate::{SimdLevel, Tile, Trajectories, Workspace};
 /// Twice as many ruled out only a few more real paths.
 const STRETCHES: usize = 4;
 
-/// A sketch is the length, the means' rounding error, each stretch's length, the ends, the box, and
-/// each stretch's mean.
+/// A sketch is the length, the means' rounding error, each stretch's length, the ends, the box of
+/// each half, and each stretch's mean.
 pub(crate) struct Envelope {
     pub(super) axes: usize,
     /// Whether a pair of points costs the square of its distance.
@@ -74,31 +77,51 @@ impl Envelope {
         costs[0] + lengths.if_at_most(zero.constant(2.0), zero, costs[1])
     }
 
-    /// What the inner points of `a` pay to reach the box of `b`, if its means are off by `error`.
+    /// What the inner points in each half of `a` pay to reach the whole box of `b`, or if `BY_HALF`
+    /// the box of the same half. The means of `a` are off by up to `error`.
     #[inline(always)]
-    pub(super) fn inner<S: Simd>(
+    pub(super) fn inner<S: Simd, const BY_HALF: bool>(
         &self,
         axes: usize,
         a: impl Fn(usize) -> Span<S>,
         b: impl Fn(usize) -> Span<S>,
         error: Lanes<S>,
-    ) -> Lanes<S> {
-        let (sides, means) = (ENDS + 2 * axes, ENDS + 4 * axes);
-        let zero = error.constant(0.0);
+    ) -> [Lanes<S>; 2] {
+        let (zero, means) = (error.constant(0.0), ENDS + 6 * axes);
         let mut squares = [zero; STRETCHES];
         for axis in 0..axes {
-            let side = b(sides + 2 * axis).up_to(b(sides + 2 * axis + 1));
+            let (early, late) = (ENDS + 2 * (axes + axis), ENDS + 2 * (2 * axes + axis));
+            let (early, late) = (b(early).up_to(b(early + 1)), b(late).up_to(b(late + 1)));
+            let sides = if BY_HALF {
+                [early, late]
+            } else {
+                [early.with(late); 2]
+            };
             for (stretch, squared) in squares.iter_mut().enumerate() {
-                let gap = side.gap(a(means + stretch * axes + axis));
+                let gap = sides[2 * stretch / STRETCHES].gap(a(means + stretch * axes + axis));
                 *squared = gap.mul_add(gap, *squared);
             }
         }
-        let mut total = zero;
+        let mut totals = [zero; 2];
         for (stretch, squared) in squares.into_iter().enumerate() {
-            total = (a(COUNTS + stretch).low).mul_add(self.cost(squared, error), total);
+            let total = &mut totals[2 * stretch / STRETCHES];
+            *total = (a(COUNTS + stretch).low).mul_add(self.cost(squared, error), *total);
         }
-        total
+        totals
     }
+}
+
+/// What the inner points pay if the path `side` is the first to end its first half. For each path
+/// and half, `free` is the cost of reaching the other's box, and `kept` that of its same half.
+#[inline(always)]
+fn when_ahead<S: Simd>(
+    free: [[Lanes<S>; 2]; 2],
+    kept: [[Lanes<S>; 2]; 2],
+    side: usize,
+) -> Lanes<S> {
+    let (early, late) = (kept[side][0], kept[1 - side][1]);
+    // Each sum is over points that share no pair.
+    (early + late.max(free[side][1])).max(free[1 - side][0] + late)
 }
 
 impl LowerBound<Trajectories> for Envelope {
@@ -110,7 +133,9 @@ impl LowerBound<Trajectories> for Envelope {
         out.extend([path.len() as f64, 0.0]);
         out.extend(stretches.clone().map(|points| points.len() as f64));
         path.push_ends(out);
-        path.push_box(out);
+        let middle = 1 + inner / 2;
+        path.stretch(0..middle).push_box(out);
+        path.stretch(middle..path.len()).push_box(out);
         let size = out[start + ENDS..].iter().map(|x| x.abs()).sum();
         out[start + ERROR] = summing_error(path.len(), size);
         for points in stretches {
@@ -126,14 +151,17 @@ impl LowerBound<Trajectories> for Envelope {
                 #[inline(always)] |position: usize| Span::at(simd, query[position]),
                 #[inline(always)] |position: usize| target.span(position),
             );
-            let inner = self.inner(axes, a, b, a(ERROR).high).max(self.inner(axes, b, a, b(ERROR).high));
+            let (ours, theirs) = (a(ERROR).high, b(ERROR).high);
+            let free = [self.inner::<_, false>(axes, a, b, ours), self.inner::<_, false>(axes, b, a, theirs)];
+            let kept = [self.inner::<_, true>(axes, a, b, ours), self.inner::<_, true>(axes, b, a, theirs)];
+            let inner = when_ahead(free, kept, 0).min(when_ahead(free, kept, 1));
             let total = self.ends(axes, a, b) + inner;
             relaxed(if self.normalize { total / (a(LEN).high + b(LEN).high) } else { total })
         })));
     }
 
     fn grouped_by(&self) -> Range<usize> {
-        ENDS + 4 * self.axes..ENDS + (4 + STRETCHES) * self.axes
+        ENDS + 6 * self.axes..ENDS + (6 + STRETCHES) * self.axes
     }
 
     fn set_window(&mut self, window: usize) {

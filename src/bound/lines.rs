@@ -72,8 +72,9 @@ impl LowerBound<Trajectories> for MeanReach {
                 #[inline(always)] |position: usize| target.span(position),
             );
             let error = a(ERROR).high + b(ERROR).high;
-            let ours = self.0.inner(self.0.axes, a, b, error) / a(LEN).high;
-            relaxed((ours + self.0.inner(self.0.axes, b, a, error) / b(LEN).high) * 0.5)
+            let [a1, a2] = self.0.inner::<_, false>(self.0.axes, a, b, error);
+            let [b1, b2] = self.0.inner::<_, false>(self.0.axes, b, a, error);
+            relaxed(((a1 + a2) / a(LEN).high + (b1 + b2) / b(LEN).high) * 0.5)
         }));
     }
 

@@ -153,6 +153,14 @@ impl<S: Simd> Span<S> {
     }
 
     #[inline(always)]
+    fn with(self, other: Self) -> Self {
+        Self {
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+        }
+    }
+
+    #[inline(always)]
     fn gap(self, other: Self) -> Lanes<S> {
         let apart = (self.low - other.high).max(other.low - self.high);
         apart.max(apart.constant(0.0))

@@ -111,7 +111,7 @@ impl Shadow {
                 let away = line.to_float::<S::f32s>() * spacings;
                 point[0] = away.mul_add(axes[0][axis], point[0]);
                 point[1] = away.mul_add(axes[1][axis], point[1]);
-                nodes = nodes >> bits;
+                nodes >>= bits;
             }
             point[0].store_slice(&mut record[..width]);
             point[1].store_slice(&mut record[width..]);

@@ -72,7 +72,8 @@ pub(super) fn on_items<C: Collection>(
         rows = rows.end..len.min(rows.end + batch);
         let found = searchable.join(rows.clone(), Wanted::Within(options.radius), runtime)?;
         let pairs_left = found.evaluated as f64 * (len - rows.end) as f64 / rows.len() as f64;
-        if 2.0 * measure.batch_gain() * pairs_left > pair_count(len) as f64
+        // A search also bounds many pairs for each that it measures, and sorts what it finds.
+        if 4.0 * measure.batch_gain() * pairs_left > pair_count(len) as f64
             && options.min_samples <= MOST_WAITING
         {
             runtime.plan(2 * len as u64);

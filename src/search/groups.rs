@@ -84,7 +84,7 @@ impl Level {
         };
         Self {
             first_items: groups
-                .flat_map(|items| items.iter().min())
+                .filter_map(|items| items.iter().min())
                 .copied()
                 .collect(),
             lows: around(&self.lows, f64::min),

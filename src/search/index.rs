@@ -14,6 +14,8 @@ const TREE_ITEMS: usize = 2_000;
 const MANY_QUERIES: usize = 2_000;
 /// Under a cheap measure it does once they would read this many numbers of each item's sketch.
 const MANY_READS: usize = 4_000;
+/// Grouping the sketches takes as long as reading them all for this many queries.
+const GROUP_QUERIES: usize = 16;
 /// A part is rebuilt together with the later ones once it is less than this many times as large.
 const PART_RATIO: usize = 8;
 
@@ -63,7 +65,17 @@ impl<C: Collection> Index<C> {
         let effort = Effort::new((queries, 0..queries.len()), sizes, measure, runtime);
         let bound = measure.lower_bound(items);
         let bound = bound.filter(|_| effort.allows_sketching() && !items.is_empty());
-        Self::new(tree, items, bound, runtime)
+        let mut index = Self::new(tree, items, bound, runtime)?;
+        if queries.len() >= GROUP_QUERIES {
+            index.group(runtime)?;
+        }
+        Ok(index)
+    }
+
+    /// Indexes the sketches, if their bound allows that. It is for an index of one part.
+    pub(super) fn group(&mut self, runtime: &Runtime) -> Result<()> {
+        let places = self.bound.as_ref().map_or(0..0, |bound| bound.grouped_by());
+        self.parts[0].group(places, runtime)
     }
 
     /// An index for querying with the items themselves.

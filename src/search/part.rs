@@ -28,20 +28,23 @@ impl Part {
         let stride =
             (tree.order.len() + Sketches::STEP).next_multiple_of(Sketches::STEP) | Sketches::STEP;
         let sketch = |bound| sketch_all(bound, (items, &tree.order), stride, runtime);
-        let mut part = Self {
+        Ok(Self {
             sketches: bound.map(sketch).transpose()?.unwrap_or_default(),
             tree,
             stride,
             levels: Vec::new(),
-        };
-        let places = bound.map_or(0..0, LowerBound::grouped_by);
-        if !places.is_empty() && part.len() > FANOUT {
-            let sketches = (part.sketches_from(0), part.sketches.len() / stride);
-            part.levels = runtime.install(|| Ok(levels(&part.tree.order, sketches, places)))?;
-            part.tree.order.clone_from(&part.levels[0].first_items);
-            part.sketches = Vec::new();
+        })
+    }
+
+    /// Groups the sketches by their numbers at `places`.
+    pub fn group(&mut self, places: Range<usize>, runtime: &Runtime) -> Result<()> {
+        if !places.is_empty() && self.len() > FANOUT {
+            let sketches = (self.sketches_from(0), self.sketches.len() / self.stride);
+            self.levels = runtime.install(|| Ok(levels(&self.tree.order, sketches, places)))?;
+            self.tree.order.clone_from(&self.levels[0].first_items);
+            self.sketches = Vec::new();
         }
-        Ok(part)
+        Ok(())
     }
 
     /// The positions of all the items, in runs whose sketches lie together.

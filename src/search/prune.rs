@@ -89,8 +89,8 @@ impl<'a, C: Collection> Pruner<'a, C> {
         let known = self.ledger.map(|ledger| ledger.begin(query));
         self.shortlist.begin(query, found, known);
         self.frontier.clear();
-        for part in 0..index.parts.len() {
-            let root = match index.parts[part].levels.len() {
+        for (part, Part { levels, .. }) in index.parts.iter().enumerate() {
+            let root = match levels.len() {
                 0 => Node::Ball { part, node: 1 },
                 levels => {
                     // The nearest groups hold mostly other items than the nearest ones.
@@ -111,7 +111,7 @@ impl<'a, C: Collection> Pruner<'a, C> {
             effort = effort.after_visit()?;
             match node {
                 Node::Ball { part, node } if node < self.to_vantage[part].len() => {
-                    self.open(part, node)
+                    self.open(part, node);
                 }
                 Node::Ball { part, node } => self.sift_leaf(part, node, effort)?,
                 Node::Group { height, group } => self.open_group(height, group),
@@ -198,11 +198,10 @@ impl<'a, C: Collection> Pruner<'a, C> {
         let bounds = &self.bounds[..positions.len()];
         for_each_within(bounds, self.shortlist.found.radius(), |offset| {
             let position = positions.start + offset;
-            let (sketched, item) = (bounds[offset], part.tree.order[position]);
-            if self.shortlist.found.admits(Key::new(sketched, item)) {
+            let (bound, item) = (bounds[offset], part.tree.order[position]);
+            if self.shortlist.found.admits(Key::new(bound, item)) {
                 let by_ancestors = part.tree.item_bound(position, &self.along_path) - self.noise;
-                self.shortlist
-                    .push(Key::new(sketched.max(by_ancestors), item));
+                self.shortlist.push(Key::new(bound.max(by_ancestors), item));
             }
         });
         self.bounded += positions.len();

@@ -21,7 +21,7 @@ pub struct Searcher<C> {
 /// Items are shared until some are added.
 enum Items<C> {
     Shared(Shared<C>),
-    Own(C),
+    Own(Box<C>),
 }
 
 /// Where a searcher's tree comes from.
@@ -63,6 +63,7 @@ impl<C: Collection> Searcher<C> {
         };
         let has_all = tree.order.len() == items.len();
         let mut index = Index::new(tree, items, measure.lower_bound(items), runtime)?;
+        index.group(runtime)?;
         if !has_all {
             index.rebuild_from(1, items, &*measure, runtime)?;
         }
@@ -91,7 +92,7 @@ impl<C: Collection> Searcher<C> {
             _ if more.is_empty() => Ok(()),
             Items::Own(items) => self.index.add(items, more, &*self.measure, runtime),
             Items::Shared(shared) => {
-                self.items = Items::Own((**shared).borrow().clone());
+                self.items = Items::Own(Box::new((**shared).borrow().clone()));
                 self.add(more, runtime)
             }
         }

@@ -95,7 +95,7 @@ impl<'a, C: Collection> Shortlist<'a, C> {
     pub fn tighten(&mut self) {
         self.refine_best(2 * self.first_batch);
         let is_loose = self.len() >= self.first_batch;
-        let is_first = self.found.radius().is_infinite();
+        let is_first = self.found.most().is_some() && self.found.radius().is_infinite();
         if self.refiner.is_none() || is_loose || is_first {
             self.measure_best(self.first_batch);
         }

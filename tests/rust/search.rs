@@ -101,6 +101,10 @@ fn assert_bounds_hold<C: Collection>(
             &mut bounds,
             runtime.simd(),
         );
+        let (rows, all) = ([query], Vec::from_iter(0..n));
+        let mut tile = Tile::new(items, &rows, items, &all);
+        tile.cutoff = row[n / 2];
+        bound.refine(tile, &mut bounds[..n], &mut Workspace::new(runtime));
         for (item, (bound, distance)) in bounds.iter().zip(row).enumerate() {
             assert!(
                 (0.0..=*distance).contains(bound),
@@ -240,6 +244,27 @@ fn a_large_join_is_exact_and_measures_little() {
             found.evaluated
         );
     }
+}
+
+#[test]
+fn a_tree_that_has_grown_is_exact() {
+    let (paths, runtime) = (walks(300, 4), Runtime::new());
+    let one = |index: usize| paths.select(&[index]).unwrap();
+    let mut tree = VPTree::new(
+        one(0).with_ids(["first"]).unwrap(),
+        DiscreteFrechet,
+        &runtime,
+    )
+    .unwrap();
+    for index in 1..paths.len() {
+        tree.add(&one(index), &runtime).unwrap();
+    }
+    let on_a_line = Trajectories::from_paths([[[0.0]]], Space::Planar).unwrap();
+    assert!(tree.add(&on_a_line, &runtime).is_err());
+    assert_eq!(tree.items().ids().unwrap()[..3], ["first", "1", "2"]);
+    let matrix: Vec<f64> = cdist(&paths, &paths, &DiscreteFrechet, &runtime).unwrap();
+    let found = tree.query(&paths, Wanted::Nearest(4), &runtime).unwrap();
+    assert_as_sorted(&found, &matrix, Wanted::Nearest(4), false);
 }
 
 #[test]
