@@ -77,8 +77,9 @@ class VPTree:
     def paths(self) -> Trajectories | None:
         """The indexed paths, or None for strings and tokens. After `add`, they are copied once."""
         if self._paths is None and self._first is not None:
-            native, (_, ids, *rest) = self._native.paths(), self._origin()
-            self._paths = Trajectories._wrap(native, ids, Reference(*native.reference), *rest)
+            native, (_, ids, attributes, files) = self._native.paths(), self._origin()
+            reference = Reference(*native.reference)
+            self._paths = Trajectories._wrap(native, ids, reference, attributes, files)
         return self._paths
 
     @property
