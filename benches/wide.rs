@@ -7,6 +7,8 @@ use std::time::Instant;
 
 use ndarray::Array2;
 use pathkin::cluster::{ChooseK, Criterion, Dbscan, KMedoids};
+use pathkin::encounters::EncounterOptions;
+use pathkin::find::FindOptions;
 use pathkin::pairwise::Pairs;
 use pathkin::retail::{
     self, CleanOptions, OccupancyOptions, Simulation, StayOptions, StyleOptions, VisitOptions,
@@ -81,6 +83,13 @@ impl Job {
             "cdist" => self.time(|| pathkin::cdist::<f64, _>(x, y, measure, runtime)),
             "knn" => self.time(|| pathkin::search(y, x, measure, self.wanted(), runtime)),
             "assign" => self.time(|| pathkin::cluster::assign(x, y, measure, runtime)),
+            "find" => {
+                let options = FindOptions {
+                    k: Some(self.k()),
+                    ..FindOptions::default()
+                };
+                self.time(|| pathkin::find((y, 0), x, measure, options, runtime))
+            }
             "neighbor_graph" => {
                 self.time(|| pathkin::neighbor_graph(x, measure, self.wanted(), runtime))
             }
@@ -117,6 +126,24 @@ impl Job {
             "traclus" => self.time(|| traclus::traclus(&x, &options, runtime)),
             "partition" => {
                 self.time(|| traclus::partition(&x, options.partitioning(&x, runtime)?, runtime))
+            }
+            "RouteClusterer" => self.time(|| {
+                let options = routes::RouteStreamOptions::new(self.radius());
+                let mut clusterer = routes::RouteClusterer::new(None, &options)?;
+                clusterer.push(&x, runtime)?;
+                clusterer.finish(runtime)
+            }),
+            "encounters" => {
+                let options = EncounterOptions::new(self.radius());
+                self.time(|| pathkin::encounters(&x, &options, runtime))
+            }
+            "passing" => {
+                let line = Self::paths(&self.fields["y"]);
+                self.time(|| pathkin::passing((&line, 0), &x, self.radius(), true, runtime))
+            }
+            "add" => {
+                let (mut tree, y) = (tree()?, Self::paths(&self.fields["y"]));
+                self.time(|| tree.add(&y, runtime))
             }
             "tree" => self.time(tree),
             "query" => {
@@ -290,6 +317,11 @@ impl Job {
             "DiscreteFrechet" => Box::new(DiscreteFrechet),
             "Frechet" => Box::new(Frechet),
             "Hausdorff" => Box::new(Hausdorff),
+            "Synchronous" => Box::new(pathkin::Synchronous),
+            "TWED" => Box::new(pathkin::Twed::new(
+                number(&options["stiffness"]),
+                number(&options["penalty"]),
+            )?),
             "SSPD" => Box::new(Sspd),
             "Euclidean" => Box::new(Euclidean),
             other => unknown(other),
@@ -306,9 +338,14 @@ impl Job {
             Trajectories::builder(dimension, space).unwrap(),
             &values[..],
         );
+        let times = spelled.get("times").map(|file| array(file).0);
+        let mut later = times.as_deref();
         for points in numbers(&spelled["lengths"]) {
+            let times = later
+                .as_mut()
+                .and_then(|later| later.split_off(..points as usize));
             let path = rest.split_off(..points as usize * dimension).unwrap();
-            builder.push(path, None).unwrap();
+            builder.push(path, times).unwrap();
         }
         builder.build()
     }

@@ -90,6 +90,6 @@ pub use trajectory::{Collection, Sequences, Space, Trajectories, Vocabulary};
     reason = "they are the lists of the modules' exports"
 )]
 use {
-    cluster::*, encounters::*, error::*, find::*, measure::*, pairwise::*, runtime::*, search::*,
-    stream::*, trajectory::*,
+    cluster::*, error::*, find::*, measure::*, pairwise::*, runtime::*, search::*, stream::*,
+    trajectory::*,
 };

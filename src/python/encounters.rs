@@ -8,7 +8,7 @@ use super::find::{HitColumns, to_columns};
 use super::job::Job;
 use super::named::{Named, named, option};
 use super::paths::Paths;
-use crate::{Encounter, EncounterOptions};
+use crate::encounters::{Encounter, EncounterOptions};
 
 #[pyfunction]
 pub(super) fn encounters<'py>(log: &Paths, given: &Named<'py>, job: &Job) -> PyResult<Named<'py>> {

@@ -44,6 +44,8 @@ def through_rust(job: Mapping[str, Any], folder: Path, seconds: float) -> float:
         if _is_paths(value):
             paths = _as_paths(value)
             parts = {"points": plain(paths.points), "lengths": paths.lengths.tolist()}
+            if paths.times is not None:
+                parts["times"] = plain(np.concatenate(paths.times))
             return parts | {"geographic": paths.geographic}
         if isinstance(value, np.ndarray):
             np.save(file := _new_file(folder, "npy"), value.reshape(len(value), -1))

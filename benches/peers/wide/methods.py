@@ -79,7 +79,8 @@ for name in ("extract_visits", "clean", "occupancy", "zone_stays", "shopping_sty
 @case("read_trips")
 def _(at: Setting) -> Work:
     timed_trips(at).save(file := at.folder / "log.csv")
-    return Work(lambda: list(pk.read_trips(file, geographic=False)))
+    command = ["trips", file, "--planar", "--memory", "1MB", "--out", at.folder / "trips.parquet"]
+    return Work(lambda: list(pk.read_trips(file, geographic=False)), command=command)
 
 
 def timed_trips(at: Setting) -> pk.Trajectories:
@@ -90,7 +91,23 @@ def timed_trips(at: Setting) -> pk.Trajectories:
 
 @case("encounters")
 def _(at: Setting) -> Work:
-    return Work(partial(pk.encounters, timed_trips(at), radius=5))
+    log = timed_trips(at)
+    rust = {"call": "encounters", "x": log, "radius": 5}
+    command = ["encounters", log, "--radius", 5]
+    return Work(partial(pk.encounters, log, radius=5), rust=rust, command=command)
+
+
+def by_the_clock(measure: pk.Measure, options: list[str], at: Setting) -> Work:
+    log = timed_trips(at)[: at.count(5, 100)]
+    rust = {"call": "pdist", "x": log, "measure": measure}
+    command = ["matrix", log, "--measure", *options, "--out", at.folder / "matrix.npy"]
+    return Work(partial(pk.pdist, log, measure), rust=rust, command=command)
+
+
+CASES["pdist, Synchronous"] = partial(by_the_clock, pk.Synchronous(), ["synchronous"])
+CASES["pdist, TWED"] = partial(
+    by_the_clock, pk.TWED(0.1, 1), ["twed", "--stiffness", "0.1", "--penalty", "1"]
+)
 
 
 @case("plot_encounters")
@@ -103,4 +120,7 @@ def _(at: Setting) -> Work:
 @case("passing")
 def _(at: Setting) -> Work:
     log = timed_trips(at)
-    return Work(partial(pk.passing, log[0][:10], log, within=5))
+    line = np.asarray(log[0])[:10]
+    rust = {"call": "passing", "x": log, "y": [line], "radius": 5}
+    command = ["find", log, "--part", [line], "--within", 5]
+    return Work(partial(pk.passing, line, log, within=5), rust=rust, command=command)

@@ -73,7 +73,10 @@ def _(at: Setting) -> Work:
         return (found.matching_function().min() * len(part)) ** 2
 
     ours = partial(pk.find, part, [log], pk.DTW(cost="squared"), k=1)
-    return Work(ours, {"dtaidistance": Peer(peer)}, lambda hits: hits.distances[0])
+    rust = {"call": "find", "x": [log], "y": [part], "measure": pk.DTW(cost="squared"), "k": 1}
+    command = ["find", [log], "--part", [part], "--cost", "squared", "-k", 1]
+    peers = {"dtaidistance": Peer(peer)}
+    return Work(ours, peers, lambda hits: hits.distances[0], rust=rust, command=command)
 
 
 @case("VPTree")
@@ -87,7 +90,7 @@ def _(at: Setting) -> Work:
 @case("VPTree.add")
 def _(at: Setting) -> Work:
     Q, X = queries_and_items(at, "Euclidean", 20)
-    return Work(partial(pk.VPTree(X, EUCLIDEAN).add, Q))
+    return Work(partial(pk.VPTree(X, EUCLIDEAN).add, Q), rust={"call": "add", "x": X, "y": Q})
 
 
 @case("VPTree.query")

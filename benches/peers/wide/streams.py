@@ -59,7 +59,7 @@ def _(at: Setting) -> Work:
         clusterer.push(trips)
         return clusterer.finish()
 
-    return Work(ours)
+    return Work(ours, rust={"call": "RouteClusterer", "x": trips, "radius": 2})
 
 
 @case("facility_location")
