@@ -317,7 +317,7 @@ impl Job {
             "DiscreteFrechet" => Box::new(DiscreteFrechet),
             "Frechet" => Box::new(Frechet),
             "Hausdorff" => Box::new(Hausdorff),
-            "Synchronous" => Box::new(pathkin::Synchronous),
+            "Synchronous" => Box::new(pathkin::Synchronous::default()),
             "TWED" => Box::new(pathkin::Twed::new(
                 number(&options["stiffness"]),
                 number(&options["penalty"]),
