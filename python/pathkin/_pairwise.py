@@ -8,10 +8,11 @@ from numpy.typing import DTypeLike
 
 from pathkin import _core
 from pathkin._arrays import AnyArray, precision_name
+from pathkin._ids import naming_paths
 from pathkin._items import ItemsLike, as_items
 from pathkin._job import Progress, start_job
 from pathkin._measures import MeasureLike, as_measure
-from pathkin._trajectories import Trajectories, naming_paths
+from pathkin._trajectories import Trajectories
 
 type Precision = Literal["double", "single"]
 

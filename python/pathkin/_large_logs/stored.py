@@ -12,10 +12,11 @@ import numpy as np
 from pathkin import _write
 from pathkin._account import numbered
 from pathkin._arrays import AnyArray, Indices
+from pathkin._ids import share_an_id
 from pathkin._large_logs.cutting import LargeLog
 from pathkin._read.sorted_log import batch_starts
 from pathkin._scratch import Scratch
-from pathkin._trajectories import Trajectories, share_an_id
+from pathkin._trajectories import Trajectories
 from pathkin._trips import TripAccount, stop_columns, with_owner
 
 if TYPE_CHECKING:

@@ -12,13 +12,14 @@ import numpy as np
 
 from pathkin import _core
 from pathkin._arrays import AnyArray, Floats, Indices
+from pathkin._ids import naming_paths
 from pathkin._items import Items, ItemsLike, as_items
 from pathkin._job import Progress, start_job
 from pathkin._measures import MEASURES, Measure, MeasureLike, as_measure
 from pathkin._reference import Reference
 from pathkin._search.labels import column_from_json, column_to_json, from_json, to_json
 from pathkin._search.neighbors import Neighbors, required
-from pathkin._trajectories import Trajectories, as_collection, as_item_list, naming_paths
+from pathkin._trajectories import Trajectories, as_collection, as_item_list
 from pathkin._trajectory import Origin, joined
 
 # What the core's symbols stand for: code points, bytes, or positions in a list of tokens.

@@ -10,12 +10,13 @@ from numpy.typing import DTypeLike
 from pathkin import _cluster, _core
 from pathkin._arrays import Floats, Indices
 from pathkin._clustering import Clustering
+from pathkin._ids import as_ids
 from pathkin._items import ItemsLike
 from pathkin._job import Progress, start_job
 from pathkin._measures import Measure, MeasureLike, as_measure
 from pathkin._reference import Reference
 from pathkin._search import neighbors
-from pathkin._trajectories import Trajectories, as_ids
+from pathkin._trajectories import Trajectories
 from pathkin._trajectory import Origin, joined
 from pathkin.dask._partitions import Part, Partitions, at_least, spread
 from pathkin.dask._tasks import on_this_worker, results, submit
