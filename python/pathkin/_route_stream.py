@@ -19,7 +19,8 @@ from pathkin._job import Progress, start_job
 from pathkin._measures import DTW
 from pathkin._reference import Reference
 from pathkin._routes import headline, nearest_routes
-from pathkin._stream.sources import FilePath, is_path
+from pathkin._stream.hierarchy import as_parts, from_finest
+from pathkin._stream.sources import FilePath
 from pathkin._trajectories import PathsLike, Trajectories, as_collection, as_trajectories
 from pathkin._wording import count_of
 
@@ -247,8 +248,7 @@ class RouteHierarchy:
             parts: Hierarchies of one `radius` and `directed`, or their folders.
             out: A new or empty folder for the result, or None for a temporary one.
         """
-        if is_path(parts):
-            raise TypeError(f"parts must be a list of hierarchies or folders, not {parts!r}")
+        parts = as_parts(parts)
         cores = [part._core if isinstance(part, RouteHierarchy) else fspath(part) for part in parts]
         with start_job(threads, progress) as job:
             return cls(_core.RouteHierarchy.merge(cores, [], out, job))
@@ -265,10 +265,8 @@ class RouteHierarchy:
             Positions in that level, of shape `(trip_count,)`. The array for level 0 is mapped and
             read-only.
         """
-        if isinstance(level, int | np.integer) and -len(self.levels) <= level < 0:
-            level += len(self.levels)
         with start_job(threads, progress) as job:
-            return self._core.labels(level, job)
+            return self._core.labels(from_finest(level, self.levels), job)
 
     def routes(
         self, min_trips: int | None = None, *, threads: int | None = None, progress: Progress = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from os import fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -170,9 +170,7 @@ class Hierarchy:
             parts: Hierarchies of one dimension, or their folders.
             out: A new or empty folder for the result, or None for a temporary one.
         """
-        if is_path(parts):
-            raise TypeError(f"parts must be a list of hierarchies or folders, not {parts!r}")
-        parts = list(parts)
+        parts = as_parts(parts)
         sources = [f for p in parts for f in (p._files if isinstance(p, Hierarchy) else [p])]
         cores = [part._core if isinstance(part, Hierarchy) else fspath(part) for part in parts]
         with start_job(threads, progress) as job:
@@ -232,10 +230,8 @@ class Hierarchy:
             Positions in that level, of shape `(point_count,)`. A row that was left out has -1. The
             array for level 0 is mapped and read-only.
         """
-        if isinstance(level, int | np.integer) and -len(self.levels) <= level < 0:
-            level += len(self.levels)
         with start_job(threads, progress) as job:
-            return self._core.labels(level, job)
+            return self._core.labels(from_finest(level, self.levels), job)
 
     def reduce(
         self, k: int, *, seed: int = 0, threads: int | None = None, progress: Progress = None
@@ -277,6 +273,19 @@ class Hierarchy:
             raise ValueError(f"box must be (low, high) corners, not of shape {corners.shape}")
         with start_job(threads, progress) as job:
             return Level(self._core.select(budget, eye, corners, job), self._files)
+
+
+def as_parts[T](parts: Iterable[T]) -> list[T]:
+    """The hierarchies or folders to merge. One folder's name would pass for a list of letters."""
+    if is_path(parts):
+        raise TypeError(f"parts must be a list of hierarchies or folders, not {parts!r}")
+    return list(parts)
+
+
+def from_finest(level: int, levels: Sized) -> int:
+    """A negative level counts from the coarsest. Anything else is left for the core to check."""
+    is_negative = isinstance(level, int | np.integer) and -len(levels) <= level < 0
+    return level + len(levels) if is_negative else level
 
 
 def _level_of(*parts: Any) -> Level:

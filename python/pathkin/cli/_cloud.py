@@ -10,6 +10,7 @@ import click
 
 from pathkin import _core
 from pathkin._stream.sources import open_file
+from pathkin.cli._options import flag
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,7 @@ def reads_cloud(command: Callable[..., None]) -> Callable[..., None]:
         if len(files) > 1 or not _core.is_hierarchy(files[0]):
             return command(Cloud(_core.list_tiles(files), options), **given)
         for name in (name for name in names if options[name] is not None):
-            flag = "--" + name.replace("_", "-")
-            raise click.UsageError(f"{files[0]} is a hierarchy already; leave out {flag}")
+            raise click.UsageError(f"{files[0]} is a hierarchy already; leave out {flag(name)}")
         return command(Cloud([files[0]], {}, folder=files[0]), **given)
 
     return functools.reduce(lambda inner, add: add(inner), reversed(_OPTIONS), with_cloud)

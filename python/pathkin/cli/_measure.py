@@ -54,6 +54,11 @@ class MeasureChoice:
         ):
             raise click.UsageError("--cell applies only to edit, and to lcss without --eps")
 
+    @property
+    def is_given(self) -> bool:
+        """Whether the user named a measure or any of its settings."""
+        return _options.is_given("measure") or bool(self.settings)
+
     def _accepted(self) -> set[str]:
         return {field.name for field in fields(MEASURES[self.name])}
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from pathkin._clustering import CRITERION_NAMES
 
@@ -52,6 +53,11 @@ dtype = click.option(
 def flag(name: str) -> str:
     """An option as the command line spells it."""
     return f"--{name.replace('_', '-')}"
+
+
+def is_given(name: str) -> bool:
+    """Whether the user gave this option of the running command, even with its default value."""
+    return click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT
 
 
 def draw(picture: Callable[[Any], object], path: Path | None) -> None:

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
 
 from pathkin import _find
 from pathkin._passing import passing
@@ -62,8 +61,7 @@ def find(
     It prints one row a stretch, nearest first: its path's id, its first and last points, its
     distance and its times. In a .gpkg, .geojson or .parquet file, each row has its line.
     """
-    named = click.get_current_context().get_parameter_source("measure") != ParameterSource.DEFAULT
-    if within is not None and (named or choice.settings or (k, radius) != (None, None)):
+    if within is not None and (choice.is_given or (k, radius) != (None, None)):
         raise click.UsageError("--within finds every stretch, with no -k, --radius or measure")
     files = find_files([part]) if Path(part).exists() else []
     check_outputs([*source.files, *files], (out, TABLES + LAYERS), (plot, PICTURES))

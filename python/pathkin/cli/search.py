@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 import numpy as np
-from click.core import ParameterSource
 
 from pathkin._measures import Measure
 from pathkin._read.names import find_files
@@ -107,8 +106,7 @@ def _searched(
     tree = VPTree.load(source.files[0], threads=threads)
     if tree.paths is None:
         raise click.UsageError(f"{source.files[0]} holds strings or tokens, not paths")
-    named = click.get_current_context().get_parameter_source("measure") != ParameterSource.DEFAULT
-    if (named or choice.settings) and choice.build(tree.paths) != tree.measure:
+    if choice.is_given and choice.build(tree.paths) != tree.measure:
         raise click.UsageError(f"this index was built under {tree.measure}; leave out --measure")
     return tree.paths, tree.measure, tree
 

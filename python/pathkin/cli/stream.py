@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from pathkin import _core
 from pathkin._job import start_job
@@ -122,8 +121,8 @@ def stream(
 def _load(folder: Path) -> Hierarchy:
     hierarchy = Hierarchy.load(folder)
     for name in _FOR_THE_PASS:
-        if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
-            option = "--" + name.replace("_", "-")
+        if _options.is_given(name):
+            option = _options.flag(name)
             raise click.UsageError(f"{folder} is a hierarchy already; leave out {option}")
     return hierarchy
 
