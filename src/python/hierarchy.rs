@@ -215,10 +215,7 @@ impl Level {
 
     #[staticmethod]
     fn check_format(path: PathBuf, file: &OpenFile) -> PyResult<()> {
-        Ok(crate::Level::check_format_for(
-            &path,
-            &*exclusive(&file.0)?,
-        )?)
+        Ok(crate::Level::check_format(&path, &*exclusive(&file.0)?)?)
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf, job: &Job) -> PyResult<()> {

@@ -35,7 +35,7 @@ pub(crate) use numbers::{decimal_mark, number};
 pub use order::{OrderFindings, review_order};
 pub use polylines::{Polylines, parse_polylines};
 pub use positions::rows_without_position;
-pub use read::{TextReader, TextTable, read_text};
+pub use read::{TextReader, TextTable};
 pub use roles::{Geometry, Roles};
 pub use times::{TimeColumn, Times};
 

@@ -1,6 +1,6 @@
 //! Reading text tables of paths in one pass, each column by its role.
 
-use std::iter::{self, Peekable};
+use std::iter::Peekable;
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -32,17 +32,7 @@ pub struct TextTable {
     pub labels: Vec<Labels>,
 }
 
-/// Reads files as tables. Blank files are in none.
-pub fn read_text(
-    files: &[PathBuf],
-    options: &Options,
-    runtime: &Runtime,
-) -> Result<Vec<TextTable>> {
-    let mut reader = TextReader::new(files, options, runtime)?;
-    iter::from_fn(|| reader.next(None, runtime).transpose()).collect()
-}
-
-/// Gives the tables of some files one by one, and a long table in portions.
+/// Gives the tables of some files one by one, and a long table in portions. A blank file has none.
 pub struct TextReader {
     files: Arc<[PathBuf]>,
     options: Options,

@@ -8,7 +8,7 @@ mod tables;
 use std::path::Path;
 
 use super::source::extension;
-use super::{Hierarchy, Level, PointSource};
+use super::{Level, PointSource};
 use crate::runtime::write_atomically;
 use crate::{Error, Result, Runtime};
 use rows::position_fields;
@@ -49,19 +49,12 @@ impl Format {
 }
 
 impl Level {
-    /// Checks a name for [`Level::save`] before any work is done.
+    /// Checks a name for [`Level::save`] before `source` is clustered.
     ///
     /// # Errors
-    /// If the format of `path` is unknown, or cannot hold points of this dimension.
-    pub fn check_format(path: &Path, dimension: usize) -> Result<()> {
-        Format::of(path, dimension).map(drop)
-    }
-
-    /// The same for the levels that `source` will have.
-    ///
-    /// # Errors
-    /// As [`Level::check_format`], or if LAS is asked for and its tiles have no common records.
-    pub fn check_format_for(path: &Path, source: &dyn PointSource) -> Result<()> {
+    /// If the format of `path` is unknown or cannot hold the points, or if it is LAS and the tiles
+    /// have no common records.
+    pub fn check_format(path: &Path, source: &dyn PointSource) -> Result<()> {
         let schema = source.schema();
         let axes = (schema.as_ref().ok().copied().flatten()).map(|it| position_fields(it).len());
         match Format::of(path, axes.unwrap_or(source.dimension()))? {
@@ -97,7 +90,7 @@ impl Level {
 }
 
 #[cfg(feature = "las")]
-impl Hierarchy {
+impl super::Hierarchy {
     /// Writes every input point that was not left out to a `.copc.laz` file, which appears whole
     /// or not at all. The centres of the coarser levels are its coarser levels of detail.
     ///
