@@ -45,6 +45,7 @@ pub mod cluster;
 pub mod encounters;
 mod engine;
 pub mod error;
+mod extremes;
 pub mod find;
 mod gap;
 pub mod gps;
@@ -60,6 +61,10 @@ pub mod runtime;
 pub mod search;
 mod simplify;
 mod statistics;
+#[cfg_attr(
+    not(feature = "las"),
+    allow(dead_code, reason = "some of it serves only the writers of LAS")
+)]
 pub mod stream;
 #[doc(hidden)]
 pub mod table;
@@ -84,7 +89,7 @@ pub use search::{VPTree, Wanted, neighbor_graph, search};
 pub use stream::{PointFile, PointSource, Points, StreamClusterer, StreamOptions, cluster_stream};
 pub use trajectory::{Collection, Sequences, Space, Trajectories, Vocabulary};
 
-// Inside the crate, every public name can be had from here.
+// Inside the crate, the public names that many modules share can be had from here.
 #[allow(
     clippy::wildcard_imports,
     reason = "they are the lists of the modules' exports"

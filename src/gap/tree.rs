@@ -12,6 +12,7 @@ use fearless_simd::Simd;
 use rayon::prelude::*;
 
 use super::{POINTS, WINDOW};
+use crate::extremes::lesser;
 use crate::runtime::{Allocation, Lanes, MAX_WIDTH, with_simd};
 use crate::{Result, SimdLevel, Trajectories};
 
@@ -45,7 +46,7 @@ impl Sketch {
             for (sides, ranks) in boxes.iter_mut().zip(STRETCHES) {
                 let mean = along[ranks.clone()].iter().sum::<f64>() / ranks.len() as f64;
                 let partners = ranks.start.saturating_sub(WINDOW)..POINTS.min(ranks.end + WINDOW);
-                let widen = |[low, high]: [f64; 2], &x: &f64| [least(low, x), least(high, -x)];
+                let widen = |[low, high]: [f64; 2], &x: &f64| [lesser(x, low), lesser(-x, high)];
                 let [low, high] = along[partners].iter().fold([mean, -mean], widen);
                 sides[axis] = [mean, -mean, low, high];
             }
@@ -62,11 +63,6 @@ fn arranged(outlines: &Trajectories, items: Vec<usize>) -> Vec<usize> {
         let point = |key: usize| &path[RANKS[key / AXES] * dimension..][..dimension];
         from_fn(|key| point(key).get(key % AXES).copied().unwrap_or(0.0))
     })
-}
-
-/// `f64::min` without its care for NaN.
-fn least(a: f64, b: f64) -> f64 {
-    if b < a { b } else { a }
 }
 
 /// The boxes of a node's children, one child a lane.
@@ -87,7 +83,7 @@ impl Children {
     }
 
     fn around(&self) -> Sketch {
-        let outermost = |sides: [f64; FANOUT]| sides.into_iter().fold(ABSENT, least);
+        let outermost = |sides: [f64; FANOUT]| sides.into_iter().fold(ABSENT, |a, b| lesser(b, a));
         Sketch(self.0.map(|axes| axes.map(|sides| sides.map(outermost))))
     }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::extremes::lesser;
 use crate::{EARTH_RADIUS, Space, Trajectories};
 
 /// Ascending runs of segments. Each is numbered as its first point is, through all the paths.
@@ -76,10 +77,4 @@ impl Near {
         }
         owners
     }
-}
-
-/// No value is NaN, which `f64::min` would spend time on.
-#[inline(always)]
-fn lesser(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
 }

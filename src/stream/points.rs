@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::slice::ChunksExact;
 
 use super::Embedding;
+use crate::extremes::{greater, lesser};
 use crate::{Error, PointFault, Result, check};
 
 /// Squared distances between coordinates up to this size cannot overflow.
@@ -172,17 +173,6 @@ pub(super) fn squared_gap(point: &[f64], low: &[f64], high: &[f64]) -> f64 {
         sum += gap * gap;
     }
     sum
-}
-
-/// One instruction, where `f64::min` takes several to handle NaN.
-#[inline(always)]
-pub(super) fn lesser(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
-}
-
-#[inline(always)]
-pub(super) fn greater(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
 }
 
 /// A box with sides along the axes.

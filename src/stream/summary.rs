@@ -5,9 +5,10 @@ use rayon::prelude::*;
 
 use super::facility::{Iterations, Solution, Solver, robust_diagonal};
 use super::level::Centers;
-use super::points::{Points, distance, greater};
+use super::points::{Points, distance};
 use super::split::{Entry, split};
 use super::{Embedding, StreamOptions, generator};
+use crate::extremes::greater;
 use crate::{Result, Runtime};
 
 /// Every block keeps at most one point in this many, so that the levels come to an end.

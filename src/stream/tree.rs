@@ -3,8 +3,9 @@
 use fearless_simd::{f64x8, prelude::*};
 use rayon::prelude::*;
 
-use super::points::{Bounds, Points, greater, lesser, squared_gap, with_dimension};
+use super::points::{Bounds, Points, squared_gap, with_dimension};
 use super::split::{Entry, split};
+use crate::extremes::{greater, lesser};
 use crate::runtime::with_simd;
 use crate::{Result, Runtime};
 

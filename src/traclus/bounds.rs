@@ -2,6 +2,7 @@
 
 use super::SegmentDistance;
 use super::vector::{Line, Point};
+use crate::extremes::greater;
 
 /// Covers lengths that tie only within rounding, and sines taken from cosines.
 const MARGIN: f64 = 1e-6;
@@ -160,10 +161,4 @@ fn coordinate(line: &Line, axis: usize, end: usize) -> f64 {
     } else {
         line.end.0[axis]
     }
-}
-
-/// Unlike `f64::max`, it spends no instructions on NaN.
-#[inline(always)]
-fn greater(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
 }

@@ -6,9 +6,10 @@
 use fearless_simd::{f64x8, prelude::*, u64x8};
 
 use super::curve::curve_order;
+use crate::extremes::{greater, lesser};
 use crate::runtime::with_simd;
 use crate::stream::facility::Solution;
-use crate::stream::points::{Points, greater, lesser, with_dimension};
+use crate::stream::points::{Points, with_dimension};
 use crate::{Result, Runtime, SimdLevel};
 
 const LANES: usize = 8;

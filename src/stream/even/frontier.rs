@@ -8,7 +8,8 @@ use foldhash::HashSet;
 
 use super::cover::Cover;
 use crate::Result;
-use crate::stream::points::{Bounds, greater, squared_gap};
+use crate::extremes::greater;
+use crate::stream::points::{Bounds, squared_gap};
 use crate::stream::presort::Region;
 use crate::stream::store::CenterFiles;
 use crate::stream::summary::{Members, Summary};

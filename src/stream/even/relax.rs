@@ -4,7 +4,8 @@
 use std::hint::select_unpredictable;
 
 use super::cover::{Cover, TAKEN};
-use crate::stream::points::{greater, lesser, with_dimension};
+use crate::extremes::{greater, lesser};
+use crate::stream::points::with_dimension;
 use crate::{Result, Runtime};
 
 /// In each round, a centre aims this many times as far as its cluster's mean. Overshooting gains as
