@@ -163,7 +163,7 @@ def test_the_plot_has_a_dot_where_they_met(ships, backend):
     found = pk.encounters(ships, radius=400, backend=backend)
     ax = pk.plot_encounters(ships, found, Figure().add_subplot())
     np.testing.assert_allclose(ax.collections[-1].get_offsets(), [[10.05, 59]], atol=1e-5)
-    assert ax.get_title("left") == "1 encounter of 1 pair among 2 movers"
+    assert ax.get_title("left") == "1 encounter of 1 pair among 2 paths"
     assert "0 enc" in pk.plot_encounters(ships, found[:0], Figure().add_subplot()).get_title("left")
     with pytest.raises(ValueError, match="no path has the id 'tug'"):
         pk.plot_encounters(ships[:21], found)
@@ -175,8 +175,19 @@ def test_the_view_closes_in_on_a_dozen_encounters():
     crossing = [[(x, -1), (x, 1)][::way] for x in range(12) for way in (1, -1)]
     log = pk.Trajectories([*crossing, [(500, 0), (900, 0)]], times=[[0, 1]] * 25)
     ax = pk.plot_encounters(log, pk.encounters(log, radius=0.1), Figure().add_subplot())
-    assert ax.get_title("left") == "12 encounters of 12 pairs among 25 movers"
+    assert ax.get_title("left") == "12 encounters of 12 pairs among 25 paths"
     assert 11 < ax.get_xlim()[1] < 50
+
+
+@pytest.mark.parametrize("milliseconds", [1, 20_000, 400_000, 10**8, 10**11])
+def test_the_colour_bar_has_a_scale(milliseconds):
+    from matplotlib.figure import Figure
+
+    times = np.array([0, milliseconds], "datetime64[ms]")
+    for clock in (times, times.astype(float)):
+        log = pk.Trajectories([[(0, 0), (1, 0)]] * 2, times=[clock] * 2)
+        ax = pk.plot_encounters(log, pk.encounters(log, radius=1), Figure().add_subplot())
+        assert len(ax.collections[-1].colorbar.get_ticks()) >= 2
 
 
 def test_the_command(ships, tmp_path, capsys):

@@ -57,8 +57,10 @@ def test_the_plot_stays_together_across_the_antimeridian(paths):
     assert np.ptp(ax.get_xlim()) < 1
 
 
-def test_a_stray_point_does_not_shrink_the_plot():
-    paths = [[[0, y], [100, y]] for y in np.linspace(0, 5, 60)] + [[[0, 0], [1e6, 1e6]]]
+@pytest.mark.parametrize("strays", [1, 10])
+def test_stray_paths_do_not_shrink_the_plot(strays):
+    paths = [[[0, y], [100, y]] for y in np.linspace(0, 5, 60)]
+    paths += [[[0, 0], [1e6 * np.cos(turn), 1e6 * np.sin(turn)]] for turn in range(1, strays + 1)]
     assert np.ptp(pk.traclus(paths).plot(new_figure().add_subplot()).get_xlim()) < 200
 
 

@@ -1,9 +1,9 @@
-"""The picture of what TRACLUS"""
+"""The picture of what TRACLUS found."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from pathkin._arrays import Floats, Indices
+from pathkin._arrays import AnyArray, Floats, Indices
 from pathkin._palette import PALETTE
 from pathkin._plot.paths import draw_bold, draw_thin, flat_lines
 from pathkin._plot.style import axes_or_new, cluster_colors, frame_map
@@ -39,7 +39,7 @@ def draw_corridors(
         draw_thin(ax, thin, cluster_colors(labels[shown]))
         for label, line, color in zip(arrows, bold, cluster_colors(arrows), strict=True):
             draw_bold(ax, line, color, f"{label} ({support[label]:,})")
-        _look_at(ax, np.concatenate(thin), bold)
+        _look_at(ax, np.concatenate(thin), np.repeat(labels[shown] >= 0, 2), bold)
     frame_map(ax, geographic=segments.reference.in_degrees)
     ax.set_title(title, loc="left")
     if 0 < len(arrows) <= len(PALETTE):
@@ -68,9 +68,11 @@ def draw_entropy(eps: Floats, entropy: Floats, ax: Axes | None) -> Axes:
     return ax
 
 
-def _look_at(ax: Axes, ends: Floats, bold: list[Floats]) -> None:
-    """Keep the bulk and every arrow in view, so that a stray fix does not shrink them to a dot."""
-    low, high = np.quantile(ends, [0.02, 0.98], axis=0)
+def _look_at(ax: Axes, ends: Floats, is_clustered: AnyArray, bold: list[Floats]) -> None:
+    """Keep the clusters' bulk and every arrow in view, so that far noise does not shrink them."""
+    low, high = np.quantile(
+        ends[is_clustered] if is_clustered.any() else ends, [0.02, 0.98], axis=0
+    )
     margin = 0.15 * (high - low).max()
     near = ends[((ends >= low - margin) & (ends <= high + margin)).all(axis=1)]
     ax.ignore_existing_data_limits = True

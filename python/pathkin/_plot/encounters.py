@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LogNorm
-from matplotlib.ticker import NullLocator
 
 from pathkin._arrays import Floats, Indices
 from pathkin._plot.paths import draw_thin, frame_paths, sample
@@ -15,8 +14,10 @@ from pathkin._reference import Lines
 from pathkin._wording import count_of
 
 _MOST_DOTS = 50_000
-_DURATIONS = {"1 s": 1, "10 s": 10, "1 min": 60, "10 min": 600, "1 h": 3600, "6 h": 21_600}
-_DURATIONS |= {"1 day": 86_400, "10 days": 864_000}
+# The bar spans a factor of ten or more, and so holds at least two of these.
+_DURATIONS = {"1 s": 1, "3 s": 3, "10 s": 10, "30 s": 30, "1 min": 60, "3 min": 180, "10 min": 600}
+_DURATIONS |= {"30 min": 1800, "1 h": 3600, "3 h": 10_800, "8 h": 28_800, "1 day": 86_400}
+_DURATIONS |= {f"{days} days": days * 86_400 for days in (3, 10, 30, 100, 300)}
 # The share of the dots, on each side, that may lie beyond the view if they are far from the rest.
 _STRAYS = 0.1
 
@@ -46,7 +47,7 @@ def draw_encounters(
             in_view = _close_in(ax, dots)
     frame_paths(ax, log)
     met = count_of(len(np.unique(pairs[:, 0] * len(log) + pairs[:, 1])), "pair")
-    title = f"{count_of(len(pairs), 'encounter')} of {met} among {count_of(len(log), 'mover')}"
+    title = f"{count_of(len(pairs), 'encounter')} of {met} among {count_of(len(log), 'path')}"
     ax.set_title(title + f"; {in_view:,} shown" * (in_view < len(pairs)), loc="left")
     return ax
 
@@ -55,8 +56,9 @@ def _draw_meetings(
     ax: Axes, dots: Floats, durations: Floats, ways: list[Floats], way_durations: Floats, log: Lines
 ) -> None:
     lasting = durations[durations > 0] if durations.any() else np.ones(1)
-    low = min(np.quantile(lasting, 0.02), lasting.max() / 10)
-    colors: dict[str, Any] = {"cmap": "plasma_r", "norm": LogNorm(low, lasting.max())}
+    high = lasting.max()
+    low = min(np.quantile(lasting, 0.02), high / 10)
+    colors: dict[str, Any] = {"cmap": "plasma_r", "norm": LogNorm(low, high)}
     trails = LineCollection(ways, linewidths=1.6, zorder=3, rasterized=True)
     trails.set(array=np.maximum(way_durations, low), **colors)
     ax.add_collection(trails)
@@ -66,10 +68,13 @@ def _draw_meetings(
         dots[:, 0], dots[:, 1], size, np.maximum(durations, low), zorder=4, **colors, **look
     )
     bar = ax.figure.colorbar(marks, ax=ax, label="time together", shrink=0.6)
-    if log.reference.dated:
-        ticks = {name: tick for name, tick in _DURATIONS.items() if low <= tick <= lasting.max()}
-        bar.set_ticks([*ticks.values()], labels=[*ticks])
-        bar.ax.yaxis.set_minor_locator(NullLocator())
+    ticks = {name: float(tick) for name, tick in _DURATIONS.items() if low <= tick <= high}
+    if not log.reference.dated or len(ticks) < 2:
+        steps = np.outer(10.0 ** np.arange(-12, 19), [1, 3]).ravel().tolist()
+        unit = " s" * log.reference.dated
+        ticks = {f"{tick:g}{unit}": tick for tick in steps if low <= tick <= high}
+    bar.set_ticks([*ticks.values()], labels=[*ticks])
+    bar.minorticks_off()
 
 
 def _close_in(ax: Axes, dots: Floats) -> int:
