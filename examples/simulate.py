@@ -115,7 +115,8 @@ def commutes(random: Generator) -> str:
         if call != home:
             leave(day, random.normal(19.5, 0.3), call, home, 8)
 
-    dates, metres = person.log("2025-01-06", 6, random)
+    # The town's midnight, in UTC.
+    dates, metres = person.log("2025-01-05T23:00", 6, random)
     fixes = zip(dates, CENTRE + metres / METRES_A_DEGREE, strict=True)
     points = [
         f'<trkpt lat="{lat:.6f}" lon="{lon:.6f}"><time>{date}Z</time></trkpt>'
