@@ -113,6 +113,11 @@ def connect(size: int) -> Iterator[Database]:
             duckdb.IOException: OSError,
         }
         raise kinds.get(type(error), ValueError)(str(error).split("\n\n")[0]) from error
+    except RuntimeError as error:
+        # DuckDB's bindings have no class of their own for this.
+        if "conversion error" not in str(error):
+            raise
+        raise ValueError("the file is damaged: some of its text is not UTF-8") from error
 
 
 @cache

@@ -20,6 +20,7 @@ REAL_DATA = Path(os.environ.get("PATHKIN_DATA", Path(__file__).parents[3] / "sha
 
 def pytest_addoption(parser):
     parser.addoption("--redraw", action="store_true", help="replace the tutorials' pictures")
+    parser.addoption("--mutations", type=int, default=6, help="damaged copies of each format")
 
 
 @pytest.hookimpl(wrapper=True)

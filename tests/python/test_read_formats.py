@@ -87,6 +87,14 @@ def test_json_records(save, name, text):
     assert paths.attributes["kind"].tolist() == ["bus"]
 
 
+@pytest.mark.parametrize("nested", [False, True])
+def test_records_with_endless_keys_are_refused(save, nested):
+    extras = ({f"key{i}": 1} for i in range(20_000))
+    records = [{"x": 0, "y": 0} | ({"seen": extra} if nested else extra) for extra in extras]
+    with pytest.raises(ValueError, match="more than 1,000 different keys"):
+        pk.read(save(json.dumps(records), "a.json"))
+
+
 def test_json_dates_are_milliseconds_or_must_be_certain(save):
     def read(time):
         return pk.read(save(json.dumps([{"timestamp": time, "x": 0, "y": 0}]), "a.json"))

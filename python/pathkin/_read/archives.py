@@ -1,12 +1,12 @@
 """Zip archives, which are read as the folders that they hold."""
 
 import shutil
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
+from pathkin._read.damage import as_damage
 from pathkin._read.names import files_below, format_of
 from pathkin._scratch import temporary_folder
 
@@ -45,19 +45,16 @@ def unpacked(files: list[str]) -> Iterator[list[str]]:
 def _extract(file: str, folder: Path) -> None:
     """`ZipFile` keeps each member inside the folder and to its stated size, and makes no link."""
     folder.mkdir(parents=True)
-    try:
-        with ZipFile(file) as archive:
-            wanted = [
-                member
-                for member in archive.infolist()
-                if format_of(member.filename) not in (None, "zip")
-                or member.filename.lower().endswith(_SHAPEFILE_PARTS)
-            ]
-            size = sum(member.file_size for member in wanted)
-            most = max(_HARMLESS_BYTES, _MOST_GROWTH * Path(file).stat().st_size)
-            if size > min(most, shutil.disk_usage(folder).free):
-                raise ValueError(f"{file} would unpack to {size:,} bytes: unpack it yourself")
+    with as_damage(f"{file}: this is not a whole, open zip archive"), ZipFile(file) as archive:
+        wanted = [
+            member
+            for member in archive.infolist()
+            if format_of(member.filename) not in (None, "zip")
+            or member.filename.lower().endswith(_SHAPEFILE_PARTS)
+        ]
+        size = sum(member.file_size for member in wanted)
+        most = max(_HARMLESS_BYTES, _MOST_GROWTH * Path(file).stat().st_size)
+        if size <= min(most, shutil.disk_usage(folder).free):
             archive.extractall(folder, wanted)
-    # A password is a RuntimeError.
-    except (BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise ValueError(f"{file}: this is not a whole, open zip archive: {error}") from error
+            return
+    raise ValueError(f"{file} would unpack to {size:,} bytes: unpack it yourself")

@@ -22,14 +22,14 @@ from pathkin._read.values import attributes_of_text
 from pathkin._reference import LON_LAT
 
 GEOMETRY = "geometry"
-_MOST_PROPERTIES = 1_000
+MOST_PROPERTIES = 1_000
 
 
 def as_columns(properties: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """The properties of each feature as columns, with None where a feature lacks one."""
     keys = dict.fromkeys(key for each in properties for key in each)
-    if len(keys) > _MOST_PROPERTIES:
-        raise ValueError(f"the features have more than {_MOST_PROPERTIES:,} properties")
+    if len(keys) > MOST_PROPERTIES:
+        raise ValueError(f"the features have more than {MOST_PROPERTIES:,} properties")
     return {key: [each.get(key) for each in properties] for key in keys}
 
 

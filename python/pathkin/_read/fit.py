@@ -7,6 +7,7 @@ import numpy as np
 
 from pathkin._extras import require
 from pathkin._read.columns import Options
+from pathkin._read.damage import as_damage
 from pathkin._read.gzipped import opened
 from pathkin._read.lines import line_rows
 from pathkin._read.rows import Rows
@@ -30,18 +31,14 @@ def read_fit(file: Path, options: Options, name: str) -> Rows:
         "error_handling": fitdecode.ErrorHandling.IGNORE,
     }
     records, sports = [], []
-    with opened(file, "rb") as stream:
-        try:
-            for message in fitdecode.FitReader(stream, processor=None, **checks):
-                kind = message.frame_type == fitdecode.FIT_FRAME_DATA and message.name
-                if kind == "session":
-                    sports.append(str(message.get_value("sport", fallback=None) or ""))
-                elif kind == "record":
-                    records.append([message.get_value(field, fallback=None) for field in _FIELDS])
-        # On damaged bytes, fitdecode also fails its own assertions and look-ups.
-        except (fitdecode.FitError, AssertionError, LookupError, TypeError, ValueError) as error:
-            raise ValueError(f"this is not a whole FIT file: {error}") from error
-    lon, lat, altitude, seconds = np.array(records, np.float64).reshape(-1, len(_FIELDS)).T
+    with as_damage("this is not a whole FIT file"), opened(file, "rb") as stream:
+        for message in fitdecode.FitReader(stream, processor=None, **checks):
+            kind = message.frame_type == fitdecode.FIT_FRAME_DATA and message.name
+            if kind == "session":
+                sports.append(str(message.get_value("sport", fallback=None) or ""))
+            elif kind == "record":
+                records.append([message.get_value(field, fallback=None) for field in _FIELDS])
+        lon, lat, altitude, seconds = np.array(records, np.float64).reshape(-1, len(_FIELDS)).T
     degrees = [lon * _DEGREES_A_SEMICIRCLE, lat * _DEGREES_A_SEMICIRCLE]
     times = None if options.t is False else seconds + fitdecode.FIT_UTC_REFERENCE
     placed = place([*degrees, altitude], LON_LAT, options)

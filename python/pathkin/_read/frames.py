@@ -13,6 +13,7 @@ from pathkin._foreign import is_geometry, is_moving
 from pathkin._read import geoarrow
 from pathkin._read.array_table import ArrayTable
 from pathkin._read.columns import Options, find_columns
+from pathkin._read.damage import as_damage
 from pathkin._read.finish import Found, finish
 from pathkin._read.labels import Labels
 from pathkin._read.lines import take_table
@@ -47,15 +48,12 @@ def read_arrow(file: Path, options: Options, name: str) -> Rows:
     require("pyarrow", "geo")
     import pyarrow
 
-    try:
-        with file.open("rb") as stream:
-            is_stream = stream.peek(6)[:6] != b"ARROW1"
-            table = (pyarrow.ipc.open_stream if is_stream else pyarrow.ipc.open_file)(
-                stream
-            ).read_all()
+    # From a stream, pyarrow would allocate whatever length a damaged file claims.
+    content = file.read_bytes()
+    open_table = pyarrow.ipc.open_file if content.startswith(b"ARROW1") else pyarrow.ipc.open_stream
+    with as_damage("this is not a whole Arrow file"):
+        table = open_table(content).read_all()
         table.validate(full=True)
-    except (pyarrow.ArrowInvalid, OSError) as error:
-        raise ValueError(f"this is not a whole Arrow file: {error}") from error
     return _take_arrow(table, options, name)
 
 

@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 
 from pathkin._extras import require
+from pathkin._read.damage import as_damage
 from pathkin._read.shapes import Shapes, of_cells
 from pathkin._read.space import PLANE
 from pathkin._reference import LON_LAT
 
 _EXTENSION_KEYS = (b"ARROW:extension:name", b"ARROW:extension:metadata")
 _NESTING = {"point": 0, "linestring": 1, "multilinestring": 2}
+_BAD_DESCRIPTION = "the file's description of its geometry is damaged"
+_BAD_PARQUET = "this is not a whole Parquet file"
 
 
 @dataclass(frozen=True)
@@ -26,15 +29,13 @@ class Encoding:
 
 def of_geoparquet(metadata: str | bytes) -> dict[str, Encoding]:
     """The columns that the `geo` entry of a file describes, the primary one first."""
-    try:
+    with as_damage(_BAD_DESCRIPTION):
         geo = json.loads(metadata)
         columns: Any = {geo["primary_column"]: None, **geo["columns"]}
         return {
             name: Encoding(about["encoding"].lower(), about.get("crs", LON_LAT) or PLANE)
             for name, about in columns.items()
         }
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise ValueError(f"the file's description of its geometry is damaged: {error}") from error
 
 
 def of_parquet_types(file: Path) -> dict[str, Encoding]:
@@ -42,7 +43,8 @@ def of_parquet_types(file: Path) -> dict[str, Encoding]:
     require("pyarrow", "geo")
     import pyarrow.parquet
 
-    about, encodings = pyarrow.parquet.read_metadata(file), {}
+    with as_damage(_BAD_PARQUET):
+        about, encodings = pyarrow.parquet.read_metadata(file), {}
     for column in about.schema:
         kind = json.loads(column.logical_type.to_json())
         if kind["Type"] in ("Geometry", "Geography"):
@@ -59,13 +61,13 @@ def of_parquet_column(file: Path, name: str, encoding: Encoding, rows: range | N
     require("pyarrow", "geo")
     import pyarrow.parquet
 
-    with pyarrow.parquet.ParquetFile(file) as parquet:
+    with as_damage(_BAD_PARQUET), pyarrow.parquet.ParquetFile(file) as parquet:
         rows = rows or range(parquet.metadata.num_rows)
         sizes = (parquet.metadata.row_group(at).num_rows for at in range(parquet.num_row_groups))
         starts = np.cumsum([0, *sizes])
         first, stop = np.searchsorted(starts, [rows.start + 1, rows.stop])
         column = parquet.read_row_groups(range(first - 1, stop), [name])[name]
-        return of_column(column.slice(rows.start - starts[first - 1], len(rows)), encoding)
+    return of_column(column.slice(rows.start - starts[first - 1], len(rows)), encoding)
 
 
 def of_schema(schema: Any) -> dict[str, Encoding]:
@@ -80,8 +82,9 @@ def of_schema(schema: Any) -> dict[str, Encoding]:
         if hasattr(field.type, "__arrow_ext_serialize__"):
             kind, about = field.type.extension_name.encode(), field.type.__arrow_ext_serialize__()
         if kind.startswith(b"geoarrow."):
-            crs = json.loads(about or "{}").get("crs")
-            encodings[field.name] = Encoding(kind.decode().removeprefix("geoarrow."), crs)
+            with as_damage(_BAD_DESCRIPTION):
+                crs = json.loads(about or "{}").get("crs")
+                encodings[field.name] = Encoding(kind.decode().removeprefix("geoarrow."), crs)
     return encodings
 
 
@@ -93,6 +96,11 @@ def of_column(column: Any, encoding: Encoding) -> Shapes:
         return replace(of_cells(array.to_pylist()), crs=encoding.crs)
     if encoding.name not in _NESTING:
         raise ValueError(f"the geometries are {encoding.name}s, not lines or points")
+    with as_damage(f"the geometries are not the {encoding.name}s that they are said to be"):
+        return _of_nested(array, encoding)
+
+
+def _of_nested(array: Any, encoding: Encoding) -> Shapes:
     ends = np.cumsum(np.asarray(array.is_valid()))
     array = array.drop_null()
     for _ in range(_NESTING[encoding.name]):

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pathkin._database import connect, file_literal, literal
+from pathkin._database import Database, connect, file_literal, literal
 from pathkin._read.columns import Options, find_columns
+from pathkin._read.features import MOST_PROPERTIES
 from pathkin._read.gzipped import is_gzipped, opened
 from pathkin._read.lines import take_table
 from pathkin._read.rows import NoPoints, Rows
@@ -38,8 +39,7 @@ def read_records(file: Path, options: Options, name: str) -> Rows:
     compression = literal("gzip" if is_gzipped(file) else "uncompressed")
     source = f"{file_literal(file)}, compression = {compression}, hive_partitioning = false"
     with connect(file.stat().st_size) as database:
-        guess = "sample_size = -1, map_inference_threshold = -1, field_appearance_threshold = 0"
-        described = database.describe(f"read_json({source}, {guess}, records = true)")
+        described = _described(database, source)
         # Dates stay text, since DuckDB would guess the order of day and month, and drop zones.
         as_text = re.compile(r"\b(TIMESTAMP( WITH TIME ZONE|_NS)?|DATE|TIME|UUID)(?=[,)\[]|$)")
         types = (f"{literal(n)}: {literal(as_text.sub('VARCHAR', kind))}" for n, kind in described)
@@ -53,6 +53,16 @@ def read_records(file: Path, options: Options, name: str) -> Rows:
     if rows.times is not None and _MILLISECONDS[0] < np.nanmedian(rows.times) < _MILLISECONDS[1]:
         return replace(rows, times=rows.times / 1000, dated=True, zone="UTC")
     return rows
+
+
+def _described(database: Database, source: str) -> list[tuple[str, str]]:
+    """The columns of all records. Each key costs time in every record, so a sample goes first."""
+    guess = "records = true, map_inference_threshold = -1, field_appearance_threshold = 0"
+    for sample in (2 * MOST_PROPERTIES, -1):
+        described = database.describe(f"read_json({source}, {guess}, sample_size = {sample})")
+        if sum(1 + kind.count(", ") for _, kind in described) > MOST_PROPERTIES:
+            raise ValueError(f"the records have more than {MOST_PROPERTIES:,} different keys")
+    return described
 
 
 def _opened_up(position: int, name: str, kind: str) -> str:
