@@ -19,8 +19,8 @@ def to_json(value: Any, otherwise: Callable[[Any], str] | None = None) -> Any:
     if isinstance(value, list | tuple):
         is_plain = set(map(type, value)) <= _PLAIN
         return value if is_plain else [to_json(each, otherwise) for each in value]
-    if isinstance(value, np.generic) and value.dtype.kind not in "mM":
-        value = value.item()
+    if isinstance(value, np.generic):
+        value = _as_python(value)
     if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
         return value
     # A value that JSON has no type for is `{name: text}`.
@@ -29,6 +29,14 @@ def to_json(value: Any, otherwise: Callable[[Any], str] | None = None) -> Any:
     if otherwise is None:
         raise TypeError(f"cannot save the id or token {value!r}: use text, or pickle the tree")
     return otherwise(value)
+
+
+def _as_python(value: np.generic) -> Any:
+    """Python's equal of a NumPy value. A time that is finer than a microsecond has none."""
+    if value.dtype.kind in "mM" and isinstance(value.item(), int):
+        rounded = value.astype(f"{value.dtype.kind}8[us]")
+        return rounded.item() if rounded == value and not isinstance(rounded.item(), int) else value
+    return value.item()
 
 
 def from_json(value: Any) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from threading import RLock
 from typing import Any, Literal
 
 import numpy as np
@@ -53,7 +54,7 @@ class VPTree:
         threads: int | None = None,
         progress: Progress = None,
     ) -> None:
-        self.measure = as_measure(measure)
+        self.measure, self._adding = as_measure(measure), RLock()
         (items,) = as_items(self.measure, X)
         if isinstance(items, Trajectories):
             self._hold(items)
@@ -92,13 +93,17 @@ class VPTree:
         """Append items to the tree, where they take the next positions.
 
         Paths from a collection keep their ids and attributes, and plain arrays get their positions
-        as ids. If any item is refused, none is added. No other thread may use the tree meanwhile.
+        as ids. If any item is refused, none is added. No other thread may search meanwhile.
 
         Args:
             X: Items of the same kind and space as those in the tree. For one, pass `[x]`.
         """
-        X, before = as_collection(X), len(self)
-        items = self._as_items(X)
+        # The labels must take the same turn as their items.
+        with self._adding:
+            self._append(as_collection(X), threads, progress)
+
+    def _append(self, X: ItemsLike, threads: int | None, progress: Progress) -> None:
+        items, before = self._as_items(X), len(self)
         if isinstance(self._alphabet, list) and not isinstance(items, Trajectories):
             self._alphabet = list(dict.fromkeys(chain(self._alphabet, *items.items)))
         ids = X.ids if isinstance(X, Trajectories) else np.arange(before, before + len(items))
@@ -194,6 +199,7 @@ class VPTree:
     @classmethod
     def _open(cls, origin: Path | bytes, labels: Any, threads: int | None) -> VPTree:
         tree, name = cls.__new__(cls), origin if isinstance(origin, Path) else "the pickle"
+        tree._adding = RLock()
 
         def named(kind: str, numbers: list[float] | None) -> _core.Measure:
             with _describing(name):
