@@ -100,6 +100,11 @@ impl Coarse {
         }
     }
 
+    /// Whether the cheapest pass pays for a query of `n` points, against even the longest path.
+    pub fn can_pay(self, n: usize) -> bool {
+        self.pays(PASSES[0], [n, MOST_POINTS], Space::Geographic)
+    }
+
     /// Whether a pass costs little beside measuring the pair.
     fn pays(self, boxes: usize, [n, m]: [usize; 2], space: Space) -> bool {
         // How many coarse cells take as long as one of the measure's own.

@@ -114,6 +114,10 @@ impl<R: Counting> LowerBound<Trajectories> for Matches<R> {
         self.coarse.window = Some(window);
     }
 
+    fn can_refine(&self, query_len: usize) -> bool {
+        self.coarse.can_pay(query_len)
+    }
+
     fn refine(
         &self,
         tile: Tile<'_, Trajectories>,

@@ -49,10 +49,16 @@ pub trait LowerBound<C>: Send + Sync {
     fn fill(&self, query: &[f64], targets: Sketches<'_>, out: &mut [f64], simd: SimdLevel);
 
     /// The numbers of a sketch that say where its item lies, for a measure that is not a metric. If
-    /// there are any, `fill` is also given whole groups of sketches, and `refine` is called.
+    /// there are any, `fill` is also given whole groups of sketches.
     #[doc(hidden)]
     fn grouped_by(&self) -> Range<usize> {
         0..0
+    }
+
+    /// Whether `refine` is worth calling for a query of this length.
+    #[doc(hidden)]
+    fn can_refine(&self, _query_len: usize) -> bool {
+        !self.grouped_by().is_empty()
     }
 
     /// Raises the `bounds` of a tile of one row by looking at the items themselves, at a small part

@@ -18,7 +18,7 @@ pub(super) struct Shortlist<'a, C> {
     within: &'a Searchable<'a, C>,
     queries: &'a C,
     query: usize,
-    /// The bound, if it can be refined.
+    /// The bound, if it can be refined for this query.
     refiner: Option<&'a dyn LowerBound<C>>,
     known: Option<Known<'a>>,
     pub found: Found,
@@ -34,12 +34,11 @@ pub(super) struct Shortlist<'a, C> {
 
 impl<'a, C: Collection> Shortlist<'a, C> {
     pub fn new(within: &'a Searchable<'a, C>, queries: &'a C, runtime: &'a Runtime) -> Self {
-        let bound = within.index.bound.as_deref();
         Self {
             within,
             queries,
             query: 0,
-            refiner: bound.filter(|bound| !bound.grouped_by().is_empty()),
+            refiner: None,
             known: None,
             found: Found::new(Wanted::Nearest(1), None),
             first_batch: 0,
@@ -54,6 +53,8 @@ impl<'a, C: Collection> Shortlist<'a, C> {
 
     /// Starts on a query, which has `found` nothing yet.
     pub fn begin(&mut self, query: usize, found: Found, known: Option<Known<'a>>) {
+        let bound = self.within.index.bound.as_deref();
+        self.refiner = bound.filter(|bound| bound.can_refine(self.queries.item_len(query)));
         let lanes = if self.refiner.is_some() {
             MAX_WIDTH
         } else {
