@@ -2,18 +2,21 @@
 
 use std::sync::Mutex;
 
+use rayon::prelude::*;
+
 use super::distances::MATRIX_ADVICE;
 use super::medoid::{MedoidSearch, find_medoids};
 use super::{Clustering, Distances};
 use crate::pairwise::pair_count;
 use crate::runtime::DisjointSets;
-use crate::search::{Index, Searchable, for_each_within};
+use crate::search::{Index, Searchable, fold_columns, for_each_within};
 use crate::{Collection, Error, Measure, Result, Runtime, Wanted, check};
 
 /// Queries go in batches whose neighbours, at worst, are about this many.
 const BATCH_ENTRIES: usize = 1 << 20;
 /// Going pair by pair keeps up to `min_samples` neighbours an item, so it needs that to be small.
 const MOST_WAITING: usize = 256;
+const NO_ANCHOR: (f64, usize) = (f64::INFINITY, Clustering::NOISE);
 
 /// The options of [`dbscan`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,7 +81,9 @@ pub(super) fn on_items<C: Collection>(
         {
             runtime.plan(2 * len as u64);
             // What has been settled stays true, and spares some pairs.
-            regions = link_all_pairs(&searchable, regions, options.radius, runtime)?;
+            let waiting;
+            (regions, waiting) = link_all_pairs(&searchable, regions, options.radius, runtime)?;
+            regions.anchor_all(&waiting, (items, measure), runtime)?;
             break;
         }
         for item in rows.clone() {
@@ -99,13 +104,14 @@ pub(super) fn on_items<C: Collection>(
     })
 }
 
-/// Measures each pair once, unless its items are already known to be connected.
+/// Measures each pair once, unless its items are already known to be connected. It only asks which
+/// pairs are neighbours, so the items that are not core are left waiting, with their neighbours.
 fn link_all_pairs<'a, C: Collection>(
     items: &Searchable<'_, C>,
     regions: Regions<'a>,
     radius: f64,
     runtime: &Runtime,
-) -> Result<Regions<'a>> {
+) -> Result<(Regions<'a>, Vec<Vec<usize>>)> {
     let (cores, waiting) = (regions.cores, vec![Vec::new(); regions.is_core.len()]);
     let shared = Mutex::new((regions, waiting));
     let thin = |rows: &[usize], columns: &mut Vec<usize>| {
@@ -120,7 +126,7 @@ fn link_all_pairs<'a, C: Collection>(
             let root = cores.root(row);
             for_each_within(distances, radius, |at| {
                 if cores.root(columns[at]) != root {
-                    pairs.push((row, columns[at], distances[at]));
+                    pairs.push((row, columns[at]));
                 }
             });
             if !pairs.is_empty() {
@@ -130,8 +136,8 @@ fn link_all_pairs<'a, C: Collection>(
         }
         Ok(())
     };
-    items.for_each_tile(radius, runtime, thin, take)?;
-    Ok(shared.into_inner().expect("no holder panics").0)
+    items.for_each_tile((radius, true), runtime, thin, take)?;
+    Ok(shared.into_inner().expect("no holder panics"))
 }
 
 fn on_matrix(
@@ -192,7 +198,7 @@ impl<'a> Regions<'a> {
             min_samples: options.min_samples,
             is_core: vec![options.min_samples == 1; len],
             cores,
-            anchors: vec![(f64::INFINITY, Clustering::NOISE); len],
+            anchors: vec![NO_ANCHOR; len],
         })
     }
 
@@ -203,20 +209,45 @@ impl<'a> Regions<'a> {
 
     /// Takes in two neighbours that may not have been counted. Until an item proves to be a core
     /// item, its neighbours so far are in `waiting`.
-    fn meet(&mut self, (a, b, distance): (usize, usize, f64), waiting: &mut [Vec<(usize, f64)>]) {
+    fn meet(&mut self, (a, b): (usize, usize), waiting: &mut [Vec<usize>]) {
         for (item, other) in [(a, b), (b, a)] {
             if self.is_core[item] {
                 continue;
             }
-            waiting[item].push((other, distance));
+            waiting[item].push(other);
             self.count(item, waiting[item].len());
             if self.is_core[item] {
-                for (other, distance) in std::mem::take(&mut waiting[item]) {
-                    self.link(item, other, distance);
+                for other in std::mem::take(&mut waiting[item]) {
+                    self.join_if_core(item, other);
                 }
             }
         }
-        self.link(a, b, distance);
+        self.join_if_core(a, b);
+    }
+
+    fn join_if_core(&self, a: usize, b: usize) {
+        if self.is_core[a] && self.is_core[b] {
+            self.cores.join(a, b);
+        }
+    }
+
+    /// Finds the nearest core neighbour of each item that is still waiting.
+    fn anchor_all<C: Collection>(
+        &mut self,
+        waiting: &[Vec<usize>],
+        (items, measure): (&C, &dyn Measure<C>),
+        runtime: &Runtime,
+    ) -> Result<()> {
+        let nearest = |(item, others): (usize, &Vec<usize>)| {
+            let mut cores = others.clone();
+            cores.retain(|&other| self.is_core[other]);
+            let (tile, keep) = ((&[item][..], &cores[..]), |kept: &mut f64, _, d| *kept = d);
+            let distances = fold_columns(items, (measure, false), tile, runtime, keep)?;
+            let anchors = distances.into_iter().zip(cores);
+            Ok(anchors.fold(NO_ANCHOR, |best, to| if to < best { to } else { best }))
+        };
+        self.anchors = runtime.install(|| waiting.par_iter().enumerate().map(nearest).collect())?;
+        Ok(())
     }
 
     /// Takes in two neighbours, both of which have been counted.

@@ -2,7 +2,8 @@
 //!
 //! Measuring every member against every other takes quadratic time, so in a large cluster the
 //! members race: on ever larger samples each is compared with the leader, and drops out once it is
-//! behind beyond doubt. Those that remain are measured against all.
+//! behind beyond doubt. Those that remain are measured against all. Single precision sorts out the
+//! candidates, and double precision decides among those that it cannot tell apart.
 
 use std::hash::BuildHasher;
 
@@ -14,11 +15,15 @@ use rayon::prelude::*;
 
 use super::{Clustering, FULL_MATRIX_ITEMS};
 use crate::pairwise::sort_by_len;
-use crate::search::fold_columns;
+use crate::search::{fold_columns, rough_error};
 use crate::{Collection, Measure, Result, Runtime};
 
 /// Up to this size, every member is measured against every other.
 const EXACT_MEMBERS: usize = 1024;
+/// So many of them are measured against the later ones at once.
+const BAND: usize = 32;
+/// More than the relative rounding of a sum of distances, in whatever order it is taken.
+const SUM_ROUNDING: f64 = 1e-9;
 /// The first leader is the medoid of this many members.
 const PILOT: usize = 256;
 /// Each later sample is four times the last.
@@ -144,10 +149,10 @@ impl<C: Collection> Cluster<'_, C> {
     fn medoid(&self, most_tied: usize) -> Result<usize> {
         let members = self.members;
         if members.len() <= EXACT_MEMBERS {
-            return self.best(members.to_vec(), members);
+            return self.best_among(members);
         }
         let pilot = &shuffled(members)[..PILOT];
-        let leader = self.best(pilot.to_vec(), pilot)?;
+        let leader = self.best_among(pilot)?;
         let mut outward: Vec<_> = self
             .sums(members, &[leader])?
             .into_iter()
@@ -202,6 +207,13 @@ impl<C: Collection> Cluster<'_, C> {
             candidates = lags.into_iter().map(|lag| lag.candidate).collect();
         }
         candidates.push(favourite);
+        if candidates.len() > BAND && self.error(self.members) > 0.0 {
+            sort_by_len(&mut candidates, self.items);
+            let add = |sum: &mut f64, _, distance| *sum += distance;
+            let tile = (self.members, &candidates[..]);
+            let sums = fold_columns(self.items, (self.measure, true), tile, self.runtime, add)?;
+            return self.best_by(&sums, candidates, self.members);
+        }
         self.best(candidates, self.members)
     }
 
@@ -234,7 +246,7 @@ impl<C: Collection> Cluster<'_, C> {
         };
         let totals = fold_columns(
             self.items,
-            self.measure,
+            (self.measure, true),
             (&rows, &candidates),
             self.runtime,
             add,
@@ -243,13 +255,53 @@ impl<C: Collection> Cluster<'_, C> {
             sample.len() as f64,
             (self.members.len() - strays.len()) as f64,
         );
+        // No candidate is to drop out because single precision has lengthened its distances.
+        let (far, near) = to_leader.split_at(strays.len());
+        let typical = near.iter().sum::<f64>() / drawn + far.iter().sum::<f64>() / usual;
+        let error = self.error(self.members);
         let lag = |(candidate, ([exact, sum, squares], fingerprint)): (usize, Totals)| Lag {
             fingerprint,
             candidate,
-            mean: sum / drawn + exact / usual,
+            mean: (sum / drawn + exact / usual) * (1.0 - error) - error * typical * scale,
             error: ((squares - sum * sum / drawn).max(0.0) / (drawn * (drawn - 1.0))).sqrt(),
         };
         Ok(candidates.into_iter().zip(totals).map(lag).collect())
+    }
+
+    fn error(&self, members: &[usize]) -> f64 {
+        rough_error(self.items, members, self.measure)
+    }
+
+    /// The medoid of `members`, from measuring most pairs only once.
+    fn best_among(&self, members: &[usize]) -> Result<usize> {
+        let mut candidates = members.to_vec();
+        if members.len() <= 2 * BAND {
+            return self.best(candidates, members);
+        }
+        sort_by_len(&mut candidates, self.items);
+        let (mut sums, measure) = (vec![0.0; members.len()], (self.measure, true));
+        let keep = |kept: &mut [f64; BAND], row: usize, distance| kept[row] = distance;
+        for (top, rows) in (0..).step_by(BAND).zip(candidates.chunks(BAND)) {
+            let tile = (rows, &candidates[top..]);
+            let columns = fold_columns(self.items, measure, tile, self.runtime, keep)?;
+            for (column, distances) in (top..).zip(columns) {
+                sums[column] += distances.iter().sum::<f64>();
+                if column >= top + BAND {
+                    let both = sums[top..].iter_mut().zip(distances);
+                    both.for_each(|(sum, distance)| *sum += distance);
+                }
+            }
+        }
+        self.best_by(&sums, candidates, members)
+    }
+
+    /// As [`Self::best`], among the candidates whose rough `sums` leave them a chance.
+    fn best_by(&self, sums: &[f64], mut candidates: Vec<usize>, others: &[usize]) -> Result<usize> {
+        let least = sums.iter().copied().fold(f64::INFINITY, f64::min);
+        let limit = least * (1.0 + 2.0 * self.error(others) + SUM_ROUNDING);
+        let mut is_out = sums.iter().map(|&sum| sum > limit);
+        candidates.retain(|_| is_out.next() == Some(false));
+        self.best(candidates, others)
     }
 
     /// The first of the `candidates` whose summed distance to `others` is least.
@@ -263,6 +315,12 @@ impl<C: Collection> Cluster<'_, C> {
     /// For each of `columns`, its summed distance to `rows`.
     fn sums(&self, columns: &[usize], rows: &[usize]) -> Result<Vec<f64>> {
         let add = |sum: &mut f64, _, distance| *sum += distance;
-        fold_columns(self.items, self.measure, (rows, columns), self.runtime, add)
+        fold_columns(
+            self.items,
+            (self.measure, false),
+            (rows, columns),
+            self.runtime,
+            add,
+        )
     }
 }

@@ -20,7 +20,7 @@ mod triangle;
 mod vp_tree;
 
 pub(crate) use arrange::arranged;
-pub(crate) use columns::fold_columns;
+pub(crate) use columns::{fold_columns, rough_error};
 pub use file::Storable;
 pub(crate) use found::for_each_within;
 pub use found::{Neighbors, Wanted};

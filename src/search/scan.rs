@@ -78,7 +78,7 @@ impl<C: Collection> Batch<'_, C> {
         };
         let cutoff = self.nothing_found(0).radius();
         self.runtime.plan(len as u64);
-        (self.within).for_each_tile(cutoff, self.runtime, |_, _| (), take)?;
+        (self.within).for_each_tile((cutoff, false), self.runtime, |_, _| (), take)?;
         let sorted =
             |found: Mutex<Found>| found.into_inner().expect("no holder panics").into_sorted();
         (self.runtime).install(|| Ok(found.into_par_iter().map(sorted).collect()))

@@ -79,7 +79,7 @@ impl Tree {
                 let members = &order[positions(node, len)];
                 let tile = (&vantages[node..=node], members);
                 let keep = |kept: &mut f64, _, distance| *kept = distance;
-                let distances = fold_columns(items, measure, tile, runtime, keep)?;
+                let distances = fold_columns(items, (measure, false), tile, runtime, keep)?;
                 runtime.advance(members.len() as u64)?;
                 let keys = distances.into_iter().zip(members);
                 let keys = keys

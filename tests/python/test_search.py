@@ -1,6 +1,7 @@
 import json
 import pickle
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -182,6 +183,25 @@ def test_added_paths_keep_their_labels_and_a_bad_batch_changes_nothing():
     assert len(timed) == len(timed.ids) == 1
 
 
+@pytest.mark.parametrize("kind", ["M8[s]", "M8[ns]", "m8[ns]"])
+def test_ids_that_are_times_can_be_saved_among_others(tmp_path, kind):
+    ids = np.array([10**9, 2 * 10**9]).astype(kind)
+    tree = pk.VPTree(pk.Trajectories(LINE[:2], ids=ids), "euclidean")
+    tree.add(LINE[2:])
+    tree.save(tmp_path / "t.vptree")
+    expected = [*ids.astype(f"{kind[:2]}[us]").tolist(), 2, 3]
+    assert pk.VPTree.load(tmp_path / "t.vptree").ids.tolist() == expected
+
+
+def test_threads_take_turns_to_add():
+    tree = pk.VPTree([[0]], "euclidean")
+    batches = [pk.Trajectories([[id]] * 20, ids=[id] * 20) for id in range(1, 200)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(tree.add, batches))
+    assert len(tree) == 1 + 20 * len(batches)
+    assert [path[0, 0] for path in tree.paths] == tree.ids.tolist()
+
+
 @pytest.mark.parametrize("form", [str, list])
 def test_added_words_can_bring_new_tokens(tmp_path, form):
     X, Q = [*map(form, ["abc", "bcd", "xyz", "zyé", "éé"])], [*map(form, ["xyz", "qé", "éé"])]
@@ -361,6 +381,24 @@ def test_the_medoid_of_a_large_cluster_is_its_best_member(shape, seed):
     X, measure = np.transpose(points)[:, None], pk.DTW(cost="squared" if seed else "distance")
     best = pk.cdist(X, X, measure).sum(axis=0).argmin()
     assert pk.dbscan(X, measure, radius=1e9).medoids.tolist() == [best]
+
+
+@pytest.mark.parametrize("measure", ["dtw", "discrete_frechet"])
+def test_dbscan_decides_near_ties_in_double_precision(measure):
+    # Each path is one of a few shapes, moved by less than single precision can show.
+    random = np.random.default_rng(0)
+    shapes = random.normal(size=(90, 12, 2))
+    X = shapes[np.arange(360) % 90] + random.normal(0, 1e-9, (360, 12, 2))
+    square = pk.cdist(X, X, measure)
+    for share in (0.03, 0.1, 0.3):
+        options = {"radius": np.quantile(square, share, method="lower"), "min_samples": 50}
+        found, expected = (
+            pk.dbscan(X, measure, **options),
+            pk.dbscan(square, "precomputed", **options),
+        )
+        assert_array_equal(found.is_core, expected.is_core)
+        assert_array_equal(found.labels, expected.labels)
+        assert_array_equal(found.medoids, expected.medoids)
 
 
 def test_noise_alone_still_checks_what_it_predicts():
