@@ -8,11 +8,14 @@ use super::placement::Placement;
 use super::{KEPT_TRIPS, RouteStreamOptions};
 use crate::gap::{GrowingIndex, Limits, Neighbor, Neighborhoods};
 use crate::routes::cover::cover;
+use crate::routes::members;
 use crate::{Result, Runtime};
 
 /// Puts loose trips into busy routes where it can, and covers the rest.
 pub(super) struct Placer<'a> {
     options: RouteStreamOptions,
+    /// The usual one for the whole stream.
+    min_trips: usize,
     kept: &'a Kept,
     /// The medoids of the fixed routes, and of the busy ones that earlier blocks have opened.
     pub busy: Vec<usize>,
@@ -23,6 +26,7 @@ pub(super) struct Placer<'a> {
 impl<'a> Placer<'a> {
     pub fn new(
         options: RouteStreamOptions,
+        min_trips: usize,
         kept: &'a Kept,
         fixed: &[usize],
         runtime: &'a Runtime,
@@ -32,6 +36,7 @@ impl<'a> Placer<'a> {
         index.add(outlines.forward())?;
         Ok(Self {
             options,
+            min_trips,
             kept,
             busy: fixed.into(),
             index,
@@ -101,20 +106,30 @@ impl<'a> Placer<'a> {
         let outlines = all.select(&rest)?;
         drop(all);
         let everywhere = Neighborhoods::of_all(&outlines, runtime)?;
-        // A trip stays with the first route to cover it. Were it to go to the nearest, small routes
-        // would take trips from those that they lie beside, and fewer would be busy.
-        let mut busy = Vec::new();
+        let (mut busy, mut large, mut joined) = (Vec::new(), Vec::new(), vec![None; rest.len()]);
         for (center, members) in cover(&outlines, &everywhere, radius, 2, runtime)? {
-            let medoid = trips[rest[center]];
-            if members.len() > KEPT_TRIPS {
-                busy.push(center);
-                self.busy.push(medoid);
-            }
+            busy.extend((members.len() > KEPT_TRIPS).then_some(center));
+            large.extend((members.len() >= self.min_trips).then_some(center));
             for Neighbor { index, gap } in members {
+                joined[index] = Some((center, gap));
+            }
+        }
+        // Only the large routes draw the trips that they are nearest to. Small ones would take
+        // trips from those that they lie beside, and fewer would be in a route of `min_trips`.
+        let reached = members::reach(&outlines, &large, &everywhere, radius)?;
+        let nearest = members::settle(&large, &reached, rest.len(), self.min_trips);
+        for (index, joined) in joined.into_iter().enumerate() {
+            // Rounding can put a medoid just within the radius of another.
+            let is_medoid = joined.is_some_and(|(center, _)| center == index);
+            let drawn = nearest.medoids.get(nearest.labels[index]);
+            let drawn = drawn.map(|&center| (center, nearest.distances[index]));
+            if let Some((center, gap)) = drawn.filter(|_| !is_medoid).or(joined) {
+                let medoid = trips[rest[center]];
                 let reach = outlines.in_lock_step(index, outlines.forward().path(center));
                 put(rest[index], Placement { medoid, gap, reach });
             }
         }
+        self.busy.extend(busy.iter().map(|&at| trips[rest[at]]));
         self.index.add(&outlines.forward().select(&busy)?)
     }
 }

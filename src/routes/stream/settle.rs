@@ -12,6 +12,7 @@ use super::loose::Placer;
 use super::placement::{Placement, Placements};
 use super::upper::build_levels;
 use super::{RouteHierarchy, RouteStreamOptions};
+use crate::routes::radius::usual_min_trips;
 use crate::runtime::Mapping;
 use crate::stream::level::Centers;
 use crate::stream::store::{
@@ -53,7 +54,8 @@ impl Unsettled<'_> {
     fn write_finest(&self, folder: &Folder, runtime: &Runtime) -> Result<usize> {
         let mut mapped = MappedFolder::new(folder.path(), Mapping::open)?;
         let kept = Kept::load(&mut mapped, self.kept.clone())?;
-        let mut placer = Placer::new(self.options, &kept, &self.fixed, runtime)?;
+        let min_trips = usual_min_trips(self.trips);
+        let mut placer = Placer::new(self.options, min_trips, &kept, &self.fixed, runtime)?;
         let mut finest = Finest::open(folder, self.kept.outline_len())?;
         let fixed: HashSet<_> = self.fixed.iter().copied().collect();
         let is_loose = |placement: &Placement| !fixed.contains(&placement.medoid);
