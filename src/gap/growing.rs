@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::nearest::{Limits, NearestSearch};
 use super::tree::Tree;
-use super::{Neighbor, Outlines};
+use super::{Neighbor, Outlines, POINTS};
+use crate::runtime::Footprint;
 use crate::trajectory::Growable;
 use crate::{Result, Runtime, Trajectories};
 
@@ -41,6 +42,7 @@ impl GrowingIndex {
 
     /// Adds outlines as they run. They are indexed by the next search.
     pub fn add(&mut self, outlines: &Trajectories) -> Result<()> {
+        Footprint::BOXES.check(outlines)?;
         self.outlines.ways[0].append(outlines)
     }
 
@@ -83,6 +85,7 @@ impl GrowingIndex {
             first -= tree.order.len();
         }
         if first < len {
+            Footprint::BOXES.check_counts(|| ((len - first) * POINTS, len - first))?;
             let tree = Tree::new(self.outlines.forward(), (first..len).collect())?;
             self.trees.push(tree);
         }

@@ -27,6 +27,10 @@ impl Footprint {
     /// The items that are in lanes at one time.
     pub const LANES: Self = Self::new("comparing items this long", 192, 0);
     pub const OUTLINES: Self = Self::new("comparing the courses of the paths", 64, 3072);
+    /// A copy of outlines that have been made already, or a tree over them.
+    pub const BOXES: Self = Self::new("the index of the routes", 16, 512);
+    /// What a stream holds of each trip that it sorts into blocks.
+    pub const SORTING: Self = Self::new("sorting the trips of quiet routes", 0, 256);
     pub const SEGMENTS: Self = Self::new("the segments of the paths", 256, 512);
     pub const FACILITIES: Self = Self::new("choosing facilities", 256, 0);
 

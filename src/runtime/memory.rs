@@ -48,10 +48,12 @@ impl<What: Display> Allocation<What> {
     pub fn reserve<T>(&self, values: &mut Vec<T>, len: u128) -> Result<()> {
         let bytes = len.saturating_mul(size_of::<T>() as u128);
         self.check(bytes)?;
+        // A vector that grows at least doubles.
+        let doubled = 2 * (values.capacity() * size_of::<T>()) as u128;
         usize::try_from(len)
             .ok()
             .and_then(|len| values.try_reserve(len).ok())
-            .ok_or_else(|| self.refusal(bytes))?;
+            .ok_or_else(|| self.refusal(bytes.max(doubled)))?;
         prefer_huge_pages(values.spare_capacity_mut());
         Ok(())
     }

@@ -1,11 +1,13 @@
 """Routes from a stream of trips, against gaps that `cdist` measures."""
 
 import json
+import os
 import pickle
 import shutil
 import signal
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -40,11 +42,12 @@ POINTS[::3] = POINTS[::3, ::-1]
 TRIPS = pk.Trajectories(POINTS)
 
 
-def gaps(a, b, directed=True):
-    a, b = pk.resample(a, 32), pk.resample(b, 32)
+@cache
+def gaps(trips, directed):
+    a = pk.resample(trips, 32)
     backwards = pk.Trajectories([np.asarray(x)[::-1] for x in a], geographic=a.geographic)
     ways = [a] if directed else [a, backwards]
-    return np.min([pk.cdist(way, b, pk.DTW(window=4)) for way in ways], axis=0) / 32
+    return np.min([pk.cdist(way, a, pk.DTW(window=4)) for way in ways], axis=0) / 32
 
 
 def streamed(trips, batch=None, **options):
@@ -61,7 +64,7 @@ def contents(hierarchy):
 def assert_true_of(hierarchy, trips):
     """Every promise that a hierarchy makes of its trips."""
     radius, directed = hierarchy.params["radius"], hierarchy.params["directed"]
-    every_gap, found = gaps(trips, trips, directed), hierarchy.routes(1)
+    every_gap, found = gaps(trips, directed), hierarchy.routes(1)
     numbers = np.arange(len(trips))
     for number, level in enumerate(hierarchy.levels):
         labels = hierarchy.labels(number)
@@ -109,7 +112,7 @@ def test_push_answers_as_its_naive_twin_and_the_result_is_true(directed, block, 
     clusterer = pk.RouteClusterer(radius=RADIUS, directed=directed, block_size=block)
     answers = [clusterer.push(TRIPS[first : first + batch]) for first in range(0, 900, batch)]
     assert answers[0].dtype == np.int64
-    assert_array_equal(np.concatenate(answers), naive_answers(gaps(TRIPS, TRIPS, directed), block))
+    assert_array_equal(np.concatenate(answers), naive_answers(gaps(TRIPS, directed), block))
     assert clusterer.route_count == np.concatenate(answers).max() + 1
     assert_true_of(clusterer.finish(), TRIPS)
 
@@ -138,6 +141,14 @@ def test_routes_that_lie_apart_keep_the_numbers_that_push_gave():
     assert found.predict(lanes(52, 20)).tolist() == [1, -1]
     assert repr(found) == "<StreamedRoutes: 2 routes carry 85% of 7 trips>"
     assert hierarchy.routes(5).k == len(hierarchy.routes(5).paths) == 0
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_a_stream_of_one_block_has_the_routes_that_memory_finds(directed):
+    whole = pk.routes(TRIPS, radius=RADIUS, directed=directed)
+    found = streamed(TRIPS, directed=directed, block_size=len(TRIPS)).routes()
+    assert_array_equal(found.sizes, whole.sizes)
+    assert_array_equal(found.distances, whole.distances)
 
 
 def test_coarser_levels_group_routes_however_long_the_stream_is():
@@ -266,6 +277,33 @@ def test_pushing_goes_on_once_there_is_room(expected):
     with room_for(100_000), pytest.raises(OSError, match="too large"):
         clusterer.finish()
     assert contents(clusterer.finish()) == contents(expected)
+
+
+SQUEEZED = """
+import resource, numpy as np, pathkin as pk
+one_offs = np.random.default_rng(0).uniform(0, 1e6, (42_000, 1, 3)) + [[0], [9]]
+clusterer = pk.RouteClusterer(radius=1, block_size=40_000)
+for batch in np.split(one_offs[:40_000], 20):
+    clusterer.push(batch)
+for call in (lambda: clusterer.push(one_offs[clusterer.trip_count :]), clusterer.finish):
+    used = next(int(line.split()[1]) for line in open("/proc/self/status") if "VmSize" in line)
+    for refusals in range(60):
+        resource.setrlimit(resource.RLIMIT_AS, (used * 1024 + int(1e6 * 1.3**refusals), -1))
+        try:
+            print(refusals > 0, call())
+            break
+        except MemoryError:
+            continue
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows its limits")
+def test_a_stream_that_runs_out_of_memory_goes_on_once_there_is_more():
+    # With one arena, no thread has address space of its own to fall back on.
+    settings = os.environ | {"MALLOC_ARENA_MAX": "1"}
+    said = subprocess.check_output([sys.executable, "-c", SQUEEZED], text=True, env=settings)
+    assert said.startswith("True [40000 40001")
+    assert "True <RouteHierarchy of 42,000 trips: 42,000 >" in said
 
 
 def test_short_parts_merge_to_what_one_stream_gives(tmp_path):

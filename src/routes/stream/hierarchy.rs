@@ -225,7 +225,8 @@ impl RouteHierarchy {
     }
 
     /// The routes of `min_trips` trips or more, as [`routes`](crate::routes::routes) gives them and
-    /// with its default. A trip is with a medoid within the radius, though not always the nearest.
+    /// with its default. A trip is with a medoid within the radius. In a stream of more than
+    /// one block, that is not always the nearest.
     ///
     /// # Errors
     /// If `min_trips` is 0, the labels do not fit in memory, or the folder is damaged.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::contents::Contents;
 use crate::gap::{Outlines, POINTS};
-use crate::runtime::{Allocation, Stored};
+use crate::runtime::{Allocation, Footprint, Stored};
 use crate::stream::store::{ColumnFile, Folder, KEPT_TRIPS, MappedFolder, Unmapped};
 use crate::trajectory::{Growable, outlines};
 use crate::{Collection, Error, Result, Runtime, Trajectories};
@@ -138,6 +138,7 @@ impl Kept {
 
     /// The outlines of the trips with these numbers. It must run on the runtime's threads.
     pub fn outlines(&self, trips: &[usize], directed: bool, runtime: &Runtime) -> Result<Outlines> {
+        Footprint::OUTLINES.check_counts(|| (0, trips.len()))?;
         let outline = |spans| outlines(&self.gather(spans, false)?, POINTS, runtime);
         let (spans, mut all) = (self.spans(trips)?, outline(&[])?);
         // A thread that waits for its outlines could start every other piece meanwhile.

@@ -13,7 +13,7 @@ use super::placement::{Placement, Placements};
 use super::upper::build_levels;
 use super::{RouteHierarchy, RouteStreamOptions};
 use crate::routes::radius::usual_min_trips;
-use crate::runtime::Mapping;
+use crate::runtime::{Footprint, Mapping};
 use crate::stream::level::Centers;
 use crate::stream::store::{
     CenterFiles, ColumnFile, Folder, GAPS, LABELS, MappedFolder, REACHES, check_label,
@@ -70,6 +70,7 @@ impl Unsettled<'_> {
                 next = chunk.end;
                 chunks.push(chunk);
             }
+            Footprint::SORTING.check_counts(|| (0, loose.len()))?;
             let mut settled = placer.place(&loose)?.into_iter();
             for chunk in chunks {
                 runtime.check()?;

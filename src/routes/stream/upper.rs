@@ -6,6 +6,7 @@ use super::RouteStreamOptions;
 use super::blocks::{Keyed, blocks};
 use super::contents::Contents;
 use crate::gap::{Outlines, POINTS};
+use crate::runtime::Footprint;
 use crate::stream::level::Centers;
 use crate::stream::store::{ColumnFile, Folder, REACHES};
 use crate::stream::summary::Summary;
@@ -26,6 +27,7 @@ pub(super) fn build_levels(
     options: RouteStreamOptions,
     runtime: &Runtime,
 ) -> Result<Vec<usize>> {
+    Footprint::OUTLINES.check_counts(|| (0, routes.min(options.block_size)))?;
     let (reaches, width) = (
         ColumnFile::open(folder.file(REACHES), None)?,
         contents.outline_len(),
