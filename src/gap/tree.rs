@@ -8,16 +8,17 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use fearless_simd::Simd;
+use fearless_simd::f32x8;
+use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
 use super::{POINTS, WINDOW};
-use crate::extremes::lesser;
-use crate::runtime::{Allocation, Lanes, MAX_WIDTH, with_simd};
+use crate::extremes::{greater, lesser};
+use crate::runtime::{Allocation, with_simd};
 use crate::{Result, SimdLevel, Trajectories};
 
 /// The children of a node.
-pub(super) const FANOUT: usize = MAX_WIDTH;
+pub(super) const FANOUT: usize = 8;
 /// The ranks of the points in each stretch. The first two alone rule out most that can be.
 const STRETCHES: [Range<usize>; 6] = [3..9, 23..29, 9..16, 16..23, 0..3, 29..POINTS];
 /// Leaving out further axes only shortens distances.
@@ -29,8 +30,13 @@ const MEAN_LOW: usize = 0;
 const MEAN_HIGH: usize = 1;
 const ENVELOPE_LOW: usize = 2;
 const ENVELOPE_HIGH: usize = 3;
-/// Every side of a child that is not there. It is past every coordinate, yet its square is finite.
-const ABSENT: f64 = 1e120;
+/// In a node's unit, every side of a child that is not there. Its square is finite.
+const ABSENT: f32 = 1e18;
+/// In that unit, a query is drawn in to this distance, which only shortens its bounds.
+const FARTHEST: f64 = 1e15;
+/// More than single precision can add to a bound: a share of it, and a share of the unit.
+const RELATIVE_ERROR: f64 = 1e-5;
+const ABSOLUTE_ERROR: f64 = 1e-6;
 
 type Boxes<T> = [[[T; 4]; AXES]; STRETCHES.len()];
 
@@ -65,26 +71,57 @@ fn arranged(outlines: &Trajectories, items: Vec<usize>) -> Vec<usize> {
     })
 }
 
-/// The boxes of a node's children, one child a lane.
-#[derive(Clone)]
-#[repr(align(64))]
-struct Children(Boxes<[f64; FANOUT]>);
+/// The boxes of a node's children, one child a lane. They are in single precision, and measured
+/// from a point inside the node, so neither the offset nor the scale of the data costs any digits.
+#[repr(C, align(32))]
+struct Children {
+    boxes: Boxes<[f32; FANOUT]>,
+    /// That point, as the sides of a box.
+    origin: [[f64; 4]; AXES],
+    /// No side is further than this from the origin.
+    unit: f64,
+}
 
 impl Children {
-    fn new(sketches: impl Iterator<Item = Sketch>) -> Self {
-        let mut boxes = [[[[ABSENT; FANOUT]; 4]; AXES]; STRETCHES.len()];
-        for (lane, sketch) in sketches.enumerate() {
-            let all = boxes.as_flattened_mut().as_flattened_mut();
-            for (sides, &side) in all.iter_mut().zip(sketch.0.as_flattened().as_flattened()) {
-                sides[lane] = side;
+    /// The node of one to `FANOUT` sketches, and the sketch around them.
+    fn new(sketches: &[Sketch], least_unit: f64) -> (Self, Sketch) {
+        let origin = sketches[0].0[0].map(|[mean, ..]| [mean, -mean, mean, -mean]);
+        let (mut around, mut unit) = (sketches[0].0, least_unit);
+        for sketch in sketches {
+            for (outer, sides) in around.iter_mut().zip(&sketch.0) {
+                let sides = sides.as_flattened().iter().zip(origin.as_flattened());
+                for (outer, (&side, origin)) in outer.as_flattened_mut().iter_mut().zip(sides) {
+                    *outer = lesser(side, *outer);
+                    unit = greater((side - origin).abs(), unit);
+                }
             }
         }
-        Self(boxes)
+        let mut node = Self {
+            boxes: [[[[ABSENT; FANOUT]; 4]; AXES]; STRETCHES.len()],
+            origin,
+            unit,
+        };
+        for (lane, sketch) in sketches.iter().enumerate() {
+            for (stretch, sides) in sketch.0.iter().enumerate() {
+                let sides = node.local(sides, unit.recip());
+                let all = node.boxes[stretch].as_flattened_mut();
+                for (lanes, &side) in all.iter_mut().zip(sides.as_flattened()) {
+                    lanes[lane] = side;
+                }
+            }
+        }
+        (node, Sketch(around))
     }
 
-    fn around(&self) -> Sketch {
-        let outermost = |sides: [f64; FANOUT]| sides.into_iter().fold(ABSENT, |a, b| lesser(b, a));
-        Sketch(self.0.map(|axes| axes.map(|sides| sides.map(outermost))))
+    /// The sides of one stretch in this node's terms. `scale` is one over its unit.
+    #[inline(always)]
+    fn local(&self, sides: &[[f64; 4]; AXES], scale: f64) -> [[f32; 4]; AXES] {
+        let mut local = [[0.0; 4]; AXES];
+        let sides = sides.as_flattened().iter().zip(self.origin.as_flattened());
+        for (local, (side, origin)) in local.as_flattened_mut().iter_mut().zip(sides) {
+            *local = greater(lesser((side - origin) * scale, FARTHEST), -FARTHEST) as f32;
+        }
+        local
     }
 
     /// It works out the first `COSTS` of: what the query pays to reach each child, what the child
@@ -101,30 +138,39 @@ impl Children {
             [MEAN_LOW, ENVELOPE_HIGH, MEAN_HIGH, ENVELOPE_LOW],
             [MEAN_LOW, MEAN_HIGH, MEAN_HIGH, MEAN_LOW],
         ];
-        let zero = Lanes::splat(simd, 0.0);
-        let (mut bounds, mut guesses) = ([0.0; FANOUT], [0.0; FANOUT]);
-        for lane in (0..FANOUT).step_by(Lanes::<S>::WIDTH) {
-            let mut costs = [zero; 3];
-            for (stretch, ranks) in STRETCHES.iter().enumerate() {
-                let share = zero + ranks.len() as f64 / POINTS as f64;
-                for (cost, [a, b, c, d]) in costs[..COSTS].iter_mut().zip(SIDES) {
-                    let mut square = zero;
-                    for (ours, theirs) in query.0[stretch].iter().zip(&self.0[stretch]) {
-                        let above = Lanes::load(simd, &theirs[a][lane..]) + ours[b];
-                        let below = Lanes::load(simd, &theirs[c][lane..]) + ours[d];
-                        let apart = above.max(below).max(zero);
-                        square = apart.mul_add(apart, square);
-                    }
-                    *cost = square.sqrt().mul_add(share, *cost);
+        let (zero, scale) = (f32x8::splat(simd, 0.0), self.unit.recip());
+        let limit = (radius * scale + 2.0 * ABSOLUTE_ERROR) * (1.0 + 2.0 * RELATIVE_ERROR);
+        let mut costs = [zero; 3];
+        for (stretch, ranks) in STRETCHES.iter().enumerate() {
+            let share = ranks.len() as f32 / POINTS as f32;
+            let ours = self.local(&query.0[stretch], scale);
+            for (cost, [a, b, c, d]) in costs[..COSTS].iter_mut().zip(SIDES) {
+                let mut square = zero;
+                for (ours, theirs) in ours.iter().zip(&self.boxes[stretch]) {
+                    let above = f32x8::from_slice(simd, &theirs[a]) + ours[b];
+                    let below = f32x8::from_slice(simd, &theirs[c]) + ours[d];
+                    let apart = above.max(below).max(zero);
+                    square = apart.mul_add(apart, square);
                 }
-                if stretch == 1 && !costs[0].max(costs[1]).any_at_most(zero + radius) {
-                    break;
-                }
+                *cost = square.sqrt().mul_add(share, *cost);
             }
-            costs[0].max(costs[1]).store(&mut bounds[lane..]);
-            costs[2].store(&mut guesses[lane..]);
+            if stretch == 1 && !costs[0].max(costs[1]).simd_le(limit as f32).any_true() {
+                break;
+            }
         }
-        Nearness { bounds, guesses }
+        let (mut bounds, mut guesses) = ([0.0; FANOUT], [0.0; FANOUT]);
+        costs[0].max(costs[1]).store_slice(&mut bounds);
+        costs[2].store_slice(&mut guesses);
+        let mut near = Nearness {
+            bounds: [0.0; FANOUT],
+            guesses: [0.0; FANOUT],
+        };
+        for lane in 0..FANOUT {
+            let bound = f64::from(bounds[lane]) * (1.0 - RELATIVE_ERROR) - ABSOLUTE_ERROR;
+            near.bounds[lane] = greater(bound, 0.0) * self.unit;
+            near.guesses[lane] = f64::from(guesses[lane]) * self.unit;
+        }
+        near
     }
 }
 
@@ -159,20 +205,26 @@ impl Tree {
             what: format_args!("an index of {} paths", order.len()),
             advice: "take fewer paths at a time",
         };
-        let mut leaves = Vec::new();
-        allocation.reserve(&mut leaves, order.len().div_ceil(FANOUT) as u128)?;
-        let leaf =
-            |items: &[usize]| Children::new(items.iter().map(|&item| Sketch::of(outlines, item)));
-        leaves.par_extend(order.par_chunks(FANOUT).map(leaf));
-        if leaves.is_empty() {
-            leaves.push(leaf(&[]));
-        }
-        let mut levels = vec![leaves];
-        while let Some(below) = levels.last().filter(|level| level.len() > 1) {
-            let parent = |nodes: &[Children]| Children::new(nodes.iter().map(Children::around));
-            levels.push(below.par_chunks(FANOUT).map(parent).collect());
-        }
         let rounding = 1e-13 * outlines.largest_magnitude();
+        let node = |sketches: &[Sketch]| Children::new(sketches, rounding.max(1e-150));
+        let mut leaves = (Vec::new(), Vec::new());
+        allocation.reserve(&mut leaves.0, order.len().div_ceil(FANOUT) as u128)?;
+        allocation.reserve(&mut leaves.1, order.len().div_ceil(FANOUT) as u128)?;
+        leaves.par_extend(order.par_chunks(FANOUT).map(|items| {
+            node(&Vec::from_iter(
+                items.iter().map(|&item| Sketch::of(outlines, item)),
+            ))
+        }));
+        if order.is_empty() {
+            // A root whose one child is never visited.
+            leaves.0.push(node(&[Sketch(Boxes::default())]).0);
+        }
+        let (mut levels, mut below) = (vec![leaves.0], leaves.1);
+        while below.len() > 1 {
+            let (level, around) = below.par_chunks(FANOUT).map(node).unzip();
+            levels.push(level);
+            below = around;
+        }
         Ok(Self {
             order,
             levels,

@@ -37,6 +37,17 @@ def test_routes_go_from_the_busiest_down_and_leave_out_one_offs():
     np.testing.assert_allclose(found.averages.points[::32], [[0, 2], [0, 51]])
 
 
+@pytest.mark.parametrize("scale", [2.0**-200, 1, 2.0**200])
+@pytest.mark.parametrize("apart", [3, 12_345_678_901])
+def test_the_index_keeps_a_gap_of_just_the_radius_at_any_offset_and_scale(scale, apart):
+    heights = np.arange(200.0) * apart
+    medoids, beside, past = (np.array(lanes(*(heights + shift))) * scale for shift in (0, 1, 1.25))
+    found = pk.routes(medoids, radius=scale, min_trips=1)
+    assert found.k == 200
+    np.testing.assert_array_equal(found.predict(beside), found.labels)
+    assert set(found.predict(past)) == {-1}
+
+
 def test_there_and_back_are_one_route_only_if_asked():
     trips = [EAST, EAST + 1, EAST[::-1] + 2, EAST[::-1] + 3, EAST[::-1] + 4]
     assert pk.routes(trips, min_trips=2).labels.tolist() == [1, 1, 0, 0, 0]
