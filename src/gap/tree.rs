@@ -32,8 +32,8 @@ const ENVELOPE_LOW: usize = 2;
 const ENVELOPE_HIGH: usize = 3;
 /// In a node's unit, every side of a child that is not there. Its square is finite.
 const ABSENT: f32 = 1e18;
-/// In that unit, a query is drawn in to this distance, which only shortens its bounds.
-const FARTHEST: f64 = 1e15;
+/// In that unit, a cost that has overflowed was more than this.
+const FARTHEST: f32 = 1e15;
 /// More than single precision can add to a bound: a share of it, and a share of the unit.
 const RELATIVE_ERROR: f64 = 1e-5;
 const ABSOLUTE_ERROR: f64 = 1e-6;
@@ -119,7 +119,7 @@ impl Children {
         let mut local = [[0.0; 4]; AXES];
         let sides = sides.as_flattened().iter().zip(self.origin.as_flattened());
         for (local, (side, origin)) in local.as_flattened_mut().iter_mut().zip(sides) {
-            *local = greater(lesser((side - origin) * scale, FARTHEST), -FARTHEST) as f32;
+            *local = ((side - origin) * scale) as f32;
         }
         local
     }
@@ -159,7 +159,7 @@ impl Children {
             }
         }
         let (mut bounds, mut guesses) = ([0.0; FANOUT], [0.0; FANOUT]);
-        costs[0].max(costs[1]).store_slice(&mut bounds);
+        (costs[0].max(costs[1]).min(FARTHEST)).store_slice(&mut bounds);
         costs[2].store_slice(&mut guesses);
         let mut near = Nearness {
             bounds: [0.0; FANOUT],
